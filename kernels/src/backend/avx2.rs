@@ -1,0 +1,145 @@
+//! The AVX2 back end.
+//!
+//! Every `unsafe` block here has one argument. The intrinsics take and give plain values, so all
+//! they need is a CPU that has them. [`Avx2::detect`] checks that, is the only way to make an
+//! [`Avx2`], and an `Avx2` is the only way to make a [`Lanes`].
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::ops::{BitAnd, BitOr, BitXor};
+
+use bytemuck::Pod;
+
+use super::{Backend, Vector, read, write};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx2(());
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes(__m256i);
+
+impl Avx2 {
+    pub(crate) fn detect() -> Option<Avx2> {
+        let present = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
+        present.then_some(Avx2(()))
+    }
+
+    /// Calls `kernel`, which must inline, with the instruction set enabled.
+    #[inline(always)]
+    pub(crate) fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` exists, so the CPU has both features.
+        unsafe { enabled(kernel) }
+    }
+}
+
+/// Evaluates intrinsics where an `Avx2` or a `Lanes` is at hand.
+macro_rules! avx2 {
+    ($intrinsics:expr) => {
+        // SAFETY: see the top of the file.
+        unsafe { $intrinsics }
+    };
+}
+
+macro_rules! binary {
+    ($($method:ident = $intrinsic:ident),*) => {$(
+        #[inline(always)]
+        fn $method(self, other: Lanes) -> Lanes {
+            Lanes(avx2!($intrinsic(self.0, other.0)))
+        }
+    )*};
+}
+
+impl Backend for Avx2 {
+    type Vector = Lanes;
+
+    #[inline(always)]
+    fn load<T: Pod>(self, values: &[T]) -> Lanes {
+        Lanes(read(values))
+    }
+
+    #[inline(always)]
+    fn splat32(self, value: u32) -> Lanes {
+        Lanes(avx2!(_mm256_set1_epi32(value as i32)))
+    }
+
+    #[inline(always)]
+    fn splat16(self, value: u16) -> Lanes {
+        Lanes(avx2!(_mm256_set1_epi16(value as i16)))
+    }
+
+    #[inline(always)]
+    fn spread8(self, bits: u32) -> Lanes {
+        let which_byte = self.load(&[[0u8; 8], [1; 8], [2; 8], [3; 8]]);
+        let lane_bits = self.load(&[[1u8, 2, 4, 8, 16, 32, 64, 128]; 4]);
+        let bytes = Lanes(avx2!(_mm256_shuffle_epi8(self.splat32(bits).0, which_byte.0)));
+        (bytes & lane_bits).eq8(lane_bits)
+    }
+}
+
+impl Vector for Lanes {
+    binary!(
+        eq8 = _mm256_cmpeq_epi8,
+        sub8 = _mm256_sub_epi8,
+        min8 = _mm256_min_epu8,
+        eq16 = _mm256_cmpeq_epi16,
+        sub16 = _mm256_sub_epi16,
+        add32 = _mm256_add_epi32,
+        mul32 = _mm256_mullo_epi32
+    );
+
+    #[inline(always)]
+    fn store<T: Pod>(self, values: &mut [T]) {
+        write(self.0, values);
+    }
+
+    #[inline(always)]
+    fn without(self, other: Lanes) -> Lanes {
+        Lanes(avx2!(_mm256_andnot_si256(other.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        avx2!(_mm256_testz_si256(self.0, self.0)) != 0
+    }
+
+    #[inline(always)]
+    fn bits8(self) -> u32 {
+        avx2!(_mm256_movemask_epi8(self.0)) as u32
+    }
+
+    #[inline(always)]
+    fn bits16(self, high: Lanes) -> u32 {
+        // Packing works within 128-bit halves, which leaves the middle quarters swapped.
+        let packed = avx2!(_mm256_packs_epi16(self.0, high.0));
+        Lanes(avx2!(_mm256_permute4x64_epi64::<0b11_01_10_00>(packed))).bits8()
+    }
+
+    #[inline(always)]
+    fn shl32<const N: i32>(self) -> Lanes {
+        Lanes(avx2!(_mm256_slli_epi32::<N>(self.0)))
+    }
+
+    #[inline(always)]
+    fn shr32<const N: i32>(self) -> Lanes {
+        Lanes(avx2!(_mm256_srli_epi32::<N>(self.0)))
+    }
+}
+
+impl BitAnd for Lanes {
+    type Output = Lanes;
+    binary!(bitand = _mm256_and_si256);
+}
+
+impl BitOr for Lanes {
+    type Output = Lanes;
+    binary!(bitor = _mm256_or_si256);
+}
+
+impl BitXor for Lanes {
+    type Output = Lanes;
+    binary!(bitxor = _mm256_xor_si256);
+}

@@ -1,0 +1,83 @@
+//! The naive oracle: every kernel, one cell at a time. It is also the `scalar` level.
+
+use crate::{ByteRange, CELLS, Chance, Dice, Halo, Mask, Offset, Row, Rows, SIDE, cell_at};
+
+fn test_cells<T: Copy>(rows: &[Row<T>], out: &mut [u32], test: impl Fn(T) -> bool) {
+    for (row, out) in rows.iter().zip(out) {
+        *out = (0..SIDE).fold(0, |bits, x| bits | u32::from(test(row[x])) << x);
+    }
+}
+
+fn target(id: u16, pairs: &[(u16, u16)]) -> u16 {
+    pairs.iter().find(|pair| pair.0 == id).map_or(id, |pair| pair.1)
+}
+
+pub(crate) fn members(ids: &[Row<u16>], set: &[u16], out: &mut [u32]) {
+    test_cells(ids, out, |id| set.contains(&id));
+}
+
+pub(crate) fn in_range(bytes: &[Row<u8>], range: ByteRange, out: &mut [u32]) {
+    test_cells(bytes, out, |byte| range.contains(byte));
+}
+
+pub(crate) fn replace(ids: &mut Rows<u16>, pairs: &[(u16, u16)]) -> usize {
+    let mut changed = 0;
+    for id in ids.as_flattened_mut() {
+        let new = target(*id, pairs);
+        changed += usize::from(new != *id);
+        *id = new;
+    }
+    changed
+}
+
+pub(crate) fn replace_where(ids: &mut Rows<u16>, pairs: &[(u16, u16)], cells: &Mask) {
+    let ids = ids.as_flattened_mut();
+    cells.cells().for_each(|cell| ids[cell] = target(ids[cell], pairs));
+}
+
+pub(crate) fn fill_where(bytes: &mut Rows<u8>, value: u8, cells: &Mask) {
+    cells.cells().for_each(|cell| bytes.as_flattened_mut()[cell] = value);
+}
+
+pub(crate) fn add_differences<T: PartialEq>(a: &Rows<T>, b: &Rows<T>, out: &mut Mask) {
+    for (cell, (a, b)) in a.as_flattened().iter().zip(b.as_flattened()).enumerate() {
+        if a != b {
+            out.set(cell, true);
+        }
+    }
+}
+
+pub(crate) fn count_id(ids: &[Row<u16>], id: u16) -> usize {
+    ids.as_flattened().iter().filter(|&&other| other == id).count()
+}
+
+pub(crate) fn contains_id(ids: &[Row<u16>], id: u16) -> bool {
+    ids.as_flattened().contains(&id)
+}
+
+pub(crate) fn distinct_ids(ids: &[Row<u16>]) -> Vec<u16> {
+    let set: std::collections::BTreeSet<u16> = ids.as_flattened().iter().copied().collect();
+    set.into_iter().collect()
+}
+
+pub(crate) fn count_cells(cells: &Mask) -> usize {
+    cells.cells().count()
+}
+
+pub(crate) fn keep_with_neighbours(cells: &mut Mask, halo: &Halo, at: &[Offset], at_least: u8) {
+    for cell in 0..CELLS {
+        if cells.contains(cell) {
+            let here = cell_at(cell);
+            let passes = |step: &&Offset| {
+                halo.contains([0, 1, 2].map(|axis| here[axis] as i32 + i32::from(step[axis])))
+            };
+            cells.set(cell, at.iter().filter(passes).count() >= usize::from(at_least));
+        }
+    }
+}
+
+pub(crate) fn keep_by_chance(cells: &mut Mask, dice: Dice, chance: Chance) {
+    for cell in 0..CELLS {
+        cells.set(cell, cells.contains(cell) && dice.hits(cell, chance));
+    }
+}

@@ -1,0 +1,181 @@
+//! Every kernel gives the scalar oracle's answer on every level that this CPU has.
+
+use std::fmt::Debug;
+
+use proptest::prelude::*;
+use voxherd_kernels::*;
+
+fn same_on_all_levels<T: PartialEq + Debug>(kernel: impl Fn(Simd) -> T) -> T {
+    let oracle = kernel("scalar".parse().unwrap());
+    for simd in Simd::available() {
+        assert!(kernel(simd) == oracle, "{simd} differs from the oracle");
+    }
+    oracle
+}
+
+fn plane<T: bytemuck::Pod>(value: impl Fn(u64) -> T) -> Box<Rows<T>> {
+    let mut plane: Box<Rows<T>> = bytemuck::zeroed_box();
+    plane.as_flattened_mut().iter_mut().zip(0..).for_each(|(cell, i)| *cell = value(i));
+    plane
+}
+
+fn ids(seed: u64, palette: &[u16]) -> Box<Rows<u16>> {
+    // Skewed, so that the last ids of a palette are rare or absent.
+    plane(|i| {
+        let roll = mix(seed, i);
+        palette[(if roll % 64 == 0 { roll >> 8 } else { roll % 3 }) as usize % palette.len()]
+    })
+}
+
+/// Dense, sparse and empty stretches of rows.
+fn mask(seed: u64) -> Mask {
+    Mask(std::array::from_fn(|row| {
+        let bits = mix(seed, row as u64);
+        match mix(!seed, row as u64 / 24) % 4 {
+            0 => 0,
+            1 => !0,
+            2 => 1 << (bits % 32),
+            _ => bits as u32,
+        }
+    }))
+}
+
+fn palette() -> impl Strategy<Value = Vec<u16>> {
+    let id = prop_oneof![0..40u16, 0x7ff0..0x8010u16, 0xfff0..=0xffffu16];
+    prop_oneof![1..7usize, 1..60usize]
+        .prop_flat_map(move |len| prop::collection::vec(id.clone(), len))
+        .prop_map(|ids| Vec::from_iter(std::collections::BTreeSet::from_iter(ids)))
+        .prop_shuffle()
+}
+
+fn all_offsets() -> Vec<Offset> {
+    (0..27).map(|i| [i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1]).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(96))]
+
+    #[test]
+    fn membership(seed: u64, palette in palette(), skip in 0..4usize, rows in 0..=ROWS) {
+        let ids = ids(seed, &palette);
+        same_on_all_levels(|simd| {
+            let mut out = vec![0xdead_beef; rows];
+            simd.members(&ids[..rows], &palette[skip.min(palette.len())..], &mut out);
+            out
+        });
+    }
+
+    #[test]
+    fn ranges(seed: u64, bits in prop::sample::select(&[0xffu8, 0x0f, 0xf0]), min: u8, max: u8) {
+        let bytes = plane(|i| mix(seed, i) as u8);
+        same_on_all_levels(|simd| {
+            let mut out = Mask::FULL;
+            simd.in_range(&*bytes, ByteRange { bits, min: min & bits, max: max & bits }, &mut out.0);
+            out
+        });
+    }
+
+    #[test]
+    fn replacing(seed: u64, palette in palette(), skip in 0..2usize) {
+        // Targets come from the palette too, so there are swaps, would-be chains and identities.
+        let target = |id: u16| palette[mix(seed, id.into()) as usize % palette.len()];
+        let pairs: Vec<_> = palette[skip..].iter().map(|&id| (id, target(id))).collect();
+        let before = ids(seed, &palette);
+        same_on_all_levels(|simd| {
+            let (mut whole, mut masked) = (before.clone(), before.clone());
+            let changed = simd.replace(&mut whole, &pairs);
+            simd.replace_where(&mut masked, &pairs, &mask(seed));
+            let mut differences = Mask::EMPTY;
+            simd.add_id_differences(&before, &whole, &mut differences);
+            assert_eq!(simd.count_cells(&differences), changed);
+            (whole, masked, differences)
+        });
+    }
+
+    #[test]
+    fn filling(seed: u64, value: u8) {
+        let before = plane(|i| mix(seed, i) as u8);
+        same_on_all_levels(|simd| {
+            let (mut bytes, mut differences) = (before.clone(), mask(!seed));
+            simd.fill_where(&mut bytes, value, &mask(seed));
+            simd.add_byte_differences(&before, &bytes, &mut differences);
+            (bytes, differences)
+        });
+    }
+
+    #[test]
+    fn census(seed: u64, palette in palette(), rows in prop_oneof![0..40usize, Just(ROWS)]) {
+        let ids = ids(seed, &palette);
+        let ids = &ids[..rows];
+        same_on_all_levels(|simd| {
+            let each = palette.iter().map(|&id| (simd.count_id(ids, id), simd.contains_id(ids, id)));
+            (simd.distinct_ids(ids), each.collect::<Vec<_>>())
+        });
+    }
+
+    #[test]
+    fn chance(seed: u64, p in prop_oneof![0.0..1.0, 0.0..0.01, Just(0.0), Just(0.5), Just(1.0)]) {
+        same_on_all_levels(|simd| {
+            let mut cells = mask(seed);
+            simd.keep_by_chance(&mut cells, Dice::new(seed), Chance::new(p));
+            cells
+        });
+    }
+
+    /// The expected answer comes from world coordinates, so it checks the halo's assembly too.
+    #[test]
+    fn neighbours_across_borders(
+        seed: u64,
+        at in prop::sample::subsequence(all_offsets(), 1..=27),
+        at_least in prop_oneof![0..4u8, 0..29u8],
+    ) {
+        let world = |p: [i32; 3]| (p.iter().fold(seed, |key, &c| mix(key, c as u64)) % 2) as u16;
+        let shift = |p: [usize; 3], by: Offset, times: i32| {
+            [0, 1, 2].map(|axis| p[axis] as i32 + i32::from(by[axis]) * times)
+        };
+        let leaves: Vec<_> = all_offsets()
+            .into_iter()
+            .map(|side| (side, plane(|i| world(shift(cell_at(i as usize), side, 32)))))
+            .collect();
+        let kept = same_on_all_levels(|simd| {
+            let mut halo = Halo::EMPTY;
+            for (side, ids) in &leaves {
+                if *side == [0, 0, 0] {
+                    let mut inside = Mask::EMPTY;
+                    simd.members(&**ids, &[1], &mut inside.0);
+                    halo.set_inside(&inside);
+                } else {
+                    let (mut border, mut bits) = ([[1; SIDE]; SIDE], [0; SIDE]);
+                    simd.members(Halo::gather(ids, *side, &mut border), &[1], &mut bits);
+                    halo.set_border(*side, &bits);
+                }
+            }
+            let mut cells = mask(seed);
+            simd.keep_with_neighbours(&mut cells, &halo, &at, at_least);
+            cells
+        });
+        let mut expected = Mask::EMPTY;
+        for cell in mask(seed).cells() {
+            let count: u16 = at.iter().map(|&step| world(shift(cell_at(cell), step, 1))).sum();
+            expected.set(cell, count >= at_least.into());
+        }
+        prop_assert_eq!(kept, expected);
+    }
+
+    #[test]
+    fn eighths_of_a_mask(set: u8, cell in 0..CELLS) {
+        let cells = Mask::of_eighths(set);
+        prop_assert_eq!(cells.eighths(), set);
+        let eighth = eighth_of(cell_at(cell));
+        prop_assert_eq!(cells.contains(cell), set >> eighth & 1 != 0);
+        let mut one = Mask::EMPTY;
+        one.set(cell, true);
+        prop_assert_eq!((one.eighths(), one.count_in_eighth(eighth)), (1 << eighth, 1));
+    }
+}
+
+#[test]
+fn an_unknown_level_is_an_error_that_lists_the_levels() {
+    let message = "avx1024".parse::<Simd>().unwrap_err().to_string();
+    assert!(message.contains("avx1024") && message.contains("scalar, portable"), "{message}");
+}
