@@ -1,0 +1,138 @@
+//! A leaf: 32³ cells in separate flat planes.
+//!
+//! Invariants:
+//! - The summary is exactly the ids in the id plane, in rising order. Work is skipped on its word.
+//! - A summary of one id means a uniform id plane.
+
+use voxherd_kernels::{CELLS, Mask, Rows, Simd};
+
+use crate::{Damage, NodeId, Plane, View};
+
+/// What one cell holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Cell {
+    /// The node.
+    pub node: NodeId,
+    /// Day light + 16 * night light.
+    pub light: u8,
+    /// Facing, liquid level or colour: the game decides.
+    pub param2: u8,
+}
+
+impl From<NodeId> for Cell {
+    /// The node with no light and a param2 of 0.
+    fn from(node: NodeId) -> Cell {
+        Cell { node, light: 0, param2: 0 }
+    }
+}
+
+/// The cells of one leaf. A clone shares the planes until one of them is written.
+#[derive(Clone)]
+pub struct Leaf {
+    ids: Plane<u16>,
+    summary: Vec<u16>,
+    /// Day light + 16 * night light.
+    pub light: Plane<u8>,
+    /// Each cell's param2.
+    pub param2: Plane<u8>,
+    /// The eighths that exist as mapblocks. The others hold the world's unwritten node.
+    pub present: u8,
+}
+
+impl Leaf {
+    /// A leaf of one node, with no light and no mapblock present.
+    pub fn filled(node: NodeId) -> Leaf {
+        Leaf {
+            ids: Plane::uniform(node.0),
+            summary: vec![node.0],
+            light: Plane::uniform(0),
+            param2: Plane::uniform(0),
+            present: 0,
+        }
+    }
+
+    /// The node ids.
+    pub fn ids(&self) -> &Plane<u16> {
+        &self.ids
+    }
+
+    /// The ids that occur, in rising order.
+    pub fn summary(&self) -> &[u16] {
+        &self.summary
+    }
+
+    /// The cell with this index.
+    pub fn cell(&self, index: usize) -> Result<Cell, Damage> {
+        Ok(Cell {
+            node: NodeId(self.ids.view()?.get(index)),
+            light: self.light.view()?.get(index),
+            param2: self.param2.view()?.get(index),
+        })
+    }
+
+    /// Lets `edit` write to the id plane, and then summarises it again.
+    pub fn edit_ids<R>(
+        &mut self,
+        simd: Simd,
+        edit: impl FnOnce(&mut Plane<u16>) -> Result<R, Damage>,
+    ) -> Result<R, Damage> {
+        let before = self.ids.clone();
+        let result = edit(&mut self.ids);
+        if !self.ids.is_same(&before) {
+            self.set_summary(match self.ids.view()? {
+                View::Uniform(id) => vec![id],
+                View::Rows(rows) => simd.distinct_ids(rows),
+            });
+        }
+        result
+    }
+
+    /// Takes an id plane whose ids the caller knows: exactly those of `summary`, in any order.
+    pub fn set_ids(&mut self, ids: Plane<u16>, summary: Vec<u16>) {
+        self.ids = ids;
+        self.set_summary(summary);
+    }
+
+    /// Turns each source into its target and returns how many cells changed. Every source must be
+    /// in the summary, once, and differ from its target.
+    pub fn replace(&mut self, simd: Simd, pairs: &[(u16, u16)]) -> Result<usize, Damage> {
+        let target = |id: u16| pairs.iter().find(|pair| pair.0 == id).map_or(id, |pair| pair.1);
+        let summary = self.summary.iter().map(|&id| target(id)).collect();
+        let changed = match (pairs.len(), self.summary.len()) {
+            (0, _) => 0,
+            (_, 1) => CELLS,
+            _ => simd.replace(self.ids.rows_mut()?, pairs),
+        };
+        self.set_summary(summary);
+        Ok(changed)
+    }
+
+    /// As [`Leaf::replace`], in `cells` only.
+    pub fn replace_where(
+        &mut self,
+        simd: Simd,
+        pairs: &[(u16, u16)],
+        cells: &Mask,
+    ) -> Result<(), Damage> {
+        let rows: &mut Rows<u16> = self.ids.rows_mut()?;
+        simd.replace_where(rows, pairs, cells);
+        // Only a source can have gone, and only a target can have come.
+        let is_source = |id: &u16| pairs.iter().any(|pair| pair.0 == *id);
+        let (mut doubtful, mut summary): (Vec<u16>, Vec<u16>) =
+            self.summary.iter().copied().partition(is_source);
+        doubtful.extend(pairs.iter().map(|pair| pair.1).filter(|id| !summary.contains(id)));
+        summary.extend(doubtful.into_iter().filter(|&id| simd.contains_id(rows, id)));
+        self.set_summary(summary);
+        Ok(())
+    }
+
+    fn set_summary(&mut self, mut summary: Vec<u16>) {
+        summary.sort_unstable();
+        summary.dedup();
+        if let [only] = summary[..] {
+            self.ids = Plane::uniform(only);
+        }
+        self.summary = summary;
+    }
+}

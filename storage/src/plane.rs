@@ -1,0 +1,167 @@
+//! One value for each cell of a leaf, copied on write.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use voxherd_kernels::{CELLS, HALF, Rows, eighth_rows};
+
+use crate::Damage;
+
+/// A flat array of a leaf's values, or a single value for all of them. Cheap to clone.
+#[derive(Clone)]
+pub struct Plane<T: Pod>(Repr<T>);
+
+#[derive(Clone)]
+enum Repr<T: Pod> {
+    Uniform(T),
+    Heap(Arc<Buffer<T>>),
+}
+
+/// A plane's values, ready to read.
+#[derive(Clone, Copy)]
+pub enum View<'a, T> {
+    /// Every cell has this value.
+    Uniform(T),
+    /// Each cell has its own.
+    Rows(&'a Rows<T>),
+}
+
+impl<T: Pod + PartialEq> Plane<T> {
+    /// A plane in which every cell has `value`.
+    pub const fn uniform(value: T) -> Plane<T> {
+        Plane(Repr::Uniform(value))
+    }
+
+    /// The values.
+    pub fn view(&self) -> Result<View<'_, T>, Damage> {
+        Ok(match &self.0 {
+            Repr::Uniform(value) => View::Uniform(*value),
+            Repr::Heap(buffer) => View::Rows(buffer.rows()),
+        })
+    }
+
+    /// The values to write to. They are copied first, unless nothing else refers to them.
+    pub fn rows_mut(&mut self) -> Result<&mut Rows<T>, Damage> {
+        if !matches!(self.0, Repr::Heap(_)) {
+            self.0 = Repr::Heap(Arc::new(Buffer::new(self.view()?)));
+        }
+        match &mut self.0 {
+            Repr::Heap(buffer) => Ok(Arc::make_mut(buffer).rows_mut()),
+            _ => unreachable!("the plane was just moved to the heap"),
+        }
+    }
+
+    /// Sets the cell with this index.
+    pub fn set(&mut self, cell: usize, value: T) -> Result<(), Damage> {
+        if self.view()?.get(cell) != value {
+            self.rows_mut()?.as_flattened_mut()[cell] = value;
+        }
+        Ok(())
+    }
+
+    /// Overwrites one eighth with 4,096 values in mapblock order.
+    pub fn set_eighth(&mut self, eighth: usize, values: &[T]) -> Result<(), Damage> {
+        if matches!(self.0, Repr::Uniform(value) if all_are(values, value)) {
+            return Ok(());
+        }
+        let plane = self.rows_mut()?;
+        let (rows, x) = eighth_rows(eighth);
+        for (row, values) in rows.zip(values.chunks_exact(HALF)) {
+            plane[row][x..x + HALF].copy_from_slice(values);
+        }
+        Ok(())
+    }
+
+    /// Gives up the array if every cell in it has the same value.
+    pub fn shrink(&mut self) {
+        if let Repr::Heap(buffer) = &self.0 {
+            let values = buffer.rows().as_flattened();
+            if all_are(values, values[0]) {
+                self.0 = Repr::Uniform(values[0]);
+            }
+        }
+    }
+
+    /// Whether both are known to be equal without reading them: neither was written since a clone.
+    pub fn is_same(&self, other: &Plane<T>) -> bool {
+        match (&self.0, &other.0) {
+            (Repr::Uniform(a), Repr::Uniform(b)) => a == b,
+            (Repr::Heap(a), Repr::Heap(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
+impl<T: Pod> View<'_, T> {
+    /// The value of the cell with this index.
+    #[inline]
+    pub fn get(self, cell: usize) -> T {
+        match self {
+            View::Uniform(value) => value,
+            View::Rows(rows) => rows.as_flattened()[cell],
+        }
+    }
+
+    /// Copies the values from the cell with index `first` on.
+    #[inline]
+    pub fn copy_run(self, first: usize, out: &mut [T]) {
+        match self {
+            View::Uniform(value) => out.fill(value),
+            View::Rows(rows) => out.copy_from_slice(&rows.as_flattened()[first..][..out.len()]),
+        }
+    }
+
+    /// Copies one eighth to 4,096 values in mapblock order.
+    pub fn copy_eighth(self, eighth: usize, out: &mut [T]) {
+        let View::Rows(plane) = self else {
+            return self.copy_run(0, out);
+        };
+        let (rows, x) = eighth_rows(eighth);
+        for (row, out) in rows.zip(out.chunks_exact_mut(HALF)) {
+            out.copy_from_slice(&plane[row][x..x + HALF]);
+        }
+    }
+}
+
+/// In strides, so that the inner loop vectorises and the outer one can stop early.
+pub(crate) fn all_are<T: Copy + PartialEq>(values: &[T], value: T) -> bool {
+    values
+        .chunks(256)
+        .all(|stride| stride.iter().fold(true, |same, &other| same & (other == value)))
+}
+
+/// A leaf's values on the heap, starting at a cache line so that no vector load spans two.
+struct Buffer<T> {
+    values: Vec<T>,
+    start: usize,
+}
+
+impl<T: Pod> Buffer<T> {
+    const CACHE_LINE: usize = 64;
+
+    fn new(view: View<'_, T>) -> Buffer<T> {
+        let slack = Self::CACHE_LINE / size_of::<T>();
+        let mut values: Vec<T> = Vec::with_capacity(CELLS + slack);
+        let start = values.as_ptr().align_offset(Self::CACHE_LINE).min(slack);
+        values.resize(start, T::zeroed());
+        match view {
+            View::Uniform(value) => values.resize(start + CELLS, value),
+            View::Rows(rows) => values.extend_from_slice(rows.as_flattened()),
+        }
+        Buffer { values, start }
+    }
+
+    fn rows(&self) -> &Rows<T> {
+        bytemuck::from_bytes(bytemuck::cast_slice(&self.values[self.start..]))
+    }
+
+    fn rows_mut(&mut self) -> &mut Rows<T> {
+        bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(&mut self.values[self.start..]))
+    }
+}
+
+impl<T: Pod> Clone for Buffer<T> {
+    fn clone(&self) -> Buffer<T> {
+        Buffer::new(View::Rows(self.rows()))
+    }
+}

@@ -1,0 +1,89 @@
+//! Every call that differs between operating systems.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+/// Another process that has a file open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holder {
+    /// Its process id.
+    pub pid: u32,
+    /// The name of its program.
+    pub program: String,
+}
+
+/// Another process that has `file` open, where the system tells: Linux does, of the processes that
+/// this user may inspect.
+pub fn other_holder(file: &Path) -> Option<Holder> {
+    let file = fs::canonicalize(file).ok()?;
+    fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
+        let pid =
+            process.file_name().to_str()?.parse().ok().filter(|&pid| pid != std::process::id())?;
+        let mut open_files = fs::read_dir(process.path().join("fd")).ok()?.flatten();
+        open_files.find(|open| is_same_file(&open.path(), &file))?;
+        let program = fs::read_to_string(process.path().join("comm")).unwrap_or_default();
+        Some(Holder { pid, program: program.trim().escape_debug().to_string() })
+    })
+}
+
+/// By identity and not by path, since a server in a container knows the file by another one.
+#[cfg(unix)]
+fn is_same_file(open: &Path, file: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |path| fs::metadata(path).map(|meta| (meta.dev(), meta.ino())).ok();
+    // The name comes first, because asking about a file on a dead network mount would hang.
+    fs::read_link(open).is_ok_and(|target| target.file_name() == file.file_name())
+        && identity(open).is_some_and(|open| Some(open) == identity(file))
+}
+
+#[cfg(not(unix))]
+fn is_same_file(_: &Path, _: &Path) -> bool {
+    false
+}
+
+/// The bytes that this user may still write on the disk that holds `path`, where the system tells.
+pub fn free_space(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+    #[cfg(not(unix))]
+    None
+}
+
+/// Renames a file or folder, unless something has the new name.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+            // Some file systems lack the flag.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            result => return Ok(result?),
+        }
+    }
+    if fs::symlink_metadata(to).is_ok() {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    fs::rename(from, to)
+}
+
+/// Makes the names in a folder durable.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// Makes `link` a symbolic link to the folder `target`.
+pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    std::os::windows::fs::symlink_dir(target, link)
+}
+
+/// The most memory that this process has held, in bytes, where the system tells.
+pub fn peak_memory() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
+}
