@@ -1,0 +1,88 @@
+//! The leaves that the executor may write, and those around them that it only reads.
+
+use foldhash::HashMap;
+use voxherd_kernels::Mask;
+use voxherd_storage::{Damage, Leaf, LeafId};
+
+/// A flat list of leaves, each with one writer.
+#[derive(Default)]
+pub struct Batch {
+    leaves: Vec<Work>,
+    index: HashMap<LeafId, usize>,
+}
+
+/// One leaf of a batch.
+pub struct Work {
+    /// Where it is.
+    pub id: LeafId,
+    /// Its cells, as the workers so far left them.
+    pub leaf: Leaf,
+    /// The eighths that a worker may have changed. The others it surely did not.
+    pub touched: u8,
+    /// The cells whose metadata and timers are to be dropped.
+    pub cleared: Option<Box<Mask>>,
+}
+
+/// Where tests read the leaves next to a batch.
+pub trait Surroundings: Sync {
+    /// The leaf as tests should see it, or `None` where no cell passes any test.
+    fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage>;
+}
+
+/// No surroundings: the batch is all there is.
+pub struct Nothing;
+
+impl Batch {
+    /// Adds a leaf that is not in the batch yet, and returns its index.
+    pub fn push(&mut self, id: LeafId, leaf: Leaf) -> usize {
+        let index = self.leaves.len();
+        assert!(self.index.insert(id, index).is_none(), "leaf {id} is in the batch twice");
+        self.leaves.push(Work { id, leaf, touched: 0, cleared: None });
+        index
+    }
+
+    /// The index of a leaf, if it is in the batch.
+    pub fn position(&self, id: LeafId) -> Option<usize> {
+        self.index.get(&id).copied()
+    }
+
+    /// The leaves, in the order that they were added.
+    pub fn leaves(&self) -> &[Work] {
+        &self.leaves
+    }
+
+    /// The leaves, to write to.
+    pub fn leaves_mut(&mut self) -> &mut [Work] {
+        &mut self.leaves
+    }
+
+    /// The leaves, once the workers are done.
+    pub fn into_leaves(self) -> Vec<Work> {
+        self.leaves
+    }
+
+    /// The world as it is with this batch's leaves in it.
+    pub fn over<'a>(&'a self, outside: &'a dyn Surroundings) -> impl Surroundings + 'a {
+        Overlay { batch: self, outside }
+    }
+}
+
+struct Overlay<'a> {
+    batch: &'a Batch,
+    outside: &'a dyn Surroundings,
+}
+
+impl Surroundings for Overlay<'_> {
+    fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage> {
+        match self.batch.position(id) {
+            Some(index) => Ok(Some(&self.batch.leaves[index].leaf)),
+            None => self.outside.leaf(id),
+        }
+    }
+}
+
+impl Surroundings for Nothing {
+    fn leaf(&self, _: LeafId) -> Result<Option<&Leaf>, Damage> {
+        Ok(None)
+    }
+}

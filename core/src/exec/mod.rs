@@ -1,0 +1,109 @@
+//! The one executor: what a worker does to leaves, live or offline.
+//!
+//! **Internal to voxherd.** The caller decides which leaves a worker visits and what happens to
+//! them afterwards. A visit has two phases: *select* reads the leaves and yields a mask for each,
+//! and *apply* writes each leaf through its own mask. No leaf is written before every selection
+//! that reads it is made, so nothing cascades and no leaf needs a lock.
+
+mod apply;
+mod batch;
+mod compile;
+mod id_cache;
+mod probe;
+mod select;
+
+use rayon::prelude::*;
+use voxherd_kernels::{Chance, Simd};
+use voxherd_storage::{Area, Damage, NameError, NameTable};
+
+pub use batch::{Batch, Nothing, Surroundings, Work};
+pub use compile::{CompiledWorker, NodeSet, Reach};
+
+use crate::Tie;
+pub use crate::rules::nearest;
+
+/// What all the visits of a job or batch share.
+#[derive(Clone, Copy)]
+pub struct Executor<'a> {
+    /// The instruction set.
+    pub simd: Simd,
+    /// The world's names. A target is added when it is first written.
+    pub names: &'a NameTable,
+    /// Seeds the chance rolls.
+    pub seed: u64,
+    /// The game time of the visit in milliseconds, which seeds them too.
+    pub time: u64,
+    /// The cells that may change or be found.
+    pub area: Area,
+}
+
+/// Which part of one leaf a worker visits.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    /// The eighths to visit.
+    pub eighths: u8,
+    /// The chance in each eighth: catch-up gives every chunk its own.
+    pub chances: [Chance; 8],
+}
+
+/// What a worker did to one leaf.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The eighths in which it found something. Only exact for a worker that writes labels.
+    pub found: u8,
+    /// The cells whose node or param2 it changed.
+    pub cells_changed: u32,
+}
+
+/// A worker could not finish its visit. The batch is then half done and must be dropped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ExecError {
+    /// Two sources give one node different targets.
+    #[error("worker {worker:?}: {tie}")]
+    Tie {
+        /// The worker's name.
+        worker: String,
+        /// The sources and the node.
+        tie: Tie,
+    },
+    /// A target could not be given an id.
+    #[error(transparent)]
+    Name(#[from] NameError),
+    /// A leaf could not be read.
+    #[error(transparent)]
+    Damage(#[from] Damage),
+}
+
+impl Scope {
+    /// These eighths, all at the worker's own chance.
+    pub fn new(eighths: u8, worker: &CompiledWorker) -> Scope {
+        Scope { eighths, chances: [Chance::new(worker.spec().chance); 8] }
+    }
+}
+
+impl Executor<'_> {
+    /// Runs one worker over a batch, on the current rayon pool. `scopes` and the result have an
+    /// entry for each leaf of the batch. Tests read leaves that are not in it from `outside`.
+    pub fn run(
+        &self,
+        worker: &CompiledWorker,
+        batch: &mut Batch,
+        scopes: &[Scope],
+        outside: &dyn Surroundings,
+    ) -> Result<Vec<Outcome>, ExecError> {
+        assert_eq!(scopes.len(), batch.leaves().len(), "one scope for each leaf");
+        if worker.reach() == Reach::default() {
+            // Nothing reads another leaf, so each is written while it is still in the cache.
+            let visit = |(work, scope): (&mut Work, &Scope)| {
+                let selection = self.select(worker, work, scope, &Nothing)?;
+                self.apply(worker, work, selection)
+            };
+            return batch.leaves_mut().par_iter_mut().zip(scopes).map(visit).collect();
+        }
+        let select = |(work, scope)| self.select(worker, work, scope, &batch.over(outside));
+        let selections: Vec<_> =
+            batch.leaves().par_iter().zip(scopes).map(select).collect::<Result<_, _>>()?;
+        let apply = |(work, selection)| self.apply(worker, work, selection);
+        batch.leaves_mut().par_iter_mut().zip(selections).map(apply).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! A compiled test: narrows a mask to the cells for which the test holds.
+
+use std::ops::RangeInclusive;
+
+use bytemuck::Pod;
+use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, SIDE, Simd};
+use voxherd_storage::{CellPos, Damage, Leaf, NodeId, View, points};
+
+use super::{Executor, NodeSet, Surroundings, Work};
+use crate::Test;
+use crate::rules::{Groups, Limits};
+
+const HERE: Offset = [0, 0, 0];
+
+#[derive(Debug)]
+pub(super) struct Probe {
+    pub(super) at: Vec<Offset>,
+    at_least: u8,
+    /// The neighbouring leaves that `at` reaches into.
+    pub(super) sides: Vec<Offset>,
+    is: Option<NodeSet>,
+    is_not: Option<NodeSet>,
+    param2: Option<ByteRange>,
+    light: Vec<ByteRange>,
+    y: Option<RangeInclusive<i32>>,
+}
+
+impl Probe {
+    pub(super) fn new(test: &Test, groups: &Groups) -> Probe {
+        let at = test.at.offsets();
+        let reaches = |side: &Offset| {
+            *side != HERE
+                && at.iter().any(|step| (0..3).all(|i| side[i] == 0 || side[i] == step[i]))
+        };
+        let sides =
+            points([-1; 3], [1; 3]).map(|p| p.map(|part| part as i8)).filter(reaches).collect();
+        let field = |limits: Option<Limits>, bits: u8| {
+            let placed = |value: i64| (value as u8) << bits.trailing_zeros();
+            limits.map(|l| ByteRange {
+                bits,
+                min: l.min.map_or(0, placed),
+                max: l.max.map_or(bits, placed),
+            })
+        };
+        let height = |end: Option<i64>, open| end.map_or(open, |y| y as i32);
+        Probe {
+            at,
+            at_least: test.at_least as u8,
+            sides,
+            is: test.is.as_ref().map(|names| NodeSet::with_groups(names, groups)),
+            is_not: test.is_not.as_ref().map(|names| NodeSet::with_groups(names, groups)),
+            param2: field(test.param2, 0xff),
+            light: field(test.day_light, 0x0f)
+                .into_iter()
+                .chain(field(test.night_light, 0xf0))
+                .collect(),
+            y: test.y.map(|y| height(y.min, CellPos::MIN)..=height(y.max, CellPos::MAX)),
+        }
+    }
+
+    /// Keeps those of `cells` for which the test holds. None of them may be `ignore`.
+    pub(super) fn narrow(
+        &self,
+        exec: &Executor<'_>,
+        work: &Work,
+        around: &dyn Surroundings,
+        cells: &mut Mask,
+    ) -> Result<(), Damage> {
+        let floor = work.id.corner().y;
+        let heights = self.y.as_ref().map(|y| y.start() - floor..=y.end() - floor);
+        if self.sides.is_empty() {
+            if let Some(heights) = heights {
+                let outside = |(row, _): &(usize, _)| !heights.contains(&((row % SIDE) as i32));
+                cells.0.iter_mut().enumerate().filter(outside).for_each(|(_, bits)| *bits = 0);
+            }
+            if self.is.is_some() || self.is_not.is_some() {
+                self.narrow_by_node(exec, &work.leaf, HERE, &mut cells.0)?;
+            }
+            return self.narrow_by_bytes(exec.simd, &work.leaf, HERE, &mut cells.0);
+        }
+
+        let mut halo = Halo::EMPTY;
+        let mut inside = Mask::FULL;
+        let mut any = self.passing(exec, &work.leaf, HERE, &mut inside.0)?;
+        if any {
+            halo.set_inside(&inside);
+        }
+        let faces = cells.faces();
+        for &side in self.sides.iter().filter(|side| faces.touch(**side)) {
+            let Some(leaf) = work.id.beside(side).map_or(Ok(None), |id| around.leaf(id))? else {
+                continue;
+            };
+            let mut border = [!0; SIDE];
+            if self.passing(exec, leaf, side, &mut border)? {
+                halo.set_border(side, &border);
+                any = true;
+            }
+        }
+        if let Some(heights) = heights {
+            halo.keep_heights(heights);
+        }
+        match any {
+            true => exec.simd.keep_with_neighbours(cells, &halo, &self.at, self.at_least),
+            false => *cells = Mask::EMPTY,
+        }
+        Ok(())
+    }
+
+    /// Narrows `bits` by everything but height, and returns whether a cell may be left.
+    fn passing(
+        &self,
+        exec: &Executor<'_>,
+        leaf: &Leaf,
+        part: Offset,
+        bits: &mut [u32],
+    ) -> Result<bool, Damage> {
+        let any = self.narrow_by_node(exec, leaf, part, bits)?;
+        if any {
+            self.narrow_by_bytes(exec.simd, leaf, part, bits)?;
+        }
+        Ok(any)
+    }
+
+    fn narrow_by_node(
+        &self,
+        exec: &Executor<'_>,
+        leaf: &Leaf,
+        part: Offset,
+        bits: &mut [u32],
+    ) -> Result<bool, Damage> {
+        narrow_to_nodes(exec.simd, leaf, part, bits, |id| {
+            let is_in = |set: &NodeSet| set.contains(NodeId(id), exec.names);
+            NodeId(id) != NodeId::IGNORE
+                && self.is.as_ref().is_none_or(is_in)
+                && !self.is_not.as_ref().is_some_and(is_in)
+        })
+    }
+
+    fn narrow_by_bytes(
+        &self,
+        simd: Simd,
+        leaf: &Leaf,
+        part: Offset,
+        bits: &mut [u32],
+    ) -> Result<(), Damage> {
+        let light = self.light.iter().map(|range| (&leaf.light, range));
+        for (plane, &range) in light.chain(self.param2.iter().map(|range| (&leaf.param2, range))) {
+            match plane.view()? {
+                View::Uniform(byte) if range.contains(byte) => {}
+                View::Uniform(_) => bits.fill(0),
+                View::Rows(rows) => {
+                    narrow(rows, part, bits, 0, |rows, out| simd.in_range(rows, range, out));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Narrows `bits` to the cells whose id is `wanted`, and returns whether the leaf has such a cell.
+///
+/// `part` is `[0, 0, 0]` for the whole leaf, or else the side at which the leaf lies, for its
+/// border. The summary often settles it; if not, the shorter of the two lists is compared.
+pub(crate) fn narrow_to_nodes(
+    simd: Simd,
+    leaf: &Leaf,
+    part: Offset,
+    bits: &mut [u32],
+    wanted: impl Fn(u16) -> bool,
+) -> Result<bool, Damage> {
+    let count = leaf.summary().iter().filter(|&&id| wanted(id)).count();
+    if count == 0 {
+        bits.fill(0);
+    } else if count < leaf.summary().len()
+        && let View::Rows(rows) = leaf.ids().view()?
+    {
+        let invert = 2 * count > leaf.summary().len();
+        let set: Vec<u16> =
+            leaf.summary().iter().copied().filter(|&id| wanted(id) != invert).collect();
+        let flip = if invert { !0 } else { 0 };
+        narrow(rows, part, bits, flip, |rows, out| simd.members(rows, &set, out));
+    }
+    Ok(count > 0)
+}
+
+fn narrow<T: Pod>(
+    plane: &voxherd_kernels::Rows<T>,
+    part: Offset,
+    bits: &mut [u32],
+    flip: u32,
+    test: impl Fn(&[Row<T>], &mut [u32]),
+) {
+    let mut keep = |passed: &[u32]| bits.iter_mut().zip(passed).for_each(|(b, p)| *b &= p ^ flip);
+    if part == HERE {
+        let mut passed = Mask::EMPTY;
+        test(plane, &mut passed.0);
+        keep(&passed.0);
+    } else {
+        let (mut border, mut passed) = ([[T::zeroed(); SIDE]; SIDE], [0; SIDE]);
+        test(Halo::gather(plane, part, &mut border), &mut passed);
+        keep(&passed);
+    }
+}

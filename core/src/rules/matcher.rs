@@ -1,0 +1,216 @@
+//! What a name in a rule stands for: exact names, groups and patterns, and which of them wins.
+
+use foldhash::{HashMap, HashSet};
+use voxherd_storage::Name;
+
+use super::Groups;
+
+/// Two sources match a node equally well and give it different targets.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "{:?} and {:?} match {node:?} equally well, but make it {:?} and {:?}; add a pair for that exact name",
+    sources[0], sources[1], targets[0], targets[1]
+)]
+pub struct Tie {
+    node: Name,
+    sources: [Name; 2],
+    targets: [Name; 2],
+}
+
+/// A list of sources, each with a target, ready to be asked about any node.
+#[derive(Debug)]
+pub(crate) struct Matcher {
+    pairs: Vec<(Name, Option<Name>)>,
+    exact: HashMap<Name, Vec<Claim>>,
+    patterns: Vec<(Name, Claim)>,
+}
+
+/// A source's claim on the nodes that one name or pattern matches.
+#[derive(Clone, Copy, Debug)]
+struct Claim {
+    rank: Rank,
+    pair: usize,
+}
+
+/// The greater wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Pattern { literal_bytes: usize },
+    ExactInGroup,
+    Exact,
+}
+
+impl Matcher {
+    /// A source with no target keeps the node as it is.
+    pub(crate) fn new(pairs: Vec<(Name, Option<Name>)>, groups: &Groups) -> Matcher {
+        let (mut exact, mut patterns) = (HashMap::<Name, Vec<Claim>>::default(), Vec::new());
+        for (pair, (source, _)) in pairs.iter().enumerate() {
+            for member in members(source, groups) {
+                let literal_bytes = member.as_bytes().len() - stars(member);
+                if stars(member) > 0 {
+                    let rank = Rank::Pattern { literal_bytes };
+                    patterns.push((member.clone(), Claim { rank, pair }));
+                } else {
+                    let rank = if member == source { Rank::Exact } else { Rank::ExactInGroup };
+                    exact.entry(member.clone()).or_default().push(Claim { rank, pair });
+                }
+            }
+        }
+        Matcher { pairs, exact, patterns }
+    }
+
+    /// A matcher of names without targets.
+    pub(crate) fn of_names(names: &[Name], groups: &Groups) -> Matcher {
+        Matcher::new(names.iter().map(|name| (name.clone(), None)).collect(), groups)
+    }
+
+    /// The sources, as they were written.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Name> {
+        self.pairs.iter().map(|pair| &pair.0)
+    }
+
+    /// The exact names that the sources mention, in groups too.
+    pub(crate) fn exact_names(&self) -> impl Iterator<Item = &Name> {
+        self.exact.keys()
+    }
+
+    /// The index of each source that matches `node`, whether it wins or not.
+    pub(crate) fn matching<'a>(&'a self, node: &'a Name) -> impl Iterator<Item = usize> + 'a {
+        self.claims(node).map(|claim| claim.pair)
+    }
+
+    /// Whether any source matches `node`.
+    pub(crate) fn matches(&self, node: &Name) -> bool {
+        self.claims(node).next().is_some()
+    }
+
+    /// What `node` becomes, or `None` if no source matches it.
+    pub(crate) fn target(&self, node: &Name) -> Result<Option<Name>, Tie> {
+        let claims: Vec<Claim> = self.claims(node).collect();
+        let best = claims.iter().map(|claim| claim.rank).max();
+        let mut winners = claims.iter().filter(|claim| Some(claim.rank) == best).map(|claim| {
+            let (source, target) = &self.pairs[claim.pair];
+            (source, target.as_ref().map_or(node.clone(), |target| fill(target, source, node)))
+        });
+        let Some((source, target)) = winners.next() else {
+            return Ok(None);
+        };
+        if let Some((rival, other)) = winners.find(|(_, other)| *other != target) {
+            let sources = [source.clone(), rival.clone()];
+            return Err(Tie { node: node.clone(), sources, targets: [target, other] });
+        }
+        // A pattern can spell these by accident, and neither may be written.
+        Ok(Some(target).filter(|target| *target != "ignore" && *target != ""))
+    }
+
+    fn claims<'a>(&'a self, node: &'a Name) -> impl Iterator<Item = Claim> + 'a {
+        let patterns =
+            self.patterns.iter().filter(|(pattern, _)| captures(pattern, node).is_some());
+        let exact = self.exact.get(node).into_iter().flatten();
+        exact.chain(patterns.map(|(_, claim)| claim)).copied().filter(|_| *node != "ignore")
+    }
+}
+
+/// The name of the group, if `name` is `@group`.
+pub(super) fn group_name(name: &Name) -> Option<&str> {
+    str::from_utf8(name.as_bytes().strip_prefix(b"@")?).ok()
+}
+
+pub(super) fn stars(name: &Name) -> usize {
+    name.as_bytes().iter().filter(|&&byte| byte == b'*').count()
+}
+
+/// The names and patterns that `name` stands for. Groups may hold groups, even themselves.
+fn members<'a>(name: &'a Name, groups: &'a Groups) -> Vec<&'a Name> {
+    let (mut found, mut open, mut seen) = (Vec::new(), vec![name], HashSet::default());
+    while let Some(name) = open.pop() {
+        match group_name(name) {
+            Some(group) if seen.insert(group) => {
+                open.extend(groups.get(group).into_iter().flatten())
+            }
+            Some(_) => {}
+            None => found.push(name),
+        }
+    }
+    found
+}
+
+/// What each `*` of `pattern` matches in `node`. Each takes as little as it can, from the left.
+fn captures<'a>(pattern: &Name, node: &'a Name) -> Option<Vec<&'a [u8]>> {
+    let mut literals = pattern.as_bytes().split(|&byte| byte == b'*');
+    let rest = node.as_bytes().strip_prefix(literals.next()?)?;
+    let mut rest = rest.strip_suffix(literals.next_back()?)?;
+    let mut captures = Vec::new();
+    for literal in literals {
+        let start = (0..=rest.len()).find(|&start| rest[start..].starts_with(literal))?;
+        captures.push(&rest[..start]);
+        rest = &rest[start + literal.len()..];
+    }
+    captures.push(rest);
+    Some(captures)
+}
+
+/// `target` with each `*` replaced by what the same `*` of `source` matched in `node`.
+fn fill(target: &Name, source: &Name, node: &Name) -> Name {
+    let mut captures = captures(source, node).unwrap_or_default().into_iter();
+    let mut name = Vec::new();
+    for &byte in target.as_bytes() {
+        match byte {
+            b'*' => name.extend(captures.next().unwrap_or_default()),
+            _ => name.push(byte),
+        }
+    }
+    Name::from(&name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(pairs: &[(&str, &str)], node: &str) -> Result<Option<String>, Tie> {
+        let groups = Groups::from([
+            ("soil".to_owned(), vec!["m:dirt*".into(), "m:sand".into(), "@soil".into()]),
+            ("all".to_owned(), vec!["@soil".into(), "m:rock".into()]),
+        ]);
+        let pairs = pairs.iter().map(|&(from, to)| (from.into(), Some(to.into()))).collect();
+        Ok(Matcher::new(pairs, &groups).target(&node.into())?.map(|name| name.to_text()))
+    }
+
+    #[test]
+    fn the_most_exact_source_wins() {
+        let pairs =
+            [("*", "any"), ("m:*", "n:*"), ("@all", "g"), ("m:rock", "r"), ("m:sand*", "s")];
+        for (node, expected) in [
+            ("x", "any"),
+            ("m:tree", "n:tree"),
+            ("m:dirt_dry", "g"),
+            ("m:sand", "g"),
+            ("m:sandstone", "s"),
+            ("m:rock", "r"),
+            ("M:rock", "any"),
+        ] {
+            assert_eq!(target(&pairs, node), Ok(Some(expected.to_owned())), "{node}");
+        }
+    }
+
+    #[test]
+    fn stars_carry_text_over_in_order() {
+        assert_eq!(target(&[("*:*_*", "*/*/*")], "a:b_c_d"), Ok(Some("a/b/c_d".into())));
+        assert_eq!(target(&[("*:*", "*:x")], "a:b"), Ok(Some("a:x".into())));
+        assert_eq!(target(&[("a*a", "x")], "a"), Ok(None));
+        assert_eq!(target(&[("a**a", "<*|*>")], "aba"), Ok(Some("<|b>".into())));
+    }
+
+    #[test]
+    fn a_tie_is_an_error_only_with_two_targets() {
+        assert!(target(&[("a*", "x"), ("*b", "y")], "ab").is_err());
+        assert_eq!(target(&[("a*", "x"), ("*b", "x")], "ab"), Ok(Some("x".into())));
+        assert_eq!(target(&[("a*", "x"), ("*b", "y"), ("ab", "z")], "ab"), Ok(Some("z".into())));
+    }
+
+    #[test]
+    fn ignore_is_neither_matched_nor_written() {
+        assert_eq!(target(&[("*", "x"), ("ignore", "y")], "ignore"), Ok(None));
+        assert_eq!(target(&[("old:*", "*")], "old:ignore"), Ok(None));
+    }
+}

@@ -1,0 +1,140 @@
+//! Workers and rule files: what a user describes. `exec` compiles and runs it.
+//!
+//! A file is parsed into the same values that the Rust API builds, and one check serves both.
+
+mod check;
+mod finder;
+mod matcher;
+mod mistake;
+mod parse;
+mod test;
+mod toml_value;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use voxherd_storage::{Name, text};
+
+pub use finder::Finder;
+pub(crate) use matcher::Matcher;
+pub use matcher::Tie;
+pub use mistake::{Mistake, RuleError, nearest};
+pub(crate) use test::Limits;
+pub use test::{At, Test};
+pub use worker::{Tier, Worker};
+
+/// Workers, with the tags, parameters and groups that they use.
+///
+/// ```
+/// use voxherd::{At, Rules, Test, Worker};
+///
+/// let from_text = Rules::parse(r#"
+///     [[worker]]
+///     name = "moss"
+///     replace = { "default:cobble" = "default:mossycobble" }
+///     where = [{ at = "faces", is = "default:water_*" }]
+/// "#)?;
+/// let from_code = Rules::new().worker(
+///     Worker::new("moss")
+///         .replace("default:cobble", "default:mossycobble")
+///         .when(Test::at(At::Faces).is(["default:water_*"])),
+/// );
+/// assert_eq!(from_text, from_code);
+/// # Ok::<(), voxherd::RuleError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rules {
+    pub(crate) tags: Vec<String>,
+    pub(crate) params: BTreeMap<String, String>,
+    pub(crate) groups: Groups,
+    pub(crate) workers: Vec<Worker>,
+    pub(crate) finders: Vec<Finder>,
+}
+
+pub(crate) type Groups = BTreeMap<String, Vec<Name>>;
+
+impl Rules {
+    /// Rules with nothing in them.
+    pub fn new() -> Rules {
+        Rules::default()
+    }
+
+    /// Reads and checks the text of a rule file.
+    pub fn parse(toml: &str) -> Result<Rules, RuleError> {
+        parse::rules(&text::normalise(toml))
+    }
+
+    /// Reads and checks a rule file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Rules, RuleError> {
+        let path = path.as_ref();
+        let toml = text::read(path).map_err(|error| Mistake::new(error.to_string()).into());
+        toml.and_then(|toml| parse::rules(&toml)).map_err(|error| error.in_file(path))
+    }
+
+    /// Registers tags, so that workers can use them as labels.
+    pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Rules {
+        self.tags.extend(tags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Declares a parameter, with its first value.
+    pub fn param(mut self, name: impl Into<String>, value: impl Into<String>) -> Rules {
+        self.params.insert(name.into(), value.into());
+        self
+    }
+
+    /// Defines a group, which workers name as `@name`.
+    pub fn group(
+        mut self,
+        name: impl Into<String>,
+        members: impl IntoIterator<Item = impl Into<Name>>,
+    ) -> Rules {
+        self.groups.insert(name.into(), members.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Adds a worker, which runs after those that are there.
+    pub fn worker(mut self, worker: Worker) -> Rules {
+        self.workers.push(worker);
+        self
+    }
+
+    /// Adds a finder.
+    pub fn finder(mut self, finder: Finder) -> Rules {
+        self.finders.push(finder);
+        self
+    }
+
+    /// The workers, in the order that they run in.
+    pub fn workers(&self) -> &[Worker] {
+        &self.workers
+    }
+
+    /// Gives a declared parameter another value.
+    pub fn set(&mut self, param: &str, value: impl Into<String>) -> Result<(), RuleError> {
+        match self.params.get_mut(param) {
+            Some(slot) => *slot = value.into(),
+            None => return Err(Mistake::unknown("parameter", param, self.params.keys()).into()),
+        }
+        Ok(())
+    }
+
+    /// Whether the parameters, as they are now, let `worker` run.
+    pub fn enables(&self, worker: &Worker) -> bool {
+        let allows = |(param, values): &(String, Vec<String>)| {
+            self.params.get(param).is_some_and(|value| values.contains(value))
+        };
+        worker.enabled_when.iter().all(allows)
+    }
+
+    /// Looks for every mistake that can be found without a world.
+    pub fn check(&self) -> Result<(), RuleError> {
+        RuleError::unless_empty(check::mistakes(self))
+    }
+
+    /// What is allowed but probably not meant, such as a parameter value that nothing tests for.
+    pub fn warnings(&self) -> Vec<String> {
+        check::warnings(self)
+    }
+}
