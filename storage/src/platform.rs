@@ -4,6 +4,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+/// The URI option with which SQLite takes no file locks.
+pub const SQLITE_WITHOUT_LOCKS: &str =
+    if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
+
 /// Another process that has a file open.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Holder {

@@ -6,26 +6,26 @@ use crate::{CELLS, HALF, Mask, Rows};
 
 /// Calls `$kernel` with the pairs in an array where they are few, so that they stay in registers.
 macro_rules! unrolled {
-    ($pairs:expr, $few:ident => $kernel:expr) => {
+    ($pairs:ident => $kernel:expr) => {
         match *$pairs {
             [p] => {
-                let $few = &[p];
+                let $pairs = &[p];
                 $kernel
             }
             [p, q] => {
-                let $few = &[p, q];
+                let $pairs = &[p, q];
                 $kernel
             }
             [p, q, r] => {
-                let $few = &[p, q, r];
+                let $pairs = &[p, q, r];
                 $kernel
             }
             [p, q, r, s] => {
-                let $few = &[p, q, r, s];
+                let $pairs = &[p, q, r, s];
                 $kernel
             }
             _ => {
-                let $few = $pairs;
+                let $pairs = $pairs;
                 $kernel
             }
         }
@@ -37,7 +37,7 @@ pub(crate) fn replace<B: Backend>(b: B, ids: &mut Rows<u16>, pairs: &[(u16, u16)
     if pairs.len() >= TABLE_FROM {
         return replace_by_table(ids, pairs, &Mask::FULL);
     }
-    unrolled!(pairs, pairs => {
+    unrolled!(pairs => {
         // A lane counts at most 1,024 cells, one a row.
         let (mut kept_low, mut kept_high) = (b.zero(), b.zero());
         for row in ids {
@@ -63,7 +63,7 @@ pub(crate) fn replace_where<B: Backend>(
         replace_by_table(ids, pairs, cells);
         return;
     }
-    unrolled!(pairs, pairs => {
+    unrolled!(pairs => {
         // Eight rows are skipped together: a branch for each row would be mispredicted often.
         for (rows, masks) in ids.chunks_exact_mut(MASK_ROWS).zip(cells.0.chunks_exact(MASK_ROWS)) {
             if b.load(masks).is_zero() {

@@ -30,6 +30,12 @@ impl CellBox {
         CellBox { min: each_axis(a, b, i32::min), max: each_axis(a, b, i32::max) }
     }
 
+    /// The cube whose lowest cell is `min`, with `side` cells along each edge.
+    #[doc(hidden)]
+    pub const fn cube(min: CellPos, side: i32) -> CellBox {
+        CellBox { min, max: CellPos::new(min.x + side - 1, min.y + side - 1, min.z + side - 1) }
+    }
+
     /// The lowest cell.
     pub const fn min(self) -> CellPos {
         self.min

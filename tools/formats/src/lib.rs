@@ -1,1 +1,8 @@
-//! x
+//! Readers and writers of other programs' worlds.
+//!
+//! **Internal to voxherd**: depend on the `voxherd` crate instead.
+
+mod cube;
+pub mod luanti;
+
+pub use cube::{Cells, Cube};

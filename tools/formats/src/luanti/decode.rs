@@ -1,0 +1,149 @@
+//! From a stored blob to a [`Mapblock`].
+
+use foldhash::HashMap;
+use voxherd_storage::Name;
+
+use super::bytes::Reader;
+use super::{BlockError, Mapblock, Timer, compress, metadata};
+use crate::{Cells, Cube};
+
+impl Mapblock {
+    /// Decodes and checks all of a blob.
+    pub fn decode(blob: &[u8]) -> Result<Mapblock, BlockError> {
+        match *blob {
+            [] => Err(BlockError::Empty),
+            [version @ 25..=28, ref rest @ ..] => zlib_block(version, rest),
+            [29, ref frame @ ..] => zstd_block(&compress::unzstd(frame)?),
+            [version, ..] => Err(BlockError::Version(version)),
+        }
+    }
+}
+
+fn zlib_block(version: u8, rest: &[u8]) -> Result<Mapblock, BlockError> {
+    let reader = &mut Reader { rest, part: "header" };
+    let flags = reader.u8()?;
+    let lighting_complete = if version >= 27 { reader.u16()? } else { u16::MAX };
+    widths(reader)?;
+    reader.part = "node data";
+    let plain = compress::inflate(reader)?;
+    if plain.len() != size_of::<Cells>() {
+        return Err(BlockError::Invalid {
+            field: "size of the node data",
+            found: plain.len() as u32,
+        });
+    }
+    let cells = cells(&mut Reader { rest: &plain, part: "" })?;
+
+    reader.part = "metadata";
+    let plain = compress::inflate(reader)?;
+    let list = &mut Reader { rest: &plain, part: "" };
+    let (metadata_version, metadata) = metadata::read_list(list)?;
+    let objects = objects(reader)?;
+    reader.part = "timestamp";
+    let timestamp = reader.u32()?;
+    let cube = cube(&name_table(reader)?, cells)?;
+    let timers = timers(reader)?;
+    if !list.rest.is_empty() {
+        return Err(BlockError::UnknownBytes("metadata"));
+    }
+    let trailing = reader.rest.to_vec();
+    Ok(Mapblock {
+        version,
+        flags,
+        lighting_complete,
+        timestamp,
+        cube,
+        metadata_version,
+        metadata,
+        objects,
+        timers,
+        trailing,
+    })
+}
+
+fn zstd_block(plain: &[u8]) -> Result<Mapblock, BlockError> {
+    let reader = &mut Reader { rest: plain, part: "header" };
+    let (flags, lighting_complete, timestamp) = (reader.u8()?, reader.u16()?, reader.u32()?);
+    let table = name_table(reader)?;
+    widths(reader)?;
+    let cube = cube(&table, cells(reader)?)?;
+    let (metadata_version, metadata) = metadata::read_list(reader)?;
+    let (objects, timers) = (objects(reader)?, timers(reader)?);
+    let trailing = reader.rest.to_vec();
+    Ok(Mapblock {
+        version: 29,
+        flags,
+        lighting_complete,
+        timestamp,
+        cube,
+        metadata_version,
+        metadata,
+        objects,
+        timers,
+        trailing,
+    })
+}
+
+fn widths(reader: &mut Reader<'_>) -> Result<(), BlockError> {
+    reader.part = "header";
+    reader.expect("content width", 2)?;
+    reader.expect("params width", 2)
+}
+
+fn cells(reader: &mut Reader<'_>) -> Result<Box<Cells>, BlockError> {
+    reader.part = "node data";
+    let mut cells: Box<Cells> = bytemuck::zeroed_box();
+    bytemuck::bytes_of_mut(&mut *cells).copy_from_slice(reader.take(size_of::<Cells>())?);
+    cells.ids.iter_mut().for_each(|id| *id = u16::from_be(*id));
+    Ok(cells)
+}
+
+fn name_table<'a>(reader: &mut Reader<'a>) -> Result<Vec<(u16, &'a [u8])>, BlockError> {
+    reader.part = "name table";
+    reader.expect("name table version", 0)?;
+    (0..reader.u16()?).map(|_| Ok((reader.u16()?, reader.short_string()?))).collect()
+}
+
+/// Makes each id an index of a list of names. As in the engine, an id's last entry wins.
+fn cube(table: &[(u16, &[u8])], mut cells: Box<Cells>) -> Result<Cube, BlockError> {
+    let mut by_id: Vec<Option<&[u8]>> = vec![None; table.len()];
+    for &(id, name) in table {
+        if let Some(slot) = by_id.get_mut(usize::from(id)) {
+            *slot = Some(name);
+        }
+    }
+    // The engine numbers its names from 0 without gaps, so the ids are usually indices already.
+    if let Some(names) = by_id.iter().map(|name| name.map(Name::from)).collect::<Option<Vec<_>>>() {
+        let last = cells.ids.iter().copied().fold(0, u16::max);
+        return match usize::from(last) < names.len() {
+            true => Ok(Cube { names, cells }),
+            false => Err(BlockError::UnnamedId(last)),
+        };
+    }
+    let index: HashMap<u16, u16> =
+        table.iter().zip(0..=u16::MAX).map(|(entry, i)| (entry.0, i)).collect();
+    for id in &mut cells.ids {
+        *id = *index.get(id).ok_or(BlockError::UnnamedId(*id))?;
+    }
+    Ok(Cube { names: table.iter().map(|entry| Name::from(entry.1)).collect(), cells })
+}
+
+fn objects(reader: &mut Reader<'_>) -> Result<Vec<u8>, BlockError> {
+    const TYPE_AND_POSITION: usize = 13;
+    reader.part = "objects";
+    let list = reader.span(|reader| {
+        reader.u8()?;
+        for _ in 0..reader.u16()? {
+            reader.take(TYPE_AND_POSITION)?;
+            reader.short_string()?;
+        }
+        Ok(())
+    });
+    list.map(<[u8]>::to_vec)
+}
+
+fn timers(reader: &mut Reader<'_>) -> Result<Vec<Timer>, BlockError> {
+    reader.part = "timers";
+    reader.expect("timer size", size_of::<Timer>() as u8)?;
+    (0..reader.u16()?).map(|_| Ok(Timer { cell: reader.u16()?, times: reader.array()? })).collect()
+}

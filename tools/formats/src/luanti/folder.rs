@@ -1,0 +1,69 @@
+//! A world folder: which map it uses, and what a new one needs.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use voxherd_storage::text::TextError;
+
+use super::Settings;
+
+/// The name of the SQLite map in a world folder.
+pub const MAP_FILE: &str = "map.sqlite";
+
+/// A world folder's map cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    /// `world.mt` cannot be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Settings {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        source: TextError,
+    },
+    /// The map is in another kind of database.
+    #[error(
+        "world.mt says that the map's back end is {backend:?}, which voxherd does not read. \
+         Convert it first: luantiserver --world {} --migrate sqlite3",
+        folder.display()
+    )]
+    Backend {
+        /// The world.
+        folder: PathBuf,
+        /// The value of `backend`.
+        backend: String,
+    },
+    /// The map is spread over two databases.
+    #[error(
+        "world.mt has a readonly_backend, so part of the map is elsewhere; voxherd does not read such worlds"
+    )]
+    ReadonlyBackend,
+    /// The world is of an engine built with other mapblocks.
+    #[error("world.mt has blocksize = {0:?}, and voxherd reads only mapblocks of 16 cells")]
+    BlockSize(String),
+}
+
+/// The map of a world folder. `world.mt` decides, since a migration leaves a stale file behind.
+pub fn map_of_folder(folder: &Path) -> Result<PathBuf, FolderError> {
+    let path = folder.join("world.mt");
+    let settings =
+        Settings::read(&path).map_err(|source| FolderError::Settings { path, source })?;
+    match (settings.get("backend"), settings.get("readonly_backend"), settings.get("blocksize")) {
+        (Some(backend), ..) if backend != "sqlite3" => {
+            Err(FolderError::Backend { folder: folder.to_owned(), backend: backend.to_owned() })
+        }
+        (_, Some(_), _) => Err(FolderError::ReadonlyBackend),
+        (.., Some(size)) if size != "16" => Err(FolderError::BlockSize(size.to_owned())),
+        _ => Ok(folder.join(MAP_FILE)),
+    }
+}
+
+/// Writes the settings of a Minetest Game world in which the engine generates no terrain.
+pub fn create_folder(folder: &Path, chunk_size: u32) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let databases =
+        ["", "player_", "auth_", "mod_storage_"].map(|of| format!("{of}backend = sqlite3\n"));
+    fs::write(folder.join("world.mt"), format!("gameid = minetest\n{}", databases.concat()))?;
+    let generator = format!("mg_name = singlenode\nchunksize = {chunk_size}\n[end_of_params]\n");
+    fs::write(folder.join("map_meta.txt"), generator)
+}

@@ -1,0 +1,99 @@
+//! A Luanti map in SQLite.
+//!
+//! Other tools add columns, indexes and triggers, so every statement names its columns, and the
+//! schema and journal mode are left as they are. A running server aborts when its database stays
+//! locked for 3 s, so a map that is only read is read in short transactions.
+
+mod copy;
+mod error;
+mod layout;
+mod open;
+mod scan;
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use voxherd_storage::{CellBox, CellPos, MapblockPos};
+
+use error::Context;
+pub use error::MapError;
+pub use layout::Layout;
+use layout::Table;
+use open::Access;
+pub use scan::Scan;
+
+use super::{BlockError, Mapblock};
+
+/// The cells that a map can address: 4,096 mapblocks along each axis.
+pub const MAP_BOUNDS: CellBox = CellBox::cube(CellPos::new(-32_768, -32_768, -32_768), 65_536);
+
+/// A stored mapblock's bytes, or why there are none to decode.
+pub type Blob = Result<Vec<u8>, BlockError>;
+
+/// One row of the map.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// Which mapblock.
+    pub pos: MapblockPos,
+    /// Its data.
+    pub blob: Blob,
+}
+
+/// An open map. One that is open for writing is in a transaction until [`SqliteMap::commit`], and
+/// dropping it undoes every write.
+pub struct SqliteMap {
+    connection: Connection,
+    path: PathBuf,
+    table: Table,
+    access: Access,
+}
+
+impl Row {
+    /// Decodes the mapblock.
+    pub fn decode(&self) -> Result<Mapblock, BlockError> {
+        Mapblock::decode(self.blob.as_ref().map_err(BlockError::clone)?)
+    }
+
+    /// The stored size.
+    pub fn bytes(&self) -> usize {
+        self.blob.as_ref().map_or(0, Vec::len)
+    }
+}
+
+impl SqliteMap {
+    /// The database file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Which of the two tables the map has.
+    pub fn layout(&self) -> Layout {
+        self.table.layout
+    }
+
+    /// Replaces the data of a stored mapblock.
+    pub fn update(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
+        self.write(self.table.layout.update(), pos, blob)
+    }
+
+    /// Stores a mapblock that is not stored yet.
+    pub fn insert(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
+        self.write(self.table.layout.insert(), pos, blob)
+    }
+
+    fn write(&mut self, sql: &str, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
+        if !MAP_BOUNDS.covers(pos.cells()) {
+            return Err(MapError::OutOfBounds(pos));
+        }
+        let run = || {
+            let mut statement = self.connection.prepare_cached(sql)?;
+            statement.raw_bind_parameter(1, blob)?;
+            self.table.layout.bind(&mut statement, 2, pos)?;
+            statement.raw_execute()
+        };
+        match run().on(&self.path)? {
+            1 => Ok(()),
+            rows => Err(MapError::Ambiguous { path: self.path.clone(), pos, rows }),
+        }
+    }
+}

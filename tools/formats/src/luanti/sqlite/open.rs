@@ -1,0 +1,175 @@
+//! Opening and closing a map: to read it without changing a byte, or to write all or nothing.
+
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+use voxherd_storage::platform;
+
+use super::{Context, Layout, MapError, SqliteMap, Table};
+
+/// How long to wait for a server to finish saving.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    /// Read under SQLite's locks. `alone` when no other process had it open.
+    Read { alone: bool },
+    /// Read without locks, so the file must turn out not to have changed.
+    ReadUnlocked { stamp: Option<(u64, SystemTime)> },
+    /// In one transaction.
+    Write,
+    /// A file that is thrown away on failure, so it needs no journal. It may get WAL mode back.
+    Scratch { wal: bool },
+}
+
+impl SqliteMap {
+    /// Opens a map to read. No byte changes and no file appears, so the folder may be read-only.
+    pub fn open(path: &Path) -> Result<SqliteMap, MapError> {
+        let (connection, access) = connect_read_only(path)?;
+        SqliteMap::over(connection, path, access)
+    }
+
+    /// Opens a map to change it in place. Unless `force`, no other process may have it open.
+    pub fn open_to_write(path: &Path, force: bool) -> Result<SqliteMap, MapError> {
+        is_wal(path)?;
+        if let Some(holder) = platform::other_holder(path).filter(|_| !force) {
+            return Err(MapError::InUse { path: path.to_owned(), holder });
+        }
+        let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if connection.is_readonly("main").on(path)? {
+            return Err(MapError::ReadOnly(path.to_owned()));
+        }
+        // Exclusive from the start, so that a reader cannot make the commit fail an hour later.
+        connection.execute_batch("PRAGMA synchronous = FULL; BEGIN EXCLUSIVE").on(path)?;
+        SqliteMap::over(connection, path, Access::Write)
+    }
+
+    /// Makes an empty map. The caller syncs the file, and deletes it after any failure.
+    pub fn create(path: &Path, layout: Layout) -> Result<SqliteMap, MapError> {
+        let connection = connect_new(path)?;
+        connection.execute_batch(layout.create()).on(path)?;
+        SqliteMap::scratch(connection, path, false)
+    }
+
+    pub(super) fn scratch(
+        connection: Connection,
+        path: &Path,
+        wal: bool,
+    ) -> Result<SqliteMap, MapError> {
+        connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN").on(path)?;
+        SqliteMap::over(connection, path, Access::Scratch { wal })
+    }
+
+    fn over(connection: Connection, path: &Path, access: Access) -> Result<SqliteMap, MapError> {
+        let table = Table::inspect(&connection, path)?;
+        connection.execute_batch("PRAGMA cache_size = -16384").on(path)?;
+        Ok(SqliteMap { connection, path: path.to_owned(), table, access })
+    }
+
+    /// Closes the map. Writes take effect; for a map that was read, says whether that was sound.
+    pub fn commit(self) -> Result<(), MapError> {
+        let sql = match self.access {
+            Access::Read { .. } | Access::ReadUnlocked { .. } => return self.check_unchanged(),
+            Access::Write | Access::Scratch { wal: false } => "COMMIT",
+            Access::Scratch { wal: true } => "COMMIT; PRAGMA journal_mode = WAL",
+        };
+        self.connection.execute_batch(sql).on(&self.path)
+    }
+
+    pub(super) fn check_unchanged(&self) -> Result<(), MapError> {
+        match self.access {
+            Access::ReadUnlocked { stamp: before } if before != stamp(&self.path) => {
+                Err(MapError::ChangedWhileRead(self.path.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for SqliteMap {
+    fn drop(&mut self) {
+        if self.access == Access::Write {
+            // After an I/O error SQLite leaves the rollback to the next read. If that fails too,
+            // the journal stays and the next writable open does it.
+            let _ = self.connection.execute_batch("ROLLBACK");
+            let _ = self.connection.query_row("PRAGMA schema_version", [], |_| Ok(()));
+        }
+    }
+}
+
+/// Connects to any SQLite file without changing or making a file.
+pub(super) fn connect_read_only(path: &Path) -> Result<(Connection, Access), MapError> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY;
+    let alone = platform::other_holder(path).is_none();
+    let unlocked = Access::ReadUnlocked { stamp: stamp(path) };
+    // SQLite makes a WAL database's two side files even to read it, unless told otherwise.
+    let has = |suffix| sibling(path, suffix).exists();
+    let (options, access) = match (is_wal(path)?, has("-wal"), has("-shm")) {
+        (false, ..) => ("", Access::Read { alone }),
+        (true, true, true) => ("readonly_shm=1", Access::Read { alone }),
+        (true, true, false) => (platform::SQLITE_WITHOUT_LOCKS, unlocked),
+        (true, false, _) => ("immutable=1", unlocked),
+    };
+    let connection = connect(path, options, flags)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).on(path)?;
+    if access == unlocked {
+        // Keeps the index of the WAL in memory.
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE").on(path)?;
+    }
+    Ok((connection, access))
+}
+
+pub(super) fn connect_new(path: &Path) -> Result<Connection, MapError> {
+    File::create_new(path).on(path)?;
+    let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF").on(path)?;
+    Ok(connection)
+}
+
+fn connect(path: &Path, options: &str, flags: OpenFlags) -> Result<Connection, MapError> {
+    let mut uri = String::from("file:");
+    for &byte in fs::canonicalize(path).on(path)?.as_os_str().as_encoded_bytes() {
+        let _ = match byte {
+            b'/' | b'.' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+                write!(uri, "{}", byte as char)
+            }
+            _ => write!(uri, "%{byte:02x}"),
+        };
+    }
+    let flags = flags | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(format!("{uri}?{options}"), flags).on(path)?;
+    connection.busy_timeout(PATIENCE).on(path)?;
+    Ok(connection)
+}
+
+/// Also checks that the file is a database. Call it only before connecting: closing any handle of
+/// a file drops the locks that this process holds on it.
+fn is_wal(path: &Path) -> Result<bool, MapError> {
+    let mut header = Vec::new();
+    if fs::metadata(path).on(path)?.is_file() {
+        File::open(path).and_then(|file| file.take(20).read_to_end(&mut header)).on(path)?;
+    }
+    match header.strip_prefix(b"SQLite format 3\0") {
+        Some(&[_, _, _, read_version]) => Ok(read_version == 2),
+        _ => {
+            Err(MapError::NotAMap { path: path.to_owned(), reason: "it is not a SQLite database" })
+        }
+    }
+}
+
+/// SQLite keeps its side files beside the target of a link.
+fn sibling(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()).into_os_string();
+    name.push(suffix);
+    name.into()
+}
+
+fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}

@@ -1,0 +1,201 @@
+//! Reads rows a batch at a time, each batch in a short transaction of its own.
+//!
+//! A box is read by skipping along the key's index: on meeting a row outside the box, the scan
+//! seeks to the next key inside it. So the cost follows the stored rows, never the box's volume.
+
+use rusqlite::types::ValueRef;
+use voxherd_storage::{CellBox, MapblockPos};
+
+use super::{Access, Blob, Context, MAP_BOUNDS, MapError, Row, SqliteMap};
+use crate::luanti::{BlockError, MAX_BLOCK_BYTES};
+
+const BATCH_ROWS: usize = 256;
+const BATCH_BYTES: usize = 1 << 20;
+/// Bounds the time that a batch holds the lock when few of the rows that it meets are wanted.
+const BATCH_STEPS: usize = 4096;
+
+/// Which rows to read, and how far the reading is.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    cells: Option<CellBox>,
+    with_data: bool,
+    next: Cursor,
+    strays: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Cursor {
+    Start,
+    Rowid(i64),
+    /// A position with its axes in the order of the key.
+    Key([i32; 3]),
+    Done,
+}
+
+impl Scan {
+    /// The mapblocks that `cells` touches, or all of them.
+    pub fn new(cells: Option<CellBox>) -> Scan {
+        Scan { cells, with_data: true, next: Cursor::Start, strays: 0 }
+    }
+
+    /// Reads only the index. Every row's blob is then empty.
+    pub fn positions_only(self) -> Scan {
+        Scan { with_data: false, ..self }
+    }
+
+    /// How many rows were passed over because their key is no position in a map.
+    pub fn strays(&self) -> u64 {
+        self.strays
+    }
+}
+
+impl SqliteMap {
+    /// The next batch of a scan, which may be empty; `None` when the scan is over.
+    pub fn next_rows(&self, scan: &mut Scan) -> Result<Option<Vec<Row>>, MapError> {
+        let Some(cells) = scan.cells.unwrap_or(MAP_BOUNDS).intersection(MAP_BOUNDS) else {
+            return Ok(None);
+        };
+        let [min, max] = [cells.min(), cells.max()].map(|cell| self.key_of(MapblockPos::of(cell)));
+        // File order is fastest, but a server gives a block that it saves a new place in it.
+        let in_file_order = scan.cells.is_none()
+            && scan.with_data
+            && self.table.has_rowid
+            && self.access != Access::Read { alone: false };
+        let rows = match scan.next {
+            Cursor::Start if in_file_order => self.by_rowid(scan, i64::MIN),
+            Cursor::Start => self.by_key(scan, min, min, max),
+            Cursor::Rowid(first) => self.by_rowid(scan, first),
+            Cursor::Key(first) => self.by_key(scan, first, min, max),
+            Cursor::Done => return Ok(None),
+        };
+        rows.map(Some).on(&self.path)
+    }
+
+    fn by_rowid(&self, scan: &mut Scan, first: i64) -> rusqlite::Result<Vec<Row>> {
+        let columns = self.table.layout.position_columns();
+        let sql = format!(
+            "SELECT {}, rowid, {columns} FROM blocks WHERE rowid >= ?1 ORDER BY rowid",
+            data_column()
+        );
+        let mut statement = self.connection.prepare_cached(&sql)?;
+        let mut found = statement.query([first])?;
+        let mut batch = RowBatch::default();
+        scan.next = Cursor::Done;
+        while let Some(row) = found.next()? {
+            if batch.is_full() {
+                scan.next = Cursor::Rowid(row.get(1)?);
+                break;
+            }
+            match self.table.layout.position(row, 2) {
+                Some(pos) => batch.push(Row { pos, blob: blob(row.get_ref(0)?) }),
+                None => scan.strays += 1,
+            }
+        }
+        Ok(batch.rows)
+    }
+
+    fn by_key(
+        &self,
+        scan: &mut Scan,
+        first: [i32; 3],
+        min: [i32; 3],
+        max: [i32; 3],
+    ) -> rusqlite::Result<Vec<Row>> {
+        let (layout, key) = (self.table.layout, self.table.key_columns());
+        let sql = format!(
+            "SELECT {}, {} FROM blocks WHERE ({key}) >= ({}) ORDER BY {key}",
+            if scan.with_data { data_column() } else { "x''".to_owned() },
+            layout.position_columns(),
+            self.table.key_parameters(),
+        );
+        // One lock for all of the batch's seeks.
+        let _reading = self
+            .connection
+            .is_autocommit()
+            .then(|| self.connection.unchecked_transaction())
+            .transpose()?;
+        let mut statement = self.connection.prepare_cached(&sql)?;
+        let (mut batch, mut seek) = (RowBatch::default(), Some(first));
+        while let Some(from) = seek.filter(|_| !batch.is_full()) {
+            layout.bind(&mut statement, 1, self.pos_of(from))?;
+            let mut found = statement.raw_query();
+            seek = None;
+            while let Some(row) = found.next()? {
+                let Some(pos) = layout.position(row, 1) else {
+                    scan.strays += u64::from(scan.cells.is_none());
+                    continue;
+                };
+                let key = self.key_of(pos);
+                // A key before `from` means an index that is out of order; never go round in circles.
+                let wanted = first_inside(key.max(from), min, max);
+                batch.steps += 1;
+                if key < from {
+                    continue;
+                } else if wanted != Some(key) || batch.is_full() {
+                    seek = wanted;
+                    break;
+                }
+                batch.push(Row { pos, blob: blob(row.get_ref(0)?) });
+            }
+        }
+        scan.next = seek.map_or(Cursor::Done, Cursor::Key);
+        Ok(batch.rows)
+    }
+
+    fn key_of(&self, pos: MapblockPos) -> [i32; 3] {
+        self.table.key_axes.map(|axis| pos.to_array()[axis])
+    }
+
+    fn pos_of(&self, key: [i32; 3]) -> MapblockPos {
+        let mut pos = [0; 3];
+        self.table.key_axes.into_iter().zip(key).for_each(|(axis, part)| pos[axis] = part);
+        pos.into()
+    }
+}
+
+#[derive(Default)]
+struct RowBatch {
+    rows: Vec<Row>,
+    bytes: usize,
+    steps: usize,
+}
+
+impl RowBatch {
+    fn push(&mut self, row: Row) {
+        self.bytes += row.bytes();
+        self.rows.push(row);
+    }
+
+    fn is_full(&self) -> bool {
+        self.rows.len() >= BATCH_ROWS || self.bytes >= BATCH_BYTES || self.steps >= BATCH_STEPS
+    }
+}
+
+/// Asks for the length first, so that an oversized blob is never loaded.
+fn data_column() -> String {
+    format!("CASE WHEN octet_length(data) > {MAX_BLOCK_BYTES} THEN 0.5 ELSE data END")
+}
+
+fn blob(value: ValueRef<'_>) -> Blob {
+    match value {
+        ValueRef::Blob(bytes) | ValueRef::Text(bytes) => Ok(bytes.to_vec()),
+        ValueRef::Real(0.5) => Err(BlockError::TooLarge),
+        _ => Err(BlockError::Null),
+    }
+}
+
+/// The least key that is `key` or later and lies from `min` to `max` along every axis.
+fn first_inside(key: [i32; 3], min: [i32; 3], max: [i32; 3]) -> Option<[i32; 3]> {
+    let Some(outside) = (0..3).find(|&i| !(min[i]..=max[i]).contains(&key[i])) else {
+        return Some(key);
+    };
+    let mut next = min;
+    if key[outside] < min[outside] {
+        next[..outside].copy_from_slice(&key[..outside]);
+    } else {
+        let carry = (0..outside).rfind(|&i| key[i] < max[i])?;
+        next[..=carry].copy_from_slice(&key[..=carry]);
+        next[carry] += 1;
+    }
+    Some(next)
+}
