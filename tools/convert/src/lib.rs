@@ -1,1 +1,30 @@
-//! x
+//! Whole-world jobs, streamed so that memory does not follow the size of the world.
+//!
+//! **Internal to voxherd**: depend on the `voxherd` crate instead.
+
+mod apply;
+mod census;
+mod count;
+mod demo;
+mod error;
+mod find;
+mod job;
+mod luanti;
+mod memo;
+mod output;
+mod render;
+mod report;
+mod scan;
+mod stream;
+mod world;
+
+pub use apply::{Edit, apply};
+pub use count::{Count, count};
+pub use demo::{Demo, demo};
+pub use error::JobError;
+pub use find::find;
+pub use job::{Job, Progress};
+pub use output::Destination;
+pub use render::{Picture, render};
+pub use report::{Damaged, EditReport, Notes};
+pub use world::WorldPath;

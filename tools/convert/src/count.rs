@@ -1,0 +1,56 @@
+//! Counts nodes by name. It decodes and checks every block, so it is `check` as well.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use voxherd::{Name, NameTable, NodeId};
+use voxherd_formats::Cube;
+use voxherd_storage::MapblockPos;
+
+use crate::scan::{Reading, scan};
+use crate::{Job, JobError, Notes, WorldPath, census};
+
+/// What a world holds.
+#[derive(Clone, Debug)]
+pub struct Count {
+    /// The mapblocks that were selected and could be read.
+    pub blocks: u64,
+    /// How many selected cells hold each node.
+    pub nodes: BTreeMap<Name, u64>,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Counts the nodes in the job's area.
+pub fn count(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
+    let counting = Counting { job, names: NameTable::default() };
+    let mut totals = HashMap::<NodeId, u64>::default();
+    let (blocks, notes) = scan(world, job, &counting, |part| {
+        part.into_iter().for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
+        Ok(true)
+    })?;
+    let named = |(node, cells)| (census::name_of(&counting.names, node), cells);
+    Ok(Count { blocks, nodes: totals.into_iter().map(named).collect(), notes })
+}
+
+struct Counting<'a> {
+    job: &'a Job,
+    names: NameTable,
+}
+
+impl Reading for Counting<'_> {
+    type Part = HashMap<NodeId, u64>;
+
+    fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError> {
+        let area = self.job.area;
+        let mut counts = census::counts(self.job.simd, cube);
+        if !area.covers(pos.cells()) {
+            let left_out = (0..MapblockPos::CELLS).filter(|&cell| !area.contains(pos.cell(cell)));
+            left_out.for_each(|cell| counts[usize::from(cube.cells.ids[cell])] -= 1);
+        }
+        for (name, cells) in cube.names.iter().zip(counts).filter(|(_, cells)| *cells > 0) {
+            *part.entry(self.names.register(name)?).or_default() += u64::from(cells);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! Why a job failed. After any of these, the world is as it was.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use voxherd::exec::ExecError;
+use voxherd::{Damage, NameError, OutOfRange, RuleError, SimdError, VolumeTooLarge};
+use voxherd_formats::luanti::{FolderError, MapError};
+
+/// A job failed, and changed nothing.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages are the documentation")]
+pub enum JobError {
+    #[error("{} does not exist", .0.display())]
+    Missing(PathBuf),
+    #[error("{} is not a world: {reason}", path.display())]
+    NotAWorld { path: PathBuf, reason: &'static str },
+    #[error("{} already exists, and voxherd never writes over it", .0.display())]
+    OutputExists(PathBuf),
+    #[error("{} is inside the world that would be copied to it; choose a place outside", .0.display())]
+    OutputInsideSource(PathBuf),
+    #[error("another voxherd is writing {}", .0.display())]
+    OutputBusy(PathBuf),
+    #[error("{} needs about {} MiB, and its disk has only {} MiB of free space", path.display(), needed.div_ceil(1 << 20), free >> 20)]
+    NoSpace { path: PathBuf, needed: u64, free: u64 },
+    #[error("the rules have no worker; each starts with [[worker]]")]
+    NoWorkers,
+    #[error(
+        "worker {0:?} has label conditions, and only a voxherd store has labels; \
+         pass --ignore-labels to run it everywhere"
+    )]
+    NeedsLabels(String),
+    #[error("together the workers' tests reach {0} cells away, and the limit is {max}; apply the rules in parts", max = crate::luanti::MAX_REACH)]
+    ReachTooFar(u32),
+    #[error("there is nothing to draw: no stored mapblock is selected")]
+    NothingToDraw,
+    #[error("interrupted")]
+    Cancelled,
+    #[error("cannot {doing} {}: {source}", path.display())]
+    Io { doing: &'static str, path: PathBuf, source: io::Error },
+    #[error("cannot write the results: {0}")]
+    Results(io::Error),
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error(transparent)]
+    Simd(#[from] SimdError),
+    #[error(transparent)]
+    Rules(#[from] RuleError),
+    #[error(transparent)]
+    Exec(#[from] ExecError),
+    #[error(transparent)]
+    Name(#[from] NameError),
+    #[error(transparent)]
+    Damage(#[from] Damage),
+    #[error(transparent)]
+    OutOfRange(#[from] OutOfRange),
+    #[error(transparent)]
+    Volume(#[from] VolumeTooLarge),
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error(transparent)]
+    Map(#[from] MapError),
+}
+
+/// Says what was being done to which file.
+pub(crate) trait Doing<T> {
+    fn doing(self, doing: &'static str, path: &Path) -> Result<T, JobError>;
+}
+
+impl<T> Doing<T> for io::Result<T> {
+    fn doing(self, doing: &'static str, path: &Path) -> Result<T, JobError> {
+        self.map_err(|source| JobError::Io { doing, path: path.to_owned(), source })
+    }
+}

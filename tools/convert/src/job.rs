@@ -1,0 +1,67 @@
+//! What every job is given: threads, an area, a way to show progress and a way to be stopped.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use voxherd::Simd;
+use voxherd_storage::Area;
+
+use crate::JobError;
+
+/// The settings that all jobs share.
+pub struct Job {
+    /// The instruction set.
+    pub simd: Simd,
+    /// The cells that the job is about.
+    pub area: Area,
+    /// The side of a window, in leaves. It changes memory and speed, never results.
+    pub window: u32,
+    /// Set it to stop the job, which then fails with nothing changed.
+    pub cancel: Arc<AtomicBool>,
+    /// Where progress is shown. Without it, no time is spent on finding the total.
+    pub progress: Option<Box<dyn Progress>>,
+    pub(crate) pool: Arc<ThreadPool>,
+}
+
+/// Shows how far a job is.
+pub trait Progress: Send + Sync {
+    /// A phase begins, of `total` mapblocks if that is known.
+    fn start(&self, phase: &'static str, total: Option<u64>);
+    /// More mapblocks are done.
+    fn advance(&self, blocks: u64);
+}
+
+impl Job {
+    /// A job over the whole world, on `threads` threads or else one for each core.
+    pub fn new(threads: Option<NonZero<usize>>) -> Result<Job, JobError> {
+        let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, NonZero::get)).build()?;
+        Ok(Job {
+            simd: Simd::detect()?,
+            area: Area::Everywhere,
+            window: 4,
+            cancel: Arc::default(),
+            progress: None,
+            pool: Arc::new(pool),
+        })
+    }
+
+    /// How many threads compute.
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// Fails once the job is cancelled.
+    pub fn check_cancel(&self) -> Result<(), JobError> {
+        if self.cancel.load(Ordering::Relaxed) { Err(JobError::Cancelled) } else { Ok(()) }
+    }
+
+    pub(crate) fn start(&self, phase: &'static str, total: Option<u64>) {
+        self.progress.iter().for_each(|progress| progress.start(phase, total));
+    }
+
+    pub(crate) fn advance(&self, blocks: u64) {
+        self.progress.iter().for_each(|progress| progress.advance(blocks));
+    }
+}

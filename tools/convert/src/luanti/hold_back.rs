@@ -1,0 +1,123 @@
+//! Keeps changed blocks out of the map until no window needs the old ones.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use voxherd_storage::MapblockPos;
+
+use super::rewrite::Update;
+use super::window_plan::Turn;
+use crate::JobError;
+use crate::error::Doing;
+
+/// A queue, in memory up to a budget and beyond it in a file that has no name, so that nothing is
+/// left behind however the job ends.
+pub(super) struct HoldBack {
+    waiting: VecDeque<(Turn, Held)>,
+    memory_left: usize,
+    folder: PathBuf,
+    file: Option<File>,
+}
+
+enum Held {
+    InMemory(Vec<Update>),
+    /// The blobs are at `offset`, each after its position and length.
+    OnDisk {
+        offset: u64,
+        count: usize,
+    },
+}
+
+fn bytes(updates: &[Update]) -> usize {
+    updates.iter().map(|(_, blob)| size_of::<Update>() + blob.capacity()).sum()
+}
+
+impl HoldBack {
+    pub(super) fn new(folder: PathBuf, memory: usize) -> HoldBack {
+        HoldBack { waiting: VecDeque::new(), memory_left: memory, folder, file: None }
+    }
+
+    /// Holds `updates` until the window at `last_reader` is read. Calls come in the order of that.
+    pub(super) fn push(&mut self, last_reader: Turn, updates: Vec<Update>) -> Result<(), JobError> {
+        let held = match self.memory_left.checked_sub(bytes(&updates)) {
+            _ if updates.is_empty() => return Ok(()),
+            Some(left) => {
+                self.memory_left = left;
+                Held::InMemory(updates)
+            }
+            None => self.spill(&updates).doing("write a temporary file in", &self.folder)?,
+        };
+        self.waiting.push_back((last_reader, held));
+        Ok(())
+    }
+
+    /// Some updates whose readers all come before `turn`, if there are any.
+    pub(super) fn pop_before(&mut self, turn: Turn) -> Result<Option<Vec<Update>>, JobError> {
+        if self.waiting.front().is_none_or(|(last_reader, _)| *last_reader >= turn) {
+            return Ok(None);
+        }
+        match self.waiting.pop_front().map(|(_, held)| held) {
+            Some(Held::InMemory(updates)) => {
+                self.memory_left += bytes(&updates);
+                Ok(Some(updates))
+            }
+            Some(Held::OnDisk { offset, count }) => {
+                self.fetch(offset, count).map(Some).doing("read a temporary file in", &self.folder)
+            }
+            None => Ok(None),
+        }
+    }
+
+    fn file(&mut self) -> io::Result<&mut File> {
+        let file = self.file.take().map_or_else(|| tempfile::tempfile_in(&self.folder), Ok)?;
+        Ok(self.file.insert(file))
+    }
+
+    fn spill(&mut self, updates: &[Update]) -> io::Result<Held> {
+        let mut file = BufWriter::new(self.file()?);
+        let offset = file.seek(SeekFrom::End(0))?;
+        for (pos, blob) in updates {
+            file.write_all(bytemuck::bytes_of(&[pos.x, pos.y, pos.z, blob.len() as i32]))?;
+            file.write_all(blob)?;
+        }
+        file.flush().map(|()| Held::OnDisk { offset, count: updates.len() })
+    }
+
+    fn fetch(&mut self, offset: u64, count: usize) -> io::Result<Vec<Update>> {
+        let mut file = io::BufReader::new(self.file()?);
+        file.seek(SeekFrom::Start(offset))?;
+        let next = |_| {
+            let mut head = [0i32; 4];
+            file.read_exact(bytemuck::bytes_of_mut(&mut head))?;
+            let [x, y, z, len] = head;
+            let mut blob = vec![0; len as usize];
+            file.read_exact(&mut blob).map(|()| (MapblockPos { x, y, z }, blob))
+        };
+        (0..count).map(next).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn updates_come_back_in_order_from_memory_and_disk_and_never_early() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut queue = HoldBack::new(folder.path().to_owned(), 500);
+        let updates = |i: i32| vec![(MapblockPos { x: i, y: -i, z: 7 }, vec![i as u8; 100]); 2];
+        let mut released = 0;
+        for i in 0..20 {
+            queue.push([0, 0, i + 5], updates(i)).unwrap();
+            while let Some(back) = queue.pop_before([0, 0, i]).unwrap() {
+                assert_eq!(back, updates(released));
+                released += 1;
+            }
+            assert_eq!(released, (i - 5).max(0));
+        }
+        assert!(queue.file.is_some());
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+}

@@ -1,0 +1,131 @@
+//! Cuts a map into windows, and reads each with the margin that its workers' tests can reach.
+
+use std::collections::BTreeSet;
+
+use parking_lot::Mutex;
+use voxherd::exec::{CompiledWorker, Reach};
+use voxherd::{CellBox, CellPos, LeafId};
+use voxherd_formats::luanti::{Row, Scan, SqliteMap};
+use voxherd_storage::points;
+
+use super::read::positions;
+use crate::{Job, JobError};
+
+/// The furthest that all workers together may read. A window's memory grows with its cube.
+pub(crate) const MAX_REACH: u32 = 96;
+
+/// A window with more stored bytes than this is read a leaf at a time.
+const MAX_STORED_BYTES: usize = 32 << 20;
+
+/// A window's place in the order of work: `[-y, z, x]`, so from the top down.
+pub(super) type Turn = [i32; 3];
+
+/// The cells around a window that can affect it: the summed reach of all workers.
+#[derive(Clone, Copy)]
+pub(super) struct Margin(Reach);
+
+/// Some leaves to edit, and the rows in and around them as they were before the job.
+pub(super) struct Window {
+    pub(super) turn: Turn,
+    pub(super) core: CellBox,
+    pub(super) rows: Vec<Row>,
+}
+
+pub(super) struct Windows<'a> {
+    map: &'a Mutex<SqliteMap>,
+    job: &'a Job,
+    margin: Margin,
+    turns: BTreeSet<Turn>,
+    /// The leaves that are left of a window that was too large.
+    pieces: Vec<(Turn, CellBox)>,
+}
+
+impl Margin {
+    pub(super) fn of(workers: &[CompiledWorker]) -> Result<Margin, JobError> {
+        let margin =
+            Margin(workers.iter().fold(Reach::default(), |sum, worker| sum + worker.reach()));
+        match margin.widest() {
+            ..=MAX_REACH => Ok(margin),
+            cells => Err(JobError::ReachTooFar(cells)),
+        }
+    }
+
+    pub(super) fn widest(self) -> u32 {
+        self.0.low.into_iter().chain(self.0.high).fold(0, u32::max)
+    }
+
+    pub(super) fn around(self, cells: CellBox) -> CellBox {
+        let (low, high) =
+            (self.0.low.map(|cells| -(cells as i32)), self.0.high.map(|cells| cells as i32));
+        CellBox::new(cells.min().offset(low), cells.max().offset(high))
+    }
+
+    /// The last window that reads any block of the window at `turn`.
+    pub(super) fn last_reader(self, turn: Turn, job: &Job) -> Turn {
+        let windows = |cells: u32| cells.div_ceil(side(job) as u32) as i32;
+        // A window further down reads upwards into this one; one further north or east, backwards.
+        let (low, high) = (self.0.low.map(windows), self.0.high.map(windows));
+        [turn[0] + high[1], turn[1] + low[2], turn[2] + low[0]]
+    }
+}
+
+fn side(job: &Job) -> i32 {
+    job.window as i32 * LeafId::SIZE[0]
+}
+
+impl<'a> Windows<'a> {
+    /// Lists the windows that hold a selected block.
+    pub(super) fn plan(
+        map: &'a Mutex<SqliteMap>,
+        job: &'a Job,
+        margin: Margin,
+    ) -> Result<Windows<'a>, JobError> {
+        let (mut turns, mut blocks) = (BTreeSet::new(), 0);
+        positions(&map.lock(), job, |pos| {
+            let [x, y, z] = pos.corner().to_array().map(|part| part.div_euclid(side(job)));
+            turns.insert([-y, z, x]);
+            blocks += 1;
+        })?;
+        job.start("editing", Some(blocks));
+        Ok(Windows { map, job, margin, turns, pieces: Vec::new() })
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Window>, JobError> {
+        loop {
+            if let Some((turn, core)) = self.pieces.pop() {
+                let rows = self.read(core, usize::MAX)?.unwrap_or_default();
+                return Ok(Some(Window { turn, core, rows }));
+            }
+            let Some(turn @ [down, z, x]) = self.turns.pop_first() else {
+                return Ok(None);
+            };
+            let corner = CellPos::from([x, -down, z].map(|part| part * side(self.job)));
+            let core = CellBox::cube(corner, side(self.job));
+            if let Some(rows) = self.read(core, MAX_STORED_BYTES)? {
+                return Ok(Some(Window { turn, core, rows }));
+            }
+            let leaf = LeafId::SIZE[0];
+            let steps = points([0; 3], [self.job.window as i32 - 1; 3]);
+            self.pieces = steps
+                .map(|step| (turn, CellBox::cube(corner.offset(step.map(|s| s * leaf)), leaf)))
+                .collect();
+        }
+    }
+
+    /// The rows that can affect the selected cells of `core`, unless they exceed `max_bytes`.
+    fn read(&self, core: CellBox, max_bytes: usize) -> Result<Option<Vec<Row>>, JobError> {
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        let Some(selected) = core.intersection(self.job.area.bounds().unwrap_or(core)) else {
+            return Ok(Some(rows));
+        };
+        let mut scan = Scan::new(Some(self.margin.around(selected)));
+        while let Some(batch) = self.map.lock().next_rows(&mut scan)? {
+            bytes += batch.iter().map(Row::bytes).sum::<usize>();
+            if bytes > max_bytes {
+                return Ok(None);
+            }
+            rows.extend(batch);
+        }
+        Ok(Some(rows))
+    }
+}

@@ -1,0 +1,169 @@
+//! New worlds, which get their final name only when they are whole and durable.
+
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{self, Path, PathBuf};
+
+use voxherd_storage::platform;
+
+use crate::error::Doing;
+use crate::{Job, JobError};
+
+/// Where a job's changes go.
+#[derive(Clone, Debug)]
+pub enum Destination {
+    /// Into a new world of the same kind.
+    New(PathBuf),
+    /// Into the world itself.
+    InPlace {
+        /// Even if another process has it open.
+        force: bool,
+    },
+    /// Nowhere: they are only counted.
+    DryRun,
+}
+
+/// An output in the making, inside a hidden folder beside its final place.
+///
+/// Dropping it deletes that folder. One that `kill -9` left behind has a lock that nobody holds,
+/// and the next job with the same output takes it over.
+pub(crate) struct Staging {
+    target: PathBuf,
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Staging {
+    /// Refuses a `target` that exists, or that `needed` bytes clearly cannot fit beside.
+    pub(crate) fn new(target: &Path, needed: u64) -> Result<Staging, JobError> {
+        let absolute = path::absolute(target).doing("find", target)?;
+        let (Some(parent), Some(name), Err(_)) =
+            (absolute.parent(), absolute.file_name(), fs::symlink_metadata(target))
+        else {
+            return Err(JobError::OutputExists(target.to_owned()));
+        };
+        let parent = fs::canonicalize(parent).doing("open the folder", parent)?;
+        let folder =
+            parent.join(OsString::from_iter([".".as_ref(), name, ".voxherd-partial".as_ref()]));
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && !folder.is_symlink() => {}
+            result => result.doing("write in", &parent)?,
+        }
+        let lock = File::create(folder.join("lock")).doing("write in", &folder)?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(JobError::OutputBusy(target.to_owned()));
+        }
+        let staging = Staging { target: parent.join(name), folder, _lock: lock };
+        let left_over = staging.path();
+        let _ = fs::remove_dir_all(&left_over).or_else(|_| fs::remove_file(&left_over));
+        check_space(&parent, target, needed)?;
+        Ok(staging)
+    }
+
+    /// Where to make the file or folder.
+    pub(crate) fn path(&self) -> PathBuf {
+        self.folder.join("output")
+    }
+
+    /// Refuses an output that a copy of the folder `source` would copy again.
+    pub(crate) fn check_outside(&self, source: &Path) -> Result<(), JobError> {
+        match self.target.starts_with(fs::canonicalize(source).doing("open", source)?) {
+            true => Err(JobError::OutputInsideSource(self.target.clone())),
+            false => Ok(()),
+        }
+    }
+
+    /// Syncs the output and gives it its name.
+    pub(crate) fn publish(self, job: &Job) -> Result<(), JobError> {
+        sync_tree(&self.path())?;
+        job.check_cancel()?;
+        match platform::rename_new(&self.path(), &self.target) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                return Err(JobError::OutputExists(self.target.clone()));
+            }
+            result => result.doing("create", &self.target)?,
+        }
+        let parent = self.target.parent().unwrap_or(&self.target);
+        platform::sync_folder(parent).doing("sync", parent)
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+/// Refuses to write `needed` bytes to `output` if the disk of `folder` clearly lacks them.
+pub(crate) fn check_space(folder: &Path, output: &Path, needed: u64) -> Result<(), JobError> {
+    match platform::free_space(folder) {
+        Some(free) if free < needed => {
+            Err(JobError::NoSpace { path: output.to_owned(), needed, free })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The bytes in a file, or in a folder's files.
+pub(crate) fn tree_size(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => {
+            let is_linked_folder = |path: &PathBuf| path.is_symlink() && path.is_dir();
+            entries
+                .flatten()
+                .map(|e| e.path())
+                .filter(|p| !is_linked_folder(p))
+                .map(|p| tree_size(&p))
+                .sum()
+        }
+        Err(_) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+    }
+}
+
+/// Copies a folder into `to`, without the entries at its top for which `skip` holds.
+///
+/// A link to a file becomes a file, so that a copy never shares a database with its source. A link
+/// to a folder, as mods often are, stays a link.
+pub(crate) fn copy_folder(
+    from: &Path,
+    to: &Path,
+    skip: &dyn Fn(&str) -> bool,
+    job: &Job,
+    warnings: &mut Vec<String>,
+) -> Result<(), JobError> {
+    fs::create_dir_all(to).doing("create", to)?;
+    for entry in fs::read_dir(from).doing("read", from)? {
+        job.check_cancel()?;
+        let name = entry.doing("read", from)?.file_name();
+        let (source, copy) = (from.join(&name), to.join(&name));
+        if name.to_str().is_some_and(skip) {
+            continue;
+        } else if source.is_file() {
+            fs::copy(&source, &copy).doing("copy", &source)?;
+        } else if !source.is_dir() {
+            warnings.push(format!("{source:?} is neither a file nor a folder, and was not copied"));
+        } else if source.is_symlink() {
+            let link =
+                fs::canonicalize(&source).and_then(|target| platform::link_folder(&target, &copy));
+            link.doing("copy the link", &source)?;
+            warnings.push(format!("{source:?} is a link to a folder, which the copy shares"));
+        } else {
+            copy_folder(&source, &copy, &|_| false, job, warnings)?;
+        }
+    }
+    Ok(())
+}
+
+fn sync_tree(path: &Path) -> Result<(), JobError> {
+    if path.is_symlink() {
+        return Ok(());
+    }
+    if !path.is_dir() {
+        return File::open(path).and_then(|file| file.sync_all()).doing("sync", path);
+    }
+    for entry in fs::read_dir(path).doing("read", path)? {
+        sync_tree(&entry.doing("read", path)?.path())?;
+    }
+    platform::sync_folder(path).doing("sync", path)
+}

@@ -1,0 +1,58 @@
+//! The highest node under each pixel, and the shading of the slopes between them.
+
+use voxherd::CellBox;
+
+use super::colours::Rgb;
+
+const BACKGROUND: Rgb = [24, 24, 32];
+
+/// Ordered by height first, so the greatest is what is seen whatever order blocks come in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Top {
+    pub(super) y: i32,
+    pub(super) colour: Rgb,
+}
+
+pub(super) struct Canvas {
+    pub(super) size: [u32; 2],
+    pub(super) scale: u32,
+    cells: CellBox,
+    tops: Vec<Option<Top>>,
+}
+
+impl Canvas {
+    pub(super) fn new(cells: CellBox, max_side: u32) -> Canvas {
+        let [width, _, depth] = cells.size().map(|side| side as u32);
+        let scale = width.max(depth).div_ceil(max_side.max(1));
+        let size = [width, depth].map(|side| side.div_ceil(scale));
+        Canvas { size, scale, cells, tops: vec![None; size[0] as usize * size[1] as usize] }
+    }
+
+    /// Cells outside the picture are dropped: a running server may have added blocks meanwhile.
+    pub(super) fn offer(&mut self, x: i32, z: i32, top: Top) {
+        let (min, max) = (self.cells.min(), self.cells.max());
+        if (min.x..=max.x).contains(&x) && (min.z..=max.z).contains(&z) {
+            let index = self.index(x.abs_diff(min.x) / self.scale, z.abs_diff(max.z) / self.scale);
+            self.tops[index] = self.tops[index].max(Some(top));
+        }
+    }
+
+    /// One row of pixels, lit from the north-west.
+    pub(super) fn shaded_row(&self, row: u32) -> Vec<u8> {
+        let shade = |column: u32| {
+            let Some(top) = self.tops[self.index(column, row)] else {
+                return BACKGROUND;
+            };
+            let rise =
+                |column, row| self.tops[self.index(column, row)].map_or(0, |other| top.y - other.y);
+            let slope = rise(column.saturating_sub(1), row) + rise(column, row.saturating_sub(1));
+            let light = 0.96 + 0.07 * (slope as f32 / self.scale as f32).clamp(-4.0, 3.0);
+            top.colour.map(|channel| (f32::from(channel) * light) as u8)
+        };
+        (0..self.size[0]).flat_map(shade).collect()
+    }
+
+    fn index(&self, column: u32, row: u32) -> usize {
+        row as usize * self.size[0] as usize + column as usize
+    }
+}

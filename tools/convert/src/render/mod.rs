@@ -1,0 +1,106 @@
+//! A shaded map from above.
+
+mod canvas;
+mod colours;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use voxherd::CellBox;
+use voxherd_formats::Cube;
+use voxherd_storage::MapblockPos;
+
+use self::canvas::{Canvas, Top};
+use self::colours::Colours;
+use crate::error::Doing;
+use crate::scan::{self, Reading};
+use crate::{Job, JobError, Notes, WorldPath};
+
+/// What was drawn.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    /// Its width and height in pixels.
+    pub size: [u32; 2],
+    /// Cells along each side of a pixel.
+    pub scale: u32,
+    /// The cells that it shows. North is up.
+    pub cells: CellBox,
+    /// The mapblocks that were read.
+    pub blocks: u64,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Draws the highest selected node of each column to a PNG file, at most `max_side` pixels wide
+/// and high. It replaces an earlier picture, and no other kind of file.
+pub fn render(
+    world: &WorldPath,
+    job: &Job,
+    output: &Path,
+    max_side: u32,
+) -> Result<Picture, JobError> {
+    if output.exists() && !is_png(output) {
+        return Err(JobError::OutputExists(output.to_owned()));
+    }
+    let cells = scan::bounds(world, job)?.ok_or(JobError::NothingToDraw)?;
+    let mut canvas = Canvas::new(cells, max_side);
+    let drawing = Drawing { job, colours: Colours::default() };
+    let (blocks, notes) = scan::scan(world, job, &drawing, |tops| {
+        tops.into_iter().for_each(|(x, z, top)| canvas.offer(x, z, top));
+        Ok(true)
+    })?;
+    save(&canvas, output).doing("write", output)?;
+    Ok(Picture { size: canvas.size, scale: canvas.scale, cells, blocks, notes })
+}
+
+struct Drawing<'a> {
+    job: &'a Job,
+    colours: Colours,
+}
+
+impl Reading for Drawing<'_> {
+    type Part = Vec<(i32, i32, Top)>;
+
+    fn read(&self, pos: MapblockPos, cube: &Cube, tops: &mut Self::Part) -> Result<(), JobError> {
+        const SIDE: usize = MapblockPos::SIDE as usize;
+        let colours: Vec<_> = cube.names.iter().map(|name| self.colours.of(name)).collect();
+        if colours.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        for foot in (0..SIDE).flat_map(|z| (0..SIDE).map(move |x| z * SIDE * SIDE + x)) {
+            tops.extend((0..SIDE).rev().map(|y| foot + y * SIDE).find_map(|index| {
+                let colour = colours[usize::from(cube.cells.ids[index])]?;
+                let cell = pos.cell(index);
+                self.job.area.contains(cell).then_some((cell.x, cell.z, Top { y: cell.y, colour }))
+            }));
+        }
+        Ok(())
+    }
+}
+
+fn is_png(path: &Path) -> bool {
+    let mut start = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut f| f.read_exact(&mut start)).is_ok()
+        && start == *b"\x89PNG"
+}
+
+/// Under another name until it is whole.
+fn save(canvas: &Canvas, path: &Path) -> io::Result<()> {
+    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new()
+        .prefix(".voxherd-")
+        .make_in(folder, |path| File::create_new(path))?;
+    let mut buffered = BufWriter::new(&mut file);
+    let mut encoder = png::Encoder::new(&mut buffered, canvas.size[0], canvas.size[1]);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut image = encoder.write_header()?;
+    let mut pixels = image.stream_writer()?;
+    (0..canvas.size[1]).try_for_each(|row| pixels.write_all(&canvas.shaded_row(row)))?;
+    pixels.finish()?;
+    image.finish()?;
+    buffered.flush()?;
+    drop(buffered);
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,56 @@
+//! Reads any kind of world as a stream of cubes, for the jobs that only read.
+
+use voxherd_formats::Cube;
+use voxherd_storage::{CellBox, MapblockPos};
+
+use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti};
+
+/// A job that looks at each selected cube once, in no promised order.
+pub(crate) trait Reading: Sync {
+    /// What a batch of cubes comes to.
+    type Part: Default + Send;
+
+    /// Adds a cube to its batch's part, on one of the pool's threads.
+    fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError>;
+}
+
+/// A [`Reading::Part`], with the blocks that went into it and those that could not.
+#[derive(Default)]
+pub(crate) struct Scanned<P> {
+    pub(crate) part: P,
+    pub(crate) blocks: u64,
+    pub(crate) damaged: Vec<Damaged>,
+}
+
+/// Runs `reading` over the job's area, and gives each part to `merge` until it returns `false`.
+/// Returns how many blocks were read.
+pub(crate) fn scan<R: Reading>(
+    world: &WorldPath,
+    job: &Job,
+    reading: &R,
+    mut merge: impl FnMut(R::Part) -> Result<bool, JobError>,
+) -> Result<(u64, Notes), JobError> {
+    let (mut blocks, mut notes) = (0, Notes { warnings: world.warnings(), ..Notes::default() });
+    let take = |scanned: Scanned<R::Part>| {
+        blocks += scanned.blocks;
+        job.advance(scanned.blocks + scanned.damaged.len() as u64);
+        notes.add_damaged(scanned.damaged);
+        merge(scanned.part)
+    };
+    let strays = match world {
+        WorldPath::Luanti { map, .. } => luanti::scan(map, job, reading, take)?,
+    };
+    notes.add_strays(strays);
+    notes.damaged.sort();
+    Ok((blocks, notes))
+}
+
+/// The box around the selected mapblocks, without reading their cells.
+pub(crate) fn bounds(world: &WorldPath, job: &Job) -> Result<Option<CellBox>, JobError> {
+    let mut bounds: Option<CellBox> = None;
+    let add = |pos: MapblockPos| bounds = Some(bounds.map_or(pos.cells(), |b| b.hull(pos.cells())));
+    match world {
+        WorldPath::Luanti { map, .. } => luanti::positions_in(map, job, add)?,
+    }
+    Ok(bounds.and_then(|bounds| bounds.intersection(job.area.bounds().unwrap_or(bounds))))
+}

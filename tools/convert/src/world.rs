@@ -1,0 +1,72 @@
+//! Recognises a world by its content.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use voxherd_formats::luanti::{self, MAP_FILE};
+
+use crate::JobError;
+use crate::error::Doing;
+
+/// Where a world is, and of what kind.
+#[derive(Clone, Debug)]
+pub enum WorldPath {
+    /// A Luanti map.
+    Luanti {
+        /// The world's folder, if that is what was named and not the map alone.
+        folder: Option<PathBuf>,
+        /// The SQLite file.
+        map: PathBuf,
+    },
+}
+
+impl WorldPath {
+    /// Finds out what is at `path`.
+    pub fn recognise(path: &Path) -> Result<WorldPath, JobError> {
+        let not_a_world = |reason| Err(JobError::NotAWorld { path: path.to_owned(), reason });
+        let kind = match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(JobError::Missing(path.to_owned()));
+            }
+            metadata => metadata.doing("open", path)?.file_type(),
+        };
+        if kind.is_dir() {
+            let map = luanti::map_of_folder(path)?;
+            return match (map.exists(), path.join("world.mt").exists()) {
+                (true, _) => Ok(WorldPath::Luanti { folder: Some(path.to_owned()), map }),
+                (false, true) => {
+                    not_a_world("it has a world.mt but no map.sqlite, so nothing was generated yet")
+                }
+                (false, false) => not_a_world("the folder has neither world.mt nor map.sqlite"),
+            };
+        }
+        if !kind.is_file() {
+            return not_a_world("it is neither a file nor a folder");
+        }
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(16).read_to_end(&mut start))
+            .doing("read", path)?;
+        match &start[..] {
+            b"SQLite format 3\0" => Ok(WorldPath::Luanti { folder: None, map: path.to_owned() }),
+            [] => not_a_world("the file is empty"),
+            _ => not_a_world(
+                "the file is not a SQLite database, nor any other kind that voxherd reads",
+            ),
+        }
+    }
+
+    /// What the user should know before any job on this world.
+    pub fn warnings(&self) -> Vec<String> {
+        match self {
+            WorldPath::Luanti { folder: None, map } if map.ends_with(MAP_FILE) => {
+                let unused = map.parent().and_then(|folder| luanti::map_of_folder(folder).err());
+                Vec::from_iter(
+                    unused.map(|why| format!("this file may not be the world's map: {why}")),
+                )
+            }
+            _ => Vec::new(),
+        }
+    }
+}
