@@ -1,0 +1,188 @@
+//! The commands and their flags.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, value_parser};
+use voxherd::{CellBox, Name};
+
+use crate::values;
+
+/// Changes voxel worlds in bulk, all or nothing.
+#[derive(Parser)]
+#[command(
+    name = "voxherd",
+    version,
+    after_help = "\
+Examples:
+  voxherd demo
+  voxherd count my_world
+  voxherd replace my_world 'oldmod:*=newmod:*' --dry-run
+  voxherd apply my_world winter.toml -o winter_world
+
+WORLD is a Luanti world folder or its map.sqlite.
+
+Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were passed over."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) shared: Shared,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shared options")]
+pub(crate) struct Shared {
+    /// Only the cells in this box: any two opposite corners, ends included
+    #[arg(long, global = true, value_name = "X1,Y1,Z1:X2,Y2,Z2", allow_hyphen_values = true, value_parser = values::area)]
+    pub(crate) area: Option<CellBox>,
+    /// Only the cells outside --area
+    #[arg(long, global = true)]
+    pub(crate) invert: bool,
+    /// Threads that compute [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Print no progress, summary or warning; errors, damage and what was asked for still show
+    #[arg(long, short, global = true)]
+    pub(crate) quiet: bool,
+    /// The side of a window in leaves, for tests and benchmarks
+    #[arg(long, global = true, hide = true, value_parser = value_parser!(u32).range(1..=8))]
+    pub(crate) window: Option<u32>,
+}
+
+impl Shared {
+    pub(crate) fn threads(&self) -> Option<NonZero<usize>> {
+        self.threads.and_then(|threads| NonZero::new(threads.into()))
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a small world, bring winter to it, and draw it before and after
+    Demo {
+        /// Where to put the world, the rules and the pictures
+        #[arg(default_value = "voxherd-demo")]
+        dir: PathBuf,
+    },
+    /// Run the workers of a rule file
+    #[command(after_help = "\
+Examples:
+  voxherd apply my_world winter.toml --in-place
+  voxherd apply my_world seasons.toml --set season=spring --area -500,-30,-500:500,120,500 -o spring")]
+    Apply {
+        /// The world to change
+        world: PathBuf,
+        /// The rule file
+        #[arg(value_name = "RULES.toml")]
+        rules: PathBuf,
+        #[command(flatten)]
+        options: RuleOptions,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Turn some nodes into others
+    #[command(after_help = "\
+Examples:
+  voxherd replace my_world default:stone=default:desert_stone --in-place
+  voxherd replace my_world 'oldmod:*=newmod:*' oldmod:ore=default:stone -o new_world
+  voxherd replace my_world 'removed_mod:*=air' --clear-metadata --dry-run")]
+    Replace {
+        /// The world to change
+        world: PathBuf,
+        /// A * stands for any text, and in NEW for what it matched in OLD
+        #[arg(required = true, value_name = "OLD=NEW", value_parser = OsStringValueParser::new().try_map(values::pair))]
+        pairs: Vec<(Name, Name)>,
+        /// Drop the metadata and timers of the cells that change
+        #[arg(long)]
+        clear_metadata: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Count nodes by name
+    #[command(after_help = "Example:\n  voxherd count my_world --area -100,-50,-100:100,50,100")]
+    Count {
+        /// The world to read
+        world: PathBuf,
+    },
+    /// List the positions of some nodes
+    #[command(after_help = "Example:\n  voxherd find my_world 'default:chest*' --limit 20")]
+    Find {
+        /// The world to read
+        world: PathBuf,
+        /// Node names; a * stands for any text
+        #[arg(required = true, value_name = "NAME", value_parser = OsStringValueParser::new().try_map(values::name))]
+        names: Vec<Name>,
+        /// Stop after this many
+        #[arg(long, value_name = "N")]
+        limit: Option<u64>,
+    },
+    /// Read everything and list what is damaged
+    #[command(after_help = "Example:\n  voxherd check my_world --json")]
+    Check {
+        /// The world to read
+        world: PathBuf,
+    },
+    /// Draw a shaded map from above
+    #[command(
+        after_help = "Example:\n  voxherd render my_world -o map.png --area -500,-30,-500:500,120,500"
+    )]
+    Render {
+        /// The world to read
+        world: PathBuf,
+        /// The picture to write
+        #[arg(short, long, value_name = "MAP.png")]
+        output: PathBuf,
+        /// The longest side in pixels; a larger world gets several cells to a pixel
+        #[arg(long, value_name = "PIXELS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=16384))]
+        max_size: u32,
+    },
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(voxherd completions bash)")]
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a rule file is run.
+#[derive(Args)]
+pub(crate) struct RuleOptions {
+    /// Give a parameter of the rule file another value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::setting)]
+    pub(crate) set: Vec<(String, String)>,
+    /// Seeds the chance rolls
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// Run workers whatever their label conditions, and write no label
+    #[arg(long)]
+    pub(crate) ignore_labels: bool,
+}
+
+/// Where the changes go.
+#[derive(Args)]
+pub(crate) struct Output {
+    #[command(flatten)]
+    pub(crate) choice: OutputChoice,
+    /// With --in-place: go ahead even if another process has the world open
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct OutputChoice {
+    /// Write a new world of the same kind; OUT must not exist
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    /// Change the world itself
+    #[arg(long)]
+    pub(crate) in_place: bool,
+    /// Only say what would change
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+}

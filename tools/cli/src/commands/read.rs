@@ -1,0 +1,72 @@
+//! `count`, `check` and `render`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use voxherd_convert::{Count, Job, WorldPath};
+
+use crate::console::{Console, FEW_DAMAGED, counted, describe, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn count(world: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let count = voxherd_convert::count(&WorldPath::recognise(world)?, job)?;
+    let mut nodes = Vec::from_iter(&count.nodes);
+    nodes.sort_by_key(|(_, cells)| Reverse(**cells));
+    for (name, cells) in nodes {
+        console.result(format_args!("{:>15}  {name}", grouped(*cells)))?;
+    }
+    let (kinds, blocks) =
+        (counted(count.nodes.len() as u64, "name"), counted(count.blocks, "block"));
+    console.summary(format_args!("{kinds} in {blocks}."));
+    Ok(console.finish(fields(&count), &count.notes, FEW_DAMAGED))
+}
+
+pub(super) fn check(world: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let count = voxherd_convert::count(&WorldPath::recognise(world)?, job)?;
+    count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
+    let damaged = match count.notes.damaged_count {
+        0 => "no damage".to_owned(),
+        blocks => format!("{} damaged or unsupported", grouped(blocks)),
+    };
+    console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "sound block")));
+    Ok(console.finish(fields(&count), &count.notes, 0))
+}
+
+fn fields(count: &Count) -> Value {
+    // Added up, since two names that are not UTF-8 may be spelled alike.
+    let mut nodes = BTreeMap::<String, u64>::new();
+    count.nodes.iter().for_each(|(name, cells)| *nodes.entry(name.to_text()).or_default() += cells);
+    json!({ "blocks": count.blocks, "nodes": nodes })
+}
+
+pub(super) fn render(
+    world: &Path,
+    output: &Path,
+    max_size: u32,
+    job: &Job,
+    console: &Console,
+) -> Result<Status, CliError> {
+    let picture = voxherd_convert::render(&WorldPath::recognise(world)?, job, output, max_size)?;
+    let ([width, height], scale) = (picture.size, picture.scale);
+    let (min, max) = (picture.cells.min(), picture.cells.max());
+    console.summary(format_args!(
+        "Wrote {}: {width} x {height} pixels of {}, x from {} to {}, z from {} to {}.",
+        output.display(),
+        if scale == 1 { "one cell".to_owned() } else { format!("{scale} x {scale} cells") },
+        min.x,
+        max.x,
+        min.z,
+        max.z,
+    ));
+    let fields = json!({
+        "blocks": picture.blocks,
+        "width": width,
+        "height": height,
+        "scale": scale,
+        "min": min.to_array(),
+        "max": max.to_array(),
+    });
+    Ok(console.finish(fields, &picture.notes, FEW_DAMAGED))
+}

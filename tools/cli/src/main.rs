@@ -1,0 +1,5 @@
+//! The `voxherd` command.
+
+fn main() -> std::process::ExitCode {
+    voxherd_cli::main()
+}

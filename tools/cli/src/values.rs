@@ -1,0 +1,53 @@
+//! Parsers of the values that arguments take.
+
+use std::ffi::OsString;
+
+use voxherd::{CellBox, CellPos, Name};
+
+/// `X,Y,Z`, also in brackets and with spaces, as the game prints positions.
+pub(crate) fn triple(text: &str) -> Result<[i32; 3], String> {
+    let parts = text.trim().trim_start_matches('(').trim_end_matches(')').split(',');
+    let number =
+        |part: &str| part.trim().parse().map_err(|_| format!("{part:?} is not a whole number"));
+    let parts: Vec<i32> = parts.map(number).collect::<Result<_, _>>()?;
+    parts.try_into().map_err(|_| format!("{text:?} is not three numbers, X,Y,Z"))
+}
+
+/// `X1,Y1,Z1:X2,Y2,Z2`.
+pub(crate) fn area(text: &str) -> Result<CellBox, String> {
+    let (a, b) =
+        text.split_once(':').ok_or("two corners are needed, as in -100,-20,0:50,80,199")?;
+    let corner = |text| CellPos::from(triple(text)?).checked().map_err(|error| error.to_string());
+    Ok(CellBox::new(corner(a)?, corner(b)?))
+}
+
+/// `NAME=VALUE`.
+pub(crate) fn setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("it takes NAME=VALUE, as in season=winter")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// A node name, which need not be UTF-8.
+pub(crate) fn name(text: OsString) -> Result<Name, String> {
+    match text.as_encoded_bytes() {
+        [] => Err("a node name cannot be empty".into()),
+        [b'@', ..] => {
+            Err("groups exist only in rule files; use a pattern such as 'default:*leaves'".into())
+        }
+        bytes => Ok(Name::from(bytes)),
+    }
+}
+
+/// `OLD=NEW`. An `=` in square brackets is part of a name, as in `minecraft:log[axis=y]`.
+pub(crate) fn pair(text: OsString) -> Result<(Name, Name), String> {
+    let (bytes, mut depth) = (text.as_encoded_bytes(), 0i64);
+    let is_split = |&byte: &u8| {
+        depth += i64::from(byte == b'[') - i64::from(byte == b']');
+        byte == b'=' && depth <= 0
+    };
+    let split = bytes
+        .iter()
+        .position(is_split)
+        .ok_or("it takes OLD=NEW, as in default:stone=default:sand")?;
+    Ok((Name::from(&bytes[..split]), Name::from(&bytes[split + 1..])))
+}
