@@ -1,0 +1,377 @@
+//! When the path, the database, the disk or the process fails, nothing is lost.
+#![cfg(unix)]
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, geteuid, kill_process};
+use voxherd_tests::block::CELLS;
+use voxherd_tests::cells::between;
+use voxherd_tests::random::Random;
+use voxherd_tests::run::{self, Run};
+use voxherd_tests::world::Snapshot;
+use voxherd_tests::{Block, Outcome, Table, World, voxherd};
+
+/// Every block changes, and grows, since noise does not compress.
+const SPECKLE: &str = "[[worker]]\nname = 'speckle'\nchance = 0.5\n\
+    replace = { 'a:stone' = 'a:moss' }\nwhere = [{ at = 'faces', is = 'a:*' }]";
+
+fn small_world() -> World {
+    World::new(Table::Pos, [([0, 0, 0], Block::filled(29, "a:stone"))])
+}
+
+/// `side * side * 4` blocks of 4 KiB each.
+fn large_world(side: i32) -> World {
+    let mut block = Block::filled(29, "a:stone");
+    block.param2 = Random::new(1).bytes(CELLS);
+    let blob = Some(block.encode());
+    let positions = between([0; 3], [side - 1, 3, side - 1]);
+    World::of_blobs(Table::Pos, positions.map(|at| (at, blob.clone())))
+}
+
+fn speckle(world: &World) -> Command {
+    let rules = world.file("speckle.toml", SPECKLE);
+    voxherd!("apply", world.path(), rules, "--window", "2", "--threads", "2")
+}
+
+/// Each command that takes a world, with its outputs in `scratch`.
+fn every_command(world: &Path, scratch: &Path) -> [Command; 6] {
+    [
+        voxherd!("count", world),
+        voxherd!("check", world),
+        voxherd!("find", world, "a:stone"),
+        voxherd!("render", world, "-o", scratch.join("map.png")),
+        voxherd!("replace", world, "a:stone=air", "-o", scratch.join("out")),
+        voxherd!("replace", world, "a:stone=air", "--in-place"),
+    ]
+}
+
+#[test]
+fn a_path_that_is_no_world_is_named_and_left_alone() {
+    let world = World::without_map();
+    let scratch = world.scratch();
+    world.file("empty.sqlite", "");
+    world.file("letter.txt", "Dear admin,\n".repeat(99));
+    world.file("noise.sqlite", Random::new(3).bytes(8192));
+    world.file("header.sqlite", [&b"SQLite format 3\0"[..], &[0xee; 4080]].concat());
+    fs::create_dir(scratch.join("folder")).unwrap();
+    for (name, table) in [("auth.sqlite", "auth (id, name)"), ("odd.sqlite", "blocks (id, text)")] {
+        let db = rusqlite::Connection::open(scratch.join(name)).unwrap();
+        db.execute_batch(&format!("CREATE TABLE {table}")).unwrap();
+    }
+    let files = Snapshot::of(scratch);
+    let names = files.names().into_iter().filter(|name| !name.contains('/'));
+    for name in names.chain(["missing", "missing/map.sqlite"]) {
+        for mut command in every_command(&scratch.join(name), scratch) {
+            let outcome = command.run().exits(1).complains(&[name]);
+            assert_eq!(outcome.stdout, "");
+            files.assert_unchanged();
+        }
+    }
+}
+
+#[test]
+fn a_database_with_torn_pages_fails_whole() {
+    let world = large_world(4);
+    let mut bytes = fs::read(world.map()).unwrap();
+    let middle = bytes.len() / 8192 * 4096;
+    bytes[middle..].fill(0xee);
+    for bytes in [&bytes[..], &bytes[..middle]] {
+        fs::write(world.map(), bytes).unwrap();
+        let files = Snapshot::of(world.scratch());
+        for mut command in every_command(world.path(), world.scratch()) {
+            command.run().exits(1).complains(&["map.sqlite"]);
+            files.assert_unchanged();
+        }
+    }
+}
+
+#[test]
+fn a_locked_database_is_reported() {
+    let world = small_world();
+    let files = Snapshot::of(world.scratch());
+    let db = world.open();
+    db.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    // Each waits a while for the lock, so they wait together.
+    let mut commands = every_command(world.path(), world.scratch());
+    commands[5].arg("--force");
+    std::thread::scope(|scope| {
+        for command in &mut commands {
+            scope.spawn(|| command.run().exits(1).complains(&["lock"]));
+        }
+    });
+    drop(db);
+    files.assert_unchanged();
+}
+
+#[test]
+fn a_reader_that_blocks_the_commit_leaves_the_world_as_it_was() {
+    let world = small_world();
+    let files = Snapshot::of(world.scratch());
+    let db = world.open();
+    db.execute_batch("BEGIN").unwrap();
+    db.query_row("SELECT count(*) FROM blocks", [], |_| Ok(())).unwrap();
+    let mut command = voxherd!("replace", world.path(), "a:stone=air", "--in-place", "--force");
+    command.run().exits(1).complains(&["lock"]);
+    drop(db);
+    files.assert_unchanged();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn in_place_needs_force_while_another_process_has_the_map_open() {
+    let world = small_world();
+    let files = Snapshot::of(world.scratch());
+    let _idle = fs::File::open(world.map()).unwrap();
+    let mut command = voxherd!("replace", world.path(), "a:stone=air", "--in-place");
+    command.run().exits(1).complains(&["open", "--force"]);
+    files.assert_unchanged();
+    assert_eq!(command.arg("--force").json()["cells_changed"], 4096);
+}
+
+#[test]
+fn a_hot_journal_stops_readers_and_is_rolled_back_by_a_writer() {
+    let (live, crashed) = (large_world(6), World::without_map());
+    let before = live.blobs();
+    // The files in the middle of a transaction are what a crash at that moment leaves.
+    let db = live.open();
+    db.execute_batch("PRAGMA cache_size = 5; BEGIN; UPDATE blocks SET data = x'00'").unwrap();
+    for name in ["map.sqlite", "map.sqlite-journal"] {
+        fs::copy(live.path().join(name), crashed.path().join(name)).unwrap();
+    }
+
+    let files = Snapshot::of(crashed.scratch());
+    for command in &mut every_command(crashed.path(), crashed.scratch())[..5] {
+        command.run().exits(1).complains(&["journal"]);
+        files.assert_unchanged();
+    }
+    let report = voxherd!("replace", crashed.path(), "no:such=air", "--in-place").json();
+    assert_eq!(report["cells_changed"], 0);
+    assert!(!crashed.path().join("map.sqlite-journal").exists());
+    assert!(crashed.blobs() == before);
+}
+
+#[test]
+fn rows_that_are_only_in_the_wal_are_read_and_copied() {
+    let world = small_world();
+    let db = world.open();
+    db.pragma_update(None, "journal_mode", "wal").unwrap();
+    db.execute("INSERT INTO blocks VALUES (1, ?)", [Block::filled(29, "a:late").encode()]).unwrap();
+    assert_eq!(voxherd!("count", world.path()).json()["nodes"]["a:late"], 4096);
+
+    let out = world.beside("out");
+    voxherd!("replace", world.path(), "a:stone=air", "-o", out.path()).json();
+    assert_eq!(Snapshot::of(out.path()).names(), ["map.sqlite", "map_meta.txt", "world.mt"]);
+    assert_eq!(out.blocks()[&[1, 0, 0]].node(0), "a:late");
+}
+
+#[test]
+fn a_read_only_folder_can_be_read_and_copied() {
+    for journal_mode in ["delete", "wal"] {
+        let world = small_world();
+        world.open().pragma_update(None, "journal_mode", journal_mode).unwrap();
+        let chmod = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+        chmod(world.scratch(), 0o777).unwrap();
+        chmod(&world.map(), 0o444).unwrap();
+        chmod(world.path(), 0o555).unwrap();
+        let files = Snapshot::of(world.path());
+
+        // Root may write anywhere, so another user runs a copy that it can reach. `cp` makes the
+        // copy: a file that this process writes can stay open in another test's child.
+        let program = world.scratch().join("voxherd");
+        Command::new("cp").arg(voxherd!().get_program()).arg(&program).run().exits(0);
+        for command in every_command(world.path(), world.scratch()) {
+            let mut command = run::command(&program, &command.get_args().collect::<Vec<_>>());
+            if geteuid().is_root() {
+                command.uid(65534).gid(65534);
+            }
+            if command.get_args().any(|argument| argument == "--in-place") {
+                command.run().exits(1).complains(&["map.sqlite", "read"]);
+            } else {
+                command.run().exits(0);
+            }
+            files.assert_unchanged();
+        }
+        assert_eq!(world.beside("out").blocks()[&[0, 0, 0]].node(0), "air");
+        chmod(world.path(), 0o755).unwrap();
+    }
+}
+
+#[test]
+fn a_write_that_fails_at_any_size_loses_nothing() {
+    let world = large_world(8);
+    let (command, out) = (speckle(&world), world.beside("out"));
+    let (files, before) = (Snapshot::of(world.scratch()), world.blobs());
+    let size = fs::metadata(world.map()).unwrap().len();
+    let scratch = world.scratch().to_str().unwrap();
+    for limit in [0, size / 10, size / 2, size + 8192] {
+        // With the signal ignored, a write past the limit fails as one to a full disk does.
+        let limited = || command.after_shell(&format!("trap '' XFSZ; ulimit -f {}", limit / 512));
+        limited().arg("-o").arg(out.path()).run().exits(1).complains(&[scratch]);
+        files.assert_unchanged();
+
+        limited().arg("--in-place").run().exits(1).complains(&[scratch]);
+        // The limit can stop the rollback too. Then this open finishes it.
+        assert!(world.blobs() == before, "with a limit of {limit} bytes");
+        files.assert_unchanged();
+    }
+}
+
+/// A small file system, mounted while this lives.
+struct SmallDisk<'a>(&'a Path);
+
+impl SmallDisk<'_> {
+    fn mount(folder: &Path, bytes: u64) -> SmallDisk<'_> {
+        fs::create_dir_all(folder).unwrap();
+        let options = ["-t", "tmpfs", "-o", &format!("size={bytes}"), "tmpfs"];
+        Command::new("mount").args(options).arg(folder).run().exits(0);
+        SmallDisk(folder)
+    }
+}
+
+impl Drop for SmallDisk<'_> {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg("--lazy").arg(self.0).status();
+    }
+}
+
+#[test]
+#[ignore = "needs the right to mount a tmpfs"]
+fn a_full_disk_loses_nothing() {
+    let world = large_world(12);
+    let size = fs::metadata(world.map()).unwrap().len();
+    let disk = world.beside("disk");
+
+    // The first is refused at the start; the second holds the copy, but not its growth.
+    for room in [size / 2, size + size / 20] {
+        let _mount = SmallDisk::mount(disk.path(), room);
+        let outcome = speckle(&world).arg("-o").arg(disk.path().join("out")).run().exits(1);
+        assert!(["space", "full"].iter().any(|word| outcome.stderr.contains(word)), "{outcome:?}");
+        assert_eq!(Snapshot::of(disk.path()).names(), [""; 0]);
+    }
+    for room in [size + 16384, size + size / 2, size * 2] {
+        let _mount = SmallDisk::mount(disk.path(), room);
+        for name in ["map.sqlite", "world.mt"] {
+            fs::copy(world.path().join(name), disk.path().join(name)).unwrap();
+        }
+        let files = Snapshot::of(disk.path());
+        let outcome = speckle(&disk).arg("--in-place").run().exits(1);
+        assert!(["space", "full"].iter().any(|word| outcome.stderr.contains(word)), "{outcome:?}");
+        files.assert_unchanged();
+    }
+}
+
+/// Sends `signal` as soon as `ready` holds.
+fn signalled(command: &mut Command, signal: Signal, ready: impl Fn() -> bool) -> Outcome {
+    Outcome::new(command, |command| {
+        let mut child = command.spawn().unwrap();
+        let pid = Pid::from_child(&child);
+        // The job moves only in short steps between looks, so a busy machine cannot let it
+        // run past the moment unseen.
+        while child.try_wait().unwrap().is_none() {
+            kill_process(pid, Signal::STOP).unwrap();
+            let ready = ready();
+            if ready {
+                kill_process(pid, signal).unwrap();
+            }
+            kill_process(pid, Signal::CONT).unwrap();
+            if ready {
+                break;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        child.wait_with_output().unwrap()
+    })
+}
+
+/// The bytes of all files under a folder, which may be changing.
+fn bytes_under(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| bytes_under(&entry.path())).sum(),
+        Err(_) => fs::metadata(path).map_or(0, |file| file.len()),
+    }
+}
+
+/// Whether the map's journal or WAL holds a mebibyte.
+fn is_writing(world: &World) -> bool {
+    let logs = ["map.sqlite-journal", "map.sqlite-wal"];
+    logs.iter().any(|name| bytes_under(&world.path().join(name)) > 1 << 20)
+}
+
+#[test]
+fn ctrl_c_in_place_restores_the_world() {
+    let world = large_world(36);
+    let mut command = speckle(&world);
+    command.arg("--in-place");
+    let files = Snapshot::of(world.scratch());
+    for signal in [Signal::INT, Signal::TERM] {
+        signalled(&mut command, signal, || is_writing(&world)).exits(1).complains(&["interrupt"]);
+        files.assert_unchanged();
+    }
+}
+
+#[test]
+fn kill_in_place_is_undone_at_the_next_writable_open() {
+    for journal_mode in ["delete", "wal"] {
+        let world = large_world(36);
+        world.open().pragma_update(None, "journal_mode", journal_mode).unwrap();
+        let (before, files) = (world.blobs(), Snapshot::of(world.path()));
+        let killed =
+            signalled(speckle(&world).arg("--in-place"), Signal::KILL, || is_writing(&world));
+        assert_eq!(killed.status, None);
+
+        // A reader sees the old world or says why it cannot; it never sees half a job.
+        let count = voxherd!("count", world.path(), "--json").run();
+        if count.status == Some(0) {
+            assert_eq!(count.json()["nodes"]["a:stone"], before.len() * CELLS);
+        } else {
+            count.exits(1).complains(&["journal"]);
+        }
+        voxherd!("replace", world.path(), "no:such=air", "--in-place").json();
+        assert!(world.blobs() == before);
+        // A journal that was never synced is not hot, and stays until the next write.
+        let _ = fs::remove_file(world.path().join("map.sqlite-journal"));
+        files.assert_unchanged();
+    }
+}
+
+#[test]
+fn no_half_made_output_has_the_final_name() {
+    let world = large_world(36);
+    let (out, mut command) = (world.beside("out"), speckle(&world));
+    command.arg("-o").arg(out.path());
+    let (all, source) = (Snapshot::of(world.scratch()), Snapshot::of(world.path()));
+    let size = bytes_under(world.scratch());
+    // Early, and when the output is as large as the source.
+    let moments = [size + 1, size * 2 - 65536];
+
+    for bytes in moments {
+        let outcome = signalled(&mut command, Signal::INT, || bytes_under(world.scratch()) > bytes);
+        outcome.exits(1).complains(&["interrupt"]);
+        all.assert_unchanged();
+    }
+    let killed =
+        signalled(&mut command, Signal::KILL, || bytes_under(world.scratch()) > moments[1]);
+    assert_eq!(killed.status, None);
+    assert!(!out.path().exists());
+    source.assert_unchanged();
+
+    // What the killed run left does not stand in the way.
+    assert_eq!(command.json()["blocks_changed"], 36 * 36 * 4);
+}
+
+#[test]
+fn an_output_that_appears_meanwhile_is_not_overwritten() {
+    let world = large_world(24);
+    let (out, size) = (world.scratch().join("out.sqlite"), bytes_under(world.scratch()));
+    let mut command = voxherd!("apply", world.map(), world.file("r.toml", SPECKLE), "-o", out);
+    let outcome = signalled(&mut command, Signal::CONT, || {
+        bytes_under(world.scratch()) > size + 65536 && fs::write(&out, "mine").is_ok()
+    });
+    outcome.exits(1).complains(&["out.sqlite", "exists"]);
+    assert_eq!(fs::read(out).unwrap(), b"mine");
+}
