@@ -105,6 +105,9 @@ pub enum NameError {
     /// The name is longer than [`Name::MAX_LEN`].
     #[error("a node name of {0} bytes is longer than the limit of 65,535")]
     TooLong(usize),
+    /// The names together would be longer than [`NameTable::MAX_BYTES`].
+    #[error("the node names of a world may take 32 MiB together, and these take more")]
+    TooManyBytes,
 }
 
 /// The names of one world. It only grows, so an id never changes, and threads may share it.
@@ -115,6 +118,7 @@ pub struct NameTable(RwLock<Names>);
 struct Names {
     by_id: Vec<Name>,
     ids: HashMap<Name, NodeId>,
+    bytes: usize,
 }
 
 impl Default for NameTable {
@@ -122,11 +126,16 @@ impl Default for NameTable {
     fn default() -> NameTable {
         let by_id = vec![Name::from("ignore"), Name::from("air")];
         let ids = by_id.iter().cloned().zip([NodeId::IGNORE, NodeId::AIR]).collect();
-        NameTable(RwLock::new(Names { by_id, ids }))
+        let bytes = by_id.iter().map(|name| name.as_bytes().len()).sum();
+        NameTable(RwLock::new(Names { by_id, ids, bytes }))
     }
 }
 
 impl NameTable {
+    /// The most that all names may take together. Long names compress well, so without this a
+    /// small file could fill 4 GiB.
+    pub const MAX_BYTES: usize = 32 << 20;
+
     /// The id of `name`, if it has one.
     pub fn id(&self, name: impl AsRef<[u8]>) -> Option<NodeId> {
         self.0.read().ids.get(name.as_ref()).copied()
@@ -150,10 +159,15 @@ impl NameTable {
         if let Some(&id) = names.ids.get(name) {
             return Ok(id);
         }
+        let bytes = names.bytes + name.len();
+        if bytes > NameTable::MAX_BYTES {
+            return Err(NameError::TooManyBytes);
+        }
         let name = Name::from(name);
         let Ok(id) = u16::try_from(names.by_id.len()).map(NodeId) else {
             return Err(NameError::TableFull(name));
         };
+        names.bytes = bytes;
         names.by_id.push(name.clone());
         names.ids.insert(name, id);
         Ok(id)
