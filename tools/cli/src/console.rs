@@ -49,15 +49,27 @@ impl Console {
     }
 
     /// Shows the warnings and up to `listed` damaged blocks, and with `--json` prints `fields`.
-    pub(crate) fn finish(&self, mut fields: Value, notes: &Notes, listed: usize) -> Status {
+    /// The work stands even if nobody can read this.
+    pub(crate) fn finish(&self, fields: Value, notes: &Notes, listed: usize) -> Status {
+        self.answer(fields, notes, listed).unwrap_or_else(|error| {
+            self.complain("warning", format_args!("cannot write the results: {error}"));
+            self.show_notes(notes, listed)
+        })
+    }
+
+    /// As [`Console::finish`], for a command that has failed if its `fields` are lost.
+    pub(crate) fn answer(
+        &self,
+        mut fields: Value,
+        notes: &Notes,
+        listed: usize,
+    ) -> io::Result<Status> {
         if self.json {
             add_notes(&mut fields, notes);
             self.clear_progress();
-            if let Err(error) = writeln!(io::stdout(), "{fields}") {
-                self.complain("warning", format_args!("cannot write the results: {error}"));
-            }
+            writeln!(io::stdout(), "{fields}")?;
         }
-        self.show_notes(notes, listed)
+        Ok(self.show_notes(notes, listed))
     }
 
     /// Shows the warnings and up to `listed` damaged blocks.

@@ -20,7 +20,7 @@ pub(super) fn count(world: &Path, job: &Job, console: &Console) -> Result<Status
     let (kinds, blocks) =
         (counted(count.nodes.len() as u64, "name"), counted(count.blocks, "block"));
     console.summary(format_args!("{kinds} in {blocks}."));
-    Ok(console.finish(fields(&count), &count.notes, FEW_DAMAGED))
+    Ok(console.answer(fields(&count), &count.notes, FEW_DAMAGED)?)
 }
 
 pub(super) fn check(world: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
@@ -31,7 +31,7 @@ pub(super) fn check(world: &Path, job: &Job, console: &Console) -> Result<Status
         blocks => format!("{} damaged or unsupported", grouped(blocks)),
     };
     console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "sound block")));
-    Ok(console.finish(fields(&count), &count.notes, 0))
+    Ok(console.answer(fields(&count), &count.notes, 0)?)
 }
 
 fn fields(count: &Count) -> Value {
