@@ -23,7 +23,8 @@ fn ids(seed: u64, palette: &[u16]) -> Box<Rows<u16>> {
     // Skewed, so that the last ids of a palette are rare or absent.
     plane(|i| {
         let roll = mix(seed, i);
-        palette[(if roll % 64 == 0 { roll >> 8 } else { roll % 3 }) as usize % palette.len()]
+        palette
+            [(if roll.is_multiple_of(64) { roll >> 8 } else { roll % 3 }) as usize % palette.len()]
     })
 }
 
