@@ -4,5 +4,6 @@
 
 mod cube;
 pub mod luanti;
+pub mod lvl;
 
 pub use cube::{Cells, Cube};

@@ -13,7 +13,7 @@ pub const MAP_FILE: &str = "map.sqlite";
 /// A world folder's map cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
-    /// `world.mt` cannot be read.
+    /// A file of settings cannot be read.
     #[error("cannot read {}: {source}", path.display())]
     Settings {
         /// The file.
@@ -41,6 +41,11 @@ pub enum FolderError {
     /// The world is of an engine built with other mapblocks.
     #[error("world.mt has blocksize = {0:?}, and voxherd reads only mapblocks of 16 cells")]
     BlockSize(String),
+    /// The world's mapchunks are not what a store's chunks can be.
+    #[error(
+        "map_meta.txt has chunksize = {0:?}, and a store's chunks are cubes of 1 to 16 mapblocks"
+    )]
+    ChunkSize(String),
 }
 
 /// The map of a world folder. `world.mt` decides, since a migration leaves a stale file behind.

@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 
 use super::open::connect_new;
-use super::{Access, Context, MapError, SqliteMap};
+use super::{Context, MapError, SqliteMap};
 
 const STEP_PAGES: i32 = 1024;
 const STEP_ROWS: usize = 1024;
@@ -18,7 +18,7 @@ impl SqliteMap {
     /// Copies the map to a new file and opens that for writing. The caller syncs the file, and
     /// deletes it after any failure. The copy stops when `proceed` says no.
     pub fn copy_to(&self, path: &Path, proceed: &dyn Fn() -> bool) -> Result<SqliteMap, MapError> {
-        let mode: String = self.pragma("journal_mode")?;
+        let wal = self.is_in_wal_mode()?;
         let mut copy = connect_new(path)?;
         if !self.copy_pages(&mut copy, path, proceed)? {
             drop(copy);
@@ -27,8 +27,6 @@ impl SqliteMap {
             self.copy_rows(&copy, path, proceed)?;
         }
         self.check_unchanged()?;
-        // Only a map in WAL mode is read unlocked, and SQLite does not report the mode then.
-        let wal = mode == "wal" || matches!(self.access, Access::ReadUnlocked { .. });
         SqliteMap::scratch(copy, path, wal)
     }
 

@@ -6,6 +6,7 @@
 
 mod copy;
 mod error;
+mod extras;
 mod layout;
 mod open;
 mod scan;
@@ -48,6 +49,11 @@ pub struct SqliteMap {
     access: Access,
 }
 
+/// Connects to another of a world's databases, without changing or making a file.
+pub(super) fn read_only(path: &Path) -> Result<Connection, MapError> {
+    open::connect_read_only(path).map(|(connection, _)| connection)
+}
+
 impl Row {
     /// Decodes the mapblock.
     pub fn decode(&self) -> Result<Mapblock, BlockError> {
@@ -73,15 +79,15 @@ impl SqliteMap {
 
     /// Replaces the data of a stored mapblock.
     pub fn update(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
-        self.write(self.table.layout.update(), pos, blob)
+        self.write(self.table.layout.update(), pos, Some(blob))
     }
 
     /// Stores a mapblock that is not stored yet.
     pub fn insert(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
-        self.write(self.table.layout.insert(), pos, blob)
+        self.write(self.table.layout.insert(), pos, Some(blob))
     }
 
-    fn write(&mut self, sql: &str, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
+    fn write(&mut self, sql: &str, pos: MapblockPos, blob: Option<&[u8]>) -> Result<(), MapError> {
         if !MAP_BOUNDS.covers(pos.cells()) {
             return Err(MapError::OutOfBounds(pos));
         }
