@@ -7,6 +7,10 @@ use crate::{Mask, Row, Rows, SIDE, row_index};
 /// A step to a neighbouring cell or leaf; each part is -1, 0 or 1.
 pub type Offset = [i8; 3];
 
+/// The steps to the six face neighbours, in the order of a side mask's bits.
+pub const FACES: [Offset; 6] =
+    [[0, 0, -1], [0, 0, 1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]];
+
 /// Rows along y, and along z, in a halo.
 pub(crate) const PADDED: usize = SIDE + 2;
 pub(crate) const WEST: u32 = 1;

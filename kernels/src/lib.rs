@@ -16,7 +16,7 @@ mod simd;
 mod vector;
 
 pub use dice::{Chance, Dice, mix};
-pub use halo::{Halo, Offset};
+pub use halo::{FACES, Halo, Offset};
 pub use layout::*;
 pub use mask::{Faces, Mask};
 pub use simd::{ByteRange, Simd, SimdError};

@@ -81,3 +81,16 @@ pub(crate) fn keep_by_chance(cells: &mut Mask, dice: Dice, chance: Chance) {
         cells.set(cell, cells.contains(cell) && dice.hits(cell, chance));
     }
 }
+
+pub(crate) fn drop_with_neighbour(cells: &mut Mask, halo: &Halo, step: Offset, among: &Mask) {
+    let mut dropped = *among;
+    dropped &= cells;
+    keep_with_neighbours(&mut dropped, halo, &[step], 1);
+    cells.remove(&dropped);
+}
+
+pub(crate) fn keep_earlier(bits: &mut [u64], times: &[u64], cutoff: u64) {
+    for (i, _) in times.iter().enumerate().filter(|(_, time)| **time >= cutoff) {
+        bits[i / 64] &= !(1 << (i % 64));
+    }
+}

@@ -158,6 +158,14 @@ kernels! {
     fn keep_with_neighbours(cells: &mut Mask, halo: &Halo, at: &[Offset], at_least: u8)
         = keep_with_neighbours;
 
+    /// Takes out of `cells` those whose neighbour at `step` is set in `halo`, within `among` only.
+    fn drop_with_neighbour(cells: &mut Mask, halo: &Halo, step: Offset, among: &Mask)
+        = drop_with_neighbour;
+
+    /// Keeps each bit of `bits` whose time is under `cutoff`. There are 64 times for each word, and
+    /// no time is over `i64::MAX`.
+    fn keep_earlier(bits: &mut [u64], times: &[u64], cutoff: u64) = keep_earlier;
+
     /// Keeps the cells for which [`Dice::hits`] holds.
     fn keep_by_chance(cells: &mut Mask, dice: Dice, chance: Chance) = keep_by_chance;
 }

@@ -164,6 +164,31 @@ proptest! {
     }
 
     #[test]
+    fn dropping_by_a_neighbour(seed: u64, step in prop::sample::select(all_offsets())) {
+        let mut halo = Halo::EMPTY;
+        halo.set_inside(&mask(seed ^ 1));
+        for side in all_offsets().into_iter().filter(|side| *side != [0; 3]) {
+            halo.set_border(side, &std::array::from_fn(|i| mix(seed, i as u64) as u32));
+        }
+        same_on_all_levels(|simd| {
+            let mut cells = mask(seed);
+            simd.drop_with_neighbour(&mut cells, &halo, step, &mask(!seed));
+            cells
+        });
+    }
+
+    #[test]
+    fn earlier_times(seed: u64, cutoff in prop_oneof![0..9u64, any::<u64>()]) {
+        let time = |i| if i % 3 == 0 { mix(seed, i) >> 1 } else { mix(seed, i) % 9 };
+        let times: Vec<u64> = (0..256).map(time).collect();
+        same_on_all_levels(|simd| {
+            let mut bits = [!0, 0, seed, !0];
+            simd.keep_earlier(&mut bits, &times, cutoff);
+            bits
+        });
+    }
+
+    #[test]
     fn eighths_of_a_mask(set: u8, cell in 0..CELLS) {
         let cells = Mask::of_eighths(set);
         prop_assert_eq!(cells.eighths(), set);

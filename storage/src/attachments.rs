@@ -1,5 +1,7 @@
 //! Opaque data that belongs to a cell or a mapblock, such as metadata, timers and objects.
 
+use crate::codec::{Reader, Writer};
+
 /// What an attachment belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {
@@ -18,4 +20,36 @@ pub struct Attachment {
     pub kind: u8,
     /// The data.
     pub bytes: Vec<u8>,
+}
+
+/// `u32` count, then for each: `u8` 0 for a cell or 1 for a mapblock, `u16` which, `u8` kind, and
+/// the bytes after their `u32` length. Padded to whole words; no attachment is no bytes.
+pub(crate) fn encode(attachments: &[Attachment]) -> Box<[u32]> {
+    if attachments.is_empty() {
+        return Box::default();
+    }
+    let mut out = Writer::default();
+    out.put(attachments.len() as u32);
+    for attachment in attachments {
+        match attachment.anchor {
+            Anchor::Cell(cell) => out.put(0u8).put(cell),
+            Anchor::Mapblock(eighth) => out.put(1u8).put(u16::from(eighth)),
+        };
+        out.put(attachment.kind).bytes(&attachment.bytes);
+    }
+    bytemuck::pod_collect_to_vec(&out.0).into()
+}
+
+/// The bytes have passed their checksum, so they are what [`encode`] made.
+pub(crate) fn decode(bytes: &[u8]) -> Vec<Attachment> {
+    let mut reader = Reader(bytes);
+    let count: u32 = reader.get().unwrap_or(0);
+    let next = |_| {
+        let anchor = match (reader.get::<u8>()?, reader.get::<u16>()?) {
+            (0, cell) => Anchor::Cell(cell),
+            (_, eighth) => Anchor::Mapblock(eighth as u8),
+        };
+        Some(Attachment { anchor, kind: reader.get()?, bytes: reader.bytes()?.to_vec() })
+    };
+    (0..count).map_while(next).collect()
 }

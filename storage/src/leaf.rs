@@ -6,7 +6,9 @@
 
 use voxherd_kernels::{CELLS, Mask, Rows, Simd};
 
-use crate::{Damage, NodeId, Plane, View};
+use crate::blob::Blob;
+use crate::store::{Form, Slot};
+use crate::{Anchor, Attachment, Damage, NodeId, Plane, View, attachments};
 
 /// What one cell holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +40,12 @@ pub struct Leaf {
     pub param2: Plane<u8>,
     /// The eighths that exist as mapblocks. The others hold the world's unwritten node.
     pub present: u8,
+    /// Those of the present eighths that only stray writes made, so a generator has yet to fill.
+    pub unfinished: u8,
+    /// Rises with each batch that changes the leaf.
+    pub version: u64,
+    pub(crate) sides: Blob,
+    pub(crate) attachments: Blob,
 }
 
 impl Leaf {
@@ -49,6 +57,10 @@ impl Leaf {
             light: Plane::uniform(0),
             param2: Plane::uniform(0),
             present: 0,
+            unfinished: 0,
+            version: 0,
+            sides: Blob::Empty,
+            attachments: Blob::Empty,
         }
     }
 
@@ -69,6 +81,98 @@ impl Leaf {
             light: self.light.view()?.get(index),
             param2: self.param2.view()?.get(index),
         })
+    }
+
+    /// The cells whose face is exposed, for each of the six faces; `None` if no face is.
+    pub fn sides(&self) -> Result<Option<&[Mask; 6]>, Damage> {
+        Ok(bytemuck::try_from_bytes(self.sides.bytes()?).ok())
+    }
+
+    /// Replaces the side masks.
+    pub fn set_sides(&mut self, sides: Option<Box<[Mask; 6]>>) {
+        self.sides = sides.map_or(Blob::Empty, |sides| {
+            Blob::from_words(bytemuck::cast_slice_box::<Mask, u32>(sides))
+        });
+    }
+
+    /// Shares the side masks of another leaf.
+    pub fn share_sides(&mut self, other: &Leaf) {
+        self.sides = other.sides.clone();
+    }
+
+    /// The attachments, in the order that they were given in.
+    pub fn attachments(&self) -> Result<Vec<Attachment>, Damage> {
+        Ok(attachments::decode(&self.attachments.read()?))
+    }
+
+    /// Replaces the attachments.
+    pub fn set_attachments(&mut self, attachments: &[Attachment]) {
+        self.attachments = Blob::from_words(attachments::encode(attachments));
+    }
+
+    /// Shares the attachments of another leaf.
+    pub fn share_attachments(&mut self, other: &Leaf) {
+        self.attachments = other.attachments.clone();
+    }
+
+    /// Drops the attachments of `cells`.
+    pub fn detach(&mut self, cells: &Mask) -> Result<(), Damage> {
+        let mut kept = self.attachments()?;
+        let before = kept.len();
+        kept.retain(|a| !matches!(a.anchor, Anchor::Cell(cell) if usize::from(cell) < CELLS && cells.contains(cell.into())));
+        if kept.len() < before {
+            self.set_attachments(&kept);
+        }
+        Ok(())
+    }
+
+    /// Whether all but the cells and masks is known to be as in `other`.
+    pub fn has_same_extras(&self, other: &Leaf) -> bool {
+        (self.present, self.unfinished) == (other.present, other.unfinished)
+            && self.attachments.is_same(&other.attachments)
+    }
+
+    /// The bytes that are on the heap and not in a store.
+    pub fn heap_bytes(&self) -> usize {
+        self.parts()
+            .iter()
+            .map(|part| if let Form::Heap(bytes) = part { bytes.len() } else { 0 })
+            .sum()
+    }
+
+    /// Reads every stored byte afresh and compares it with its checksum.
+    pub fn verify(&self) -> Result<(), Damage> {
+        self.slots().try_for_each(|slot| slot.read().map(drop))
+    }
+
+    /// Reads the stored planes in, so that their first use does not wait for the disk.
+    pub fn prefetch(&self) -> Result<(), Damage> {
+        self.ids.view()?;
+        self.light.view()?;
+        self.param2.view()?;
+        self.sides().map(drop)
+    }
+
+    /// Gives the memory of the stored planes back to the system. They stay readable.
+    pub fn release(&self) {
+        self.slots().for_each(Slot::release);
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.parts()
+            .into_iter()
+            .filter_map(|part| if let Form::Stored(slot) = part { Some(&**slot) } else { None })
+    }
+
+    /// In the order of a directory entry.
+    pub(crate) fn parts(&self) -> [Form<'_>; 5] {
+        [
+            self.ids.form(),
+            self.light.form(),
+            self.param2.form(),
+            self.sides.form(),
+            self.attachments.form(),
+        ]
     }
 
     /// Lets `edit` write to the id plane, and then summarises it again.

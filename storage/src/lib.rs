@@ -1,14 +1,22 @@
-//! Grid ids, the name table and leaves.
+//! Grid ids, the name table, memory-mapped leaves, the label table and atomic commits.
 //!
 //! **Internal to voxherd**: depend on the `voxherd` crate instead.
 
+#[cfg(target_endian = "big")]
+compile_error!("a store's planes are read in place, and they are little-endian");
+
 mod attachments;
+mod blob;
+pub mod codec;
 mod damage;
 mod grid;
+pub mod labels;
 mod leaf;
 mod names;
 mod plane;
 pub mod platform;
+mod state;
+pub mod store;
 pub mod text;
 mod volume;
 
@@ -18,4 +26,5 @@ pub use grid::*;
 pub use leaf::{Cell, Leaf};
 pub use names::{Name, NameError, NameTable, NodeId};
 pub use plane::{Plane, View};
+pub use state::State;
 pub use volume::{Volume, VolumeTooLarge};

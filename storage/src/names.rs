@@ -178,6 +178,11 @@ impl NameTable {
         self.0.read().by_id.len()
     }
 
+    /// The names from id `first` on, at most `count` of them.
+    pub(crate) fn range(&self, first: usize, count: usize) -> Vec<Name> {
+        self.0.read().by_id.iter().skip(first).take(count).cloned().collect()
+    }
+
     /// Every name, in the order of the ids.
     pub fn to_vec(&self) -> Vec<Name> {
         self.0.read().by_id.clone()

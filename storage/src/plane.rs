@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use voxherd_kernels::{CELLS, HALF, Rows, eighth_rows};
 
 use crate::Damage;
+use crate::store::{Form, Slot};
 
 /// A flat array of a leaf's values, or a single value for all of them. Cheap to clone.
 #[derive(Clone)]
@@ -15,6 +16,7 @@ pub struct Plane<T: Pod>(Repr<T>);
 enum Repr<T: Pod> {
     Uniform(T),
     Heap(Arc<Buffer<T>>),
+    Stored(Arc<Slot>),
 }
 
 /// A plane's values, ready to read.
@@ -32,11 +34,12 @@ impl<T: Pod + PartialEq> Plane<T> {
         Plane(Repr::Uniform(value))
     }
 
-    /// The values.
+    /// The values. A stored plane is checked against its checksum on first use.
     pub fn view(&self) -> Result<View<'_, T>, Damage> {
         Ok(match &self.0 {
             Repr::Uniform(value) => View::Uniform(*value),
             Repr::Heap(buffer) => View::Rows(buffer.rows()),
+            Repr::Stored(slot) => View::Rows(bytemuck::from_bytes(slot.bytes()?)),
         })
     }
 
@@ -51,10 +54,34 @@ impl<T: Pod + PartialEq> Plane<T> {
         }
     }
 
-    /// Sets the cell with this index.
-    pub fn set(&mut self, cell: usize, value: T) -> Result<(), Damage> {
-        if self.view()?.get(cell) != value {
-            self.rows_mut()?.as_flattened_mut()[cell] = value;
+    /// Sets cells by their indices. The plane is not copied unless a value differs.
+    pub fn set_all(&mut self, cells: impl Iterator<Item = (usize, T)>) -> Result<(), Damage> {
+        let view = self.view()?;
+        let mut cells = cells.peekable();
+        while cells.next_if(|&(cell, value)| view.get(cell) == value).is_some() {}
+        if cells.peek().is_some() {
+            let plane = self.rows_mut()?.as_flattened_mut();
+            cells.for_each(|(cell, value)| plane[cell] = value);
+        }
+        Ok(())
+    }
+
+    /// Sets runs of cells, each from the index of its first. The plane is not copied unless a
+    /// value differs.
+    pub fn set_runs<'a>(
+        &mut self,
+        runs: impl Iterator<Item = (usize, &'a [T])>,
+    ) -> Result<(), Damage> {
+        let view = self.view()?;
+        let is_there = |&(first, values): &(usize, &[T])| match view {
+            View::Uniform(value) => all_are(values, value),
+            View::Rows(rows) => rows.as_flattened()[first..].starts_with(values),
+        };
+        let mut runs = runs.peekable();
+        while runs.next_if(is_there).is_some() {}
+        if runs.peek().is_some() {
+            let plane = self.rows_mut()?.as_flattened_mut();
+            runs.for_each(|(first, values)| plane[first..][..values.len()].copy_from_slice(values));
         }
         Ok(())
     }
@@ -87,8 +114,22 @@ impl<T: Pod + PartialEq> Plane<T> {
         match (&self.0, &other.0) {
             (Repr::Uniform(a), Repr::Uniform(b)) => a == b,
             (Repr::Heap(a), Repr::Heap(b)) => Arc::ptr_eq(a, b),
+            (Repr::Stored(a), Repr::Stored(b)) => Arc::ptr_eq(a, b),
             _ => false,
         }
+    }
+
+    pub(crate) fn form(&self) -> Form<'_> {
+        match &self.0 {
+            Repr::Uniform(value) => Form::Uniform(bytemuck::bytes_of(value)),
+            Repr::Heap(buffer) => Form::Heap(bytemuck::bytes_of(buffer.rows())),
+            Repr::Stored(slot) => Form::Stored(slot),
+        }
+    }
+
+    /// The slot must hold a whole plane.
+    pub(crate) fn stored(slot: Arc<Slot>) -> Plane<T> {
+        Plane(Repr::Stored(slot))
     }
 }
 

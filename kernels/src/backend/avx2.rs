@@ -88,7 +88,8 @@ impl Vector for Lanes {
         eq16 = _mm256_cmpeq_epi16,
         sub16 = _mm256_sub_epi16,
         add32 = _mm256_add_epi32,
-        mul32 = _mm256_mullo_epi32
+        mul32 = _mm256_mullo_epi32,
+        sub64 = _mm256_sub_epi64
     );
 
     #[inline(always)]
@@ -116,6 +117,11 @@ impl Vector for Lanes {
         // Packing works within 128-bit halves, which leaves the middle quarters swapped.
         let packed = avx2!(_mm256_packs_epi16(self.0, high.0));
         Lanes(avx2!(_mm256_permute4x64_epi64::<0b11_01_10_00>(packed))).bits8()
+    }
+
+    #[inline(always)]
+    fn signs64(self) -> u32 {
+        avx2!(_mm256_movemask_pd(_mm256_castsi256_pd(self.0))) as u32
     }
 
     #[inline(always)]

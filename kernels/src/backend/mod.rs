@@ -81,6 +81,10 @@ pub(crate) trait Vector:
     fn shl32<const N: i32>(self) -> Self;
     fn shr32<const N: i32>(self) -> Self;
 
+    fn sub64(self, other: Self) -> Self;
+    /// The top bit of each lane.
+    fn signs64(self) -> u32;
+
     #[inline(always)]
     fn sum16(self) -> usize {
         let mut lanes = [0u16; WIDTH / 2];

@@ -1,7 +1,7 @@
 //! The back end that every CPU has: `wide` picks SSE2 or NEON at compile time.
 
 use bytemuck::{Pod, cast};
-use wide::{i8x16, i8x32, i16x16, u8x32, u16x16, u32x8};
+use wide::{i8x16, i8x32, i16x16, i64x4, u8x32, u16x16, u32x8};
 
 use super::{Backend, Vector, read, write};
 
@@ -101,5 +101,15 @@ impl Vector for u32x8 {
     #[inline(always)]
     fn shr32<const N: i32>(self) -> Self {
         self >> N
+    }
+
+    #[inline(always)]
+    fn sub64(self, other: Self) -> Self {
+        cast(cast::<_, i64x4>(self) - cast::<_, i64x4>(other))
+    }
+
+    #[inline(always)]
+    fn signs64(self) -> u32 {
+        cast::<_, i64x4>(self).to_bitmask()
     }
 }

@@ -77,3 +77,17 @@ pub(crate) fn add_byte_differences<B: Backend>(b: B, p: &Rows<u8>, q: &Rows<u8>,
         *out |= !b.load(p).eq8(b.load(q)).bits8();
     }
 }
+
+#[inline(always)]
+pub(crate) fn keep_earlier<B: Backend>(b: B, bits: &mut [u64], times: &[u64], cutoff: u64) {
+    let cutoff = b.load(&[cutoff.min(1 << 63); 4]);
+    for (word, times) in bits.iter_mut().zip(times.as_chunks::<64>().0) {
+        if *word != 0 {
+            let mut earlier = 0;
+            for i in (0..64).step_by(4) {
+                earlier |= u64::from(b.load(&times[i..]).sub64(cutoff).signs64()) << i;
+            }
+            *word &= earlier;
+        }
+    }
+}

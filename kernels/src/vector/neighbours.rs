@@ -35,6 +35,24 @@ pub(crate) fn keep_with_neighbours<B: Backend>(
 }
 
 #[inline(always)]
+pub(crate) fn drop_with_neighbour<B: Backend>(
+    b: B,
+    cells: &mut Mask,
+    halo: &Halo,
+    step: Offset,
+    among: &Mask,
+) {
+    for (z, (slab, among)) in
+        cells.0.chunks_exact_mut(SIDE).zip(among.0.chunks_exact(SIDE)).enumerate()
+    {
+        for (i, neighbour) in shifted_slab(b, halo, z, step).into_iter().enumerate() {
+            let rows = &mut slab[i * MASK_ROWS..];
+            b.load(rows).without(neighbour & b.load(&among[i * MASK_ROWS..])).store(rows);
+        }
+    }
+}
+
+#[inline(always)]
 fn any_neighbour<B: Backend>(
     b: B,
     halo: &Halo,
@@ -81,7 +99,7 @@ fn enough_neighbours<B: Backend>(
 
 /// For each cell at `z`, the halo's bit at `step` from it.
 #[inline(always)]
-pub(super) fn shifted_slab<B: Backend>(
+fn shifted_slab<B: Backend>(
     b: B,
     halo: &Halo,
     z: usize,

@@ -1,0 +1,149 @@
+//! A file as runs of pages that are written once, and free again when their owner is dropped.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytemuck::{Pod, Zeroable};
+use parking_lot::Mutex;
+
+use super::space::Space;
+use super::{Disk, Part, StoreError};
+
+/// A write never shares a page with bytes that must survive it.
+pub(super) const PAGE: u64 = 4096;
+const MAX_BYTES: usize = 2 << 30;
+
+/// Where some bytes are, with their CRC-32. A checksum lives in whatever points to the data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Extent {
+    pub(super) page: u64,
+    pub(super) len: u32,
+    pub(super) crc: u32,
+}
+
+/// One file of a store.
+pub(super) struct Pages {
+    pub(super) disk: Arc<dyn Disk>,
+    part: Part,
+    /// `None` while the store is being opened, and for good if it is only read.
+    space: Mutex<Option<Space>>,
+    /// Shared by both files. After a failed sync nobody knows what is on the disk.
+    failed: Arc<AtomicBool>,
+}
+
+/// Owns a run of pages.
+pub(super) struct Run {
+    pub(super) pages: Arc<Pages>,
+    pub(super) extent: Extent,
+}
+
+impl Pages {
+    /// The index and the leaves.
+    pub(super) fn of(disk: &Arc<dyn Disk>) -> [Arc<Pages>; 2] {
+        let failed = Arc::<AtomicBool>::default();
+        [Part::Index, Part::Leaves].map(|part| {
+            Arc::new(Pages {
+                disk: Arc::clone(disk),
+                part,
+                space: Mutex::new(None),
+                failed: Arc::clone(&failed),
+            })
+        })
+    }
+
+    /// The index holds everything twice, since one lost record would cost the whole store.
+    pub(super) fn copies(&self) -> u64 {
+        if self.part == Part::Index { 2 } else { 1 }
+    }
+
+    fn span(&self, len: u32) -> u64 {
+        u64::from(len).div_ceil(PAGE).max(1) * self.copies()
+    }
+
+    pub(super) fn offset(&self, extent: Extent, copy: u64) -> u64 {
+        extent
+            .page
+            .saturating_add(copy * self.span(extent.len) / self.copies())
+            .saturating_mul(PAGE)
+    }
+
+    /// Lets the file be written, from page `first` on, wherever `used` is not.
+    pub(super) fn allow_writes(
+        &self,
+        first: u64,
+        used: impl Iterator<Item = Extent>,
+    ) -> Result<(), StoreError> {
+        let used = used.map(|extent| (extent.page, self.span(extent.len))).collect();
+        let overlap =
+            || StoreError::damaged(self.part.file_name(), "two records claim the same pages");
+        *self.space.lock() = Some(Space::around(first, used).ok_or_else(overlap)?);
+        Ok(())
+    }
+
+    /// Writes `bytes` to free pages.
+    pub(super) fn write(self: &Arc<Pages>, bytes: &[u8]) -> Result<Run, StoreError> {
+        self.check_sound()?;
+        if bytes.len() > MAX_BYTES {
+            return Err(StoreError::TooLarge(bytes.len()));
+        }
+        let len = bytes.len() as u32;
+        let page = self.space.lock().as_mut().ok_or(StoreError::ReadOnly)?.take(self.span(len));
+        let run = Run {
+            pages: Arc::clone(self),
+            extent: Extent { page, len, crc: crc32fast::hash(bytes) },
+        };
+        (0..self.copies())
+            .try_for_each(|copy| self.overwrite(self.offset(run.extent, copy), bytes))?;
+        Ok(run)
+    }
+
+    pub(super) fn overwrite(&self, offset: u64, bytes: &[u8]) -> Result<(), StoreError> {
+        self.disk.write(self.part, offset, bytes).map_err(StoreError::io("write", self.part))
+    }
+
+    /// One copy of an extent's bytes, or what is wrong with it.
+    pub(super) fn read(&self, extent: Extent, copy: u64) -> Result<Vec<u8>, String> {
+        let (offset, file) = (self.offset(extent, copy), self.part.file_name());
+        let cut = || {
+            format!("{file} is cut short before byte {}", offset.saturating_add(extent.len.into()))
+        };
+        // A length is not taken on trust, though it passed a checksum.
+        if extent.len > 1 << 20 && self.disk.len(self.part).is_ok_and(|len| len < extent.len.into())
+        {
+            return Err(cut());
+        }
+        let mut bytes = vec![0; extent.len as usize];
+        match self.disk.read(self.part, offset, &mut bytes) {
+            Ok(()) if crc32fast::hash(&bytes) == extent.crc => Ok(bytes),
+            Ok(()) => Err(format!("the checksum is wrong at byte {offset} of {file}")),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(cut()),
+            Err(error) => Err(format!("byte {offset} of {file} cannot be read: {error}")),
+        }
+    }
+
+    pub(super) fn sync(&self) -> Result<(), StoreError> {
+        self.check_sound()?;
+        self.disk
+            .sync(self.part)
+            .map_err(StoreError::io("sync", self.part))
+            .inspect_err(|_| self.fail())
+    }
+
+    pub(super) fn fail(&self) {
+        self.failed.store(true, Ordering::SeqCst);
+    }
+
+    pub(super) fn check_sound(&self) -> Result<(), StoreError> {
+        if self.failed.load(Ordering::SeqCst) { Err(StoreError::Failed) } else { Ok(()) }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if let Some(space) = self.pages.space.lock().as_mut() {
+            space.give(self.extent.page, self.pages.span(self.extent.len));
+        }
+    }
+}
