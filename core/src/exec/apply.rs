@@ -44,6 +44,7 @@ impl Executor<'_> {
         if !changed.is_empty() {
             leaf.replace_where(simd, &pairs, &changed)?;
             if spec.clear_metadata {
+                leaf.detach(&changed)?;
                 **work.cleared.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &changed;
             }
         }

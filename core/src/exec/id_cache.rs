@@ -8,27 +8,27 @@ const PAGE: usize = 256;
 /// Filled as ids are met, which is how patterns cover names that are first seen later. Threads
 /// that race to fill an entry compute the same answer.
 #[derive(Debug)]
-pub(super) struct IdCache(Box<[OnceLock<Box<[AtomicU32; PAGE]>>]>);
+pub(crate) struct IdCache(Box<[OnceLock<Box<[AtomicU32; PAGE]>>]>);
 
 impl IdCache {
-    pub(super) fn new() -> IdCache {
+    pub(crate) fn new() -> IdCache {
         IdCache((0..PAGE).map(|_| OnceLock::new()).collect())
     }
 
     #[inline]
-    pub(super) fn get(&self, id: u16) -> Option<u32> {
+    pub(crate) fn get(&self, id: u16) -> Option<u32> {
         let page = self.0[usize::from(id) / PAGE].get()?;
         page[usize::from(id) % PAGE].load(Relaxed).checked_sub(1)
     }
 
-    pub(super) fn set(&self, id: u16, answer: u32) {
+    pub(crate) fn set(&self, id: u16, answer: u32) {
         let new_page = || Box::new([const { AtomicU32::new(0) }; PAGE]);
         let page = self.0[usize::from(id) / PAGE].get_or_init(new_page);
         page[usize::from(id) % PAGE].store(answer + 1, Relaxed);
     }
 
     /// The ids that have an answer.
-    pub(super) fn ids(&self) -> impl Iterator<Item = u16> + '_ {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = u16> + '_ {
         (0..=u16::MAX).filter(|&id| self.get(id).is_some())
     }
 }

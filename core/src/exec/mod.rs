@@ -19,6 +19,9 @@ use voxherd_storage::{Area, Damage, NameError, NameTable};
 pub use batch::{Batch, Nothing, Surroundings, Work};
 pub use compile::{CompiledWorker, NodeSet, Reach};
 
+pub(crate) use id_cache::IdCache;
+pub(crate) use probe::narrow_to_nodes;
+
 use crate::Tie;
 pub use crate::rules::nearest;
 

@@ -8,7 +8,7 @@ mod matcher;
 mod mistake;
 mod parse;
 mod test;
-mod toml_value;
+pub(crate) mod toml_value;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -16,6 +16,7 @@ use std::path::Path;
 
 use voxherd_storage::{Name, text};
 
+pub(crate) use check::{WORKER_FAILED, is_word};
 pub use finder::Finder;
 pub(crate) use matcher::Matcher;
 pub use matcher::Tie;

@@ -1,0 +1,161 @@
+//! Side masks, from the same row arithmetic as neighbour tests.
+//!
+//! Every cell that is not empty starts with six exposed faces. Nodes that hide faces fall into a few
+//! classes (opaque cubes, water, slabs); each class is one mask, shifted once for each solid face.
+
+use std::collections::BTreeMap;
+
+use voxherd_kernels::{FACES, Halo, Mask, SIDE};
+use voxherd_storage::Leaf;
+
+use super::{Faces, NodeDef, NodeDefs, Snapshot};
+use crate::exec::{IdCache, narrow_to_nodes};
+use crate::{Damage, LeafId, Name, NodeId};
+
+/// The definitions, and what they come to for each id.
+pub(crate) struct Shapes {
+    defs: NodeDefs,
+    /// Of the nodes that are not plain cubes.
+    by_name: BTreeMap<Name, Shape>,
+    by_id: IdCache,
+}
+
+/// All that masks need of a node: solid faces in bits 0-5, whether it has faces in bit 6, and from
+/// bit 7 its transparency group, where 0 is opaque.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape(u32);
+
+impl Shape {
+    const VISIBLE: u32 = 1 << 6;
+    const AIR: Shape = Shape(0);
+    const IGNORE: Shape = Shape(Faces::ALL.bits() as u32);
+    const CUBE: Shape = Shape(Shape::IGNORE.0 | Shape::VISIBLE);
+
+    fn is_visible(self) -> bool {
+        self.0 & Shape::VISIBLE != 0
+    }
+
+    fn group(self) -> u32 {
+        self.0 >> 7
+    }
+
+    /// What the node does to its neighbours.
+    fn class(self) -> Shape {
+        Shape(self.0 & !Shape::VISIBLE)
+    }
+
+    fn is_solid(self, face: usize) -> bool {
+        self.0 >> face & 1 != 0
+    }
+}
+
+impl Shapes {
+    pub(super) fn new(defs: NodeDefs) -> Shapes {
+        let mut groups = BTreeMap::new();
+        let mut shape = |def: &NodeDef| {
+            let (solid, next) = (u32::from(def.solid_faces.bits()), groups.len() as u32 + 1);
+            let hides = match (def.transparent, &def.transparency_group) {
+                (false, _) => solid,
+                (true, Some(group)) => solid | *groups.entry(group.clone()).or_insert(next) << 7,
+                (true, None) => 0,
+            };
+            Shape(hides | if def.empty { 0 } else { Shape::VISIBLE })
+        };
+        let shapes = defs.iter().map(|(name, def)| (name.clone(), shape(def)));
+        let by_name = shapes.filter(|(_, shape)| *shape != Shape::CUBE).collect();
+        Shapes { defs, by_name, by_id: IdCache::new() }
+    }
+
+    pub(super) fn defs(&self) -> &NodeDefs {
+        &self.defs
+    }
+
+    pub(super) fn same_masks_as(&self, other: &Shapes) -> bool {
+        self.by_name == other.by_name
+    }
+}
+
+impl Snapshot {
+    #[inline]
+    pub(super) fn shape(&self, id: u16) -> Shape {
+        self.shapes.by_id.get(id).map(Shape).unwrap_or_else(|| {
+            let shape = match NodeId(id) {
+                NodeId::IGNORE => Shape::IGNORE,
+                NodeId::AIR => Shape::AIR,
+                node => *self
+                    .names()
+                    .name(node)
+                    .and_then(|name| self.shapes.by_name.get(&name))
+                    .unwrap_or(&Shape::CUBE),
+            };
+            self.shapes.by_id.set(id, shape.0);
+            shape
+        })
+    }
+
+    /// The side masks that `leaf` would have at `id`; `None` if no face is exposed.
+    #[doc(hidden)]
+    pub fn side_masks(&self, id: LeafId, leaf: &Leaf) -> Result<Option<Box<[Mask; 6]>>, Damage> {
+        if !leaf.summary().iter().any(|&id| self.shape(id).is_visible()) {
+            return Ok(None);
+        }
+        let beside =
+            FACES.map(|step| id.beside(step).map_or(&*self.blank, |id| self.leaf_or_blank(id)));
+        let mut classes = Vec::new();
+        for &id in beside.iter().chain([&leaf]).flat_map(|leaf| leaf.summary()) {
+            let class = self.shape(id).class();
+            if !classes.contains(&class) {
+                classes.push(class);
+            }
+        }
+        if classes == [Shape::IGNORE] {
+            return Ok(None);
+        }
+
+        let mut visible = Mask::FULL;
+        narrow_to_nodes(self.simd, leaf, [0; 3], &mut visible.0, |id| self.shape(id).is_visible())?;
+        let Ok(mut sides) = Box::<[Mask; 6]>::try_from(vec![visible; 6]) else {
+            unreachable!("there are six");
+        };
+        for class in classes.into_iter().filter(|class| (0..6).any(|face| class.is_solid(face))) {
+            self.hide_behind(class, leaf, beside, &mut sides)?;
+        }
+        Ok(Some(sides).filter(|sides| !sides.iter().all(Mask::is_empty)))
+    }
+
+    /// Takes out of `sides` the faces that the nodes of one class cover.
+    fn hide_behind(
+        &self,
+        class: Shape,
+        leaf: &Leaf,
+        beside: [&Leaf; 6],
+        sides: &mut [Mask; 6],
+    ) -> Result<(), Damage> {
+        let in_class = |id| self.shape(id).class() == class;
+        let in_group = |id| self.shape(id).group() == class.group();
+        if class.group() != 0 && !leaf.summary().iter().any(|&id| in_group(id)) {
+            return Ok(());
+        }
+        let (mut halo, mut inside, mut others) = (Halo::EMPTY, Mask::FULL, None);
+        narrow_to_nodes(self.simd, leaf, [0; 3], &mut inside.0, in_class)?;
+        halo.set_inside(&inside);
+        let among = match class.group() {
+            0 => &Mask::FULL,
+            _ if leaf.summary().iter().all(|&id| in_group(id) == in_class(id)) => &inside,
+            _ => {
+                let group = others.insert(Mask::FULL);
+                narrow_to_nodes(self.simd, leaf, [0; 3], &mut group.0, in_group)?;
+                &*group
+            }
+        };
+        // Faces come in opposite pairs, and a face is covered by its neighbour's opposite one.
+        for face in (0..6).filter(|face| class.is_solid(face ^ 1)) {
+            let mut border = [!0; SIDE];
+            if narrow_to_nodes(self.simd, beside[face], FACES[face], &mut border, in_class)? {
+                halo.set_border(FACES[face], &border);
+            }
+            self.simd.drop_with_neighbour(&mut sides[face], &halo, FACES[face], among);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! The world that a server embeds: cells, side masks and labels, in memory or in a store.
+//!
+//! Invariants:
+//! - Every change is made on a [`Draft`] and installed whole, with its side masks, or not at all.
+//! - A [`Snapshot`] never changes.
+
+mod apply;
+mod backing;
+mod difference;
+mod draft;
+mod events;
+mod journal;
+mod label_plan;
+mod labels;
+mod masks;
+mod nodes;
+mod nodes_file;
+mod options;
+mod purge;
+mod snapshot;
+mod write;
+
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use apply::{Applied, ApplyOptions};
+use backing::Backing;
+pub(crate) use backing::{CommitJob, Committed};
+pub(crate) use draft::{Draft, Settled};
+pub use events::{Cause, Change, ListenerId};
+pub(crate) use events::{Listeners, guarded};
+pub(crate) use journal::Journal;
+pub(crate) use label_plan::LabelPlan;
+pub use labels::{ChunkLabels, Label};
+use masks::Shapes;
+pub use nodes::{Faces, NodeDef, NodeDefs};
+pub use options::{Unwritten, WorldOptions};
+pub use purge::{Purge, PurgeReason};
+pub use snapshot::{LeafView, PlaneView, Snapshot};
+use voxherd_storage::store::StoreError;
+
+use crate::{Error, GameTime, LeafId};
+
+/// A world, with its one writer. It reads like the [`Snapshot`] that it dereferences to.
+///
+/// Changes to a store are durable once [`World::commit`] returns; dropping the world discards the
+/// rest.
+///
+/// ```
+/// use voxherd::{CellPos, Faces, Unwritten, WorldOptions};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let mut world = WorldOptions::new().unwritten(Unwritten::Air).open(&folder)?;
+/// let stone = world.names().register("default:stone")?;
+/// world.write([(CellPos::new(0, 0, 0), stone), (CellPos::new(0, 1, 0), stone)])?;
+/// assert_eq!(world.side_mask(CellPos::new(0, 0, 0))?, !Faces::UP);
+/// world.commit()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct World {
+    pub(crate) now: Snapshot,
+    backing: Option<Backing>,
+    read_only: bool,
+    tags: BTreeSet<String>,
+    pub(crate) listeners: Listeners<Change>,
+    purge_listeners: Listeners<Purge>,
+    /// Kept while an engine runs the world.
+    pub(crate) journal: Option<Journal>,
+    warnings: Vec<String>,
+}
+
+impl Deref for World {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.now
+    }
+}
+
+impl World {
+    /// The world as it is now, for any thread to read while this one goes on writing.
+    ///
+    /// It costs next to nothing. While it lives, the space of what it sees is not reused, and the
+    /// store stays locked.
+    pub fn snapshot(&self) -> Snapshot {
+        self.now.clone()
+    }
+
+    /// Damage that opening the store got round.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Moves the game's clock forward. An engine does this in each tick.
+    pub fn set_time(&mut self, time: GameTime) -> Result<(), Error> {
+        if time < self.time() {
+            return Err(Error::TimeWentBack { now: self.time(), asked: time });
+        }
+        self.now.state.time = time.as_millis();
+        Ok(())
+    }
+
+    /// Calls `listener` once for each leaf that a batch changes, after the whole batch is visible.
+    /// If it panics, that is logged and nothing else stops.
+    pub fn on_change(
+        &mut self,
+        listener: impl FnMut(&Change, &Snapshot) + Send + 'static,
+    ) -> ListenerId {
+        self.listeners.add(Box::new(listener))
+    }
+
+    /// Unregisters a listener of changes or of purges, and returns whether it was registered.
+    pub fn remove_listener(&mut self, id: ListenerId) -> bool {
+        self.listeners.remove(id) || self.purge_listeners.remove(id)
+    }
+
+    /// Replaces the node definitions, and recalculates the side masks that they affect.
+    pub fn set_node_defs(&mut self, defs: NodeDefs) -> Result<(), Error> {
+        if defs == *self.node_defs() {
+            return Ok(());
+        }
+        let mut draft = self.draft()?;
+        draft.now.state.values.insert_mut(nodes::VALUE.into(), defs.encode().into());
+        draft.now.shapes = Arc::new(Shapes::new(defs));
+        if !draft.now.shapes.same_masks_as(&self.now.shapes) {
+            let reshaped = |id: &u16| draft.now.shape(*id) != self.now.shape(*id);
+            let leaves = self
+                .now
+                .state
+                .leaves
+                .iter()
+                .filter(|(_, leaf)| leaf.summary().iter().any(reshaped));
+            let leaves: Vec<LeafId> = leaves.map(|(id, _)| *id).collect();
+            leaves.into_iter().for_each(|id| draft.remask_with_neighbours(id));
+        }
+        self.finish(draft, Cause::Host)?;
+        self.journal.iter_mut().for_each(Journal::definitions_changed);
+        Ok(())
+    }
+
+    /// Keeps bytes of the host's own under a name, or with `None` drops them. They are committed
+    /// with the cells, and all are held in memory. Names that start with `voxherd/` are taken.
+    pub fn set_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
+        self.check_writable()?;
+        match bytes {
+            Some(bytes) => self.now.state.values.insert_mut(name.to_owned(), bytes.into()),
+            None => drop(self.now.state.values.remove_mut(name)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_writable(&self) -> Result<(), Error> {
+        if self.read_only {
+            return Err(StoreError::ReadOnly.into());
+        }
+        Ok(self.backing.iter().try_for_each(|backing| backing.writer.check_sound())?)
+    }
+
+    /// Begins a batch. Room is made first, so that a full disk fails it before it changes anything.
+    fn draft(&mut self) -> Result<Draft, Error> {
+        self.check_writable()?;
+        self.keep_within_budget()?;
+        let mut draft = Draft::new(self.snapshot());
+        draft.spill =
+            self.backing.as_ref().map(|backing| (backing.writer.clone(), backing.budget / 2));
+        // An engine's threads are busy, and a host's write must not queue behind them.
+        draft.parallel = self.journal.is_none();
+        Ok(draft)
+    }
+
+    /// Recalculates a draft's masks and makes it the world. Returns the leaves that changed.
+    fn finish(&mut self, draft: Draft, cause: Cause) -> Result<Vec<LeafId>, Error> {
+        let wanted = !self.listeners.is_empty() || self.journal.is_some();
+        let Settled { world, leaves, changes } = draft.settle(wanted.then_some(cause))?;
+        self.now = world;
+        self.mark_uncommitted(&leaves);
+        if let Some(journal) = &mut self.journal {
+            changes.iter().for_each(|change| journal.changed(change));
+        }
+        changes.iter().for_each(|change| self.listeners.call(change, &self.now));
+        Ok(leaves)
+    }
+}

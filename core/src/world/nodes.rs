@@ -1,0 +1,212 @@
+//! Node definitions: what side masks and light need to know about a node.
+
+use std::collections::BTreeMap;
+use std::ops::{BitOr, Not};
+
+use voxherd_storage::codec::{Reader, Writer};
+use voxherd_storage::store::StoreError;
+
+use crate::Name;
+
+/// The value that a store keeps its definitions in.
+pub(super) const VALUE: &str = "voxherd/nodes";
+
+/// A set of a cell's six faces. From the lowest bit: -z, +z, +x, -x, +y, -y.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Faces(u8);
+
+impl Faces {
+    /// No face.
+    pub const NONE: Faces = Faces(0);
+    /// The face towards -z.
+    pub const NEG_Z: Faces = Faces(1);
+    /// The face towards +z.
+    pub const POS_Z: Faces = Faces(2);
+    /// The face towards +x.
+    pub const POS_X: Faces = Faces(4);
+    /// The face towards -x.
+    pub const NEG_X: Faces = Faces(8);
+    /// The face towards +y.
+    pub const UP: Faces = Faces(16);
+    /// The face towards -y.
+    pub const DOWN: Faces = Faces(32);
+    /// All six.
+    pub const ALL: Faces = Faces(63);
+
+    /// The faces of the six lowest bits.
+    pub const fn from_bits(bits: u8) -> Faces {
+        Faces(bits & Faces::ALL.0)
+    }
+
+    /// The set as bits.
+    pub const fn bits(self) -> u8 {
+        self.0
+    }
+
+    /// Whether all of `faces` are in the set.
+    pub const fn contains(self, faces: Faces) -> bool {
+        self.0 & faces.0 == faces.0
+    }
+}
+
+impl BitOr for Faces {
+    type Output = Faces;
+
+    fn bitor(self, other: Faces) -> Faces {
+        Faces(self.0 | other.0)
+    }
+}
+
+impl Not for Faces {
+    type Output = Faces;
+
+    fn not(self) -> Faces {
+        Faces::from_bits(!self.0)
+    }
+}
+
+/// What one node is like. The default is an opaque cube, as an undefined node is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeDef {
+    /// It has no faces to draw, like air.
+    pub empty: bool,
+    /// The faces that cover a neighbour's.
+    pub solid_faces: Faces,
+    /// It can be seen through, so it hides only the faces of its own transparency group.
+    pub transparent: bool,
+    /// Transparent nodes of one group hide each other's faces, as water does.
+    pub transparency_group: Option<String>,
+    /// Light spreads through it.
+    pub passes_light: bool,
+    /// Sunlight falls through it undimmed.
+    pub passes_sunlight: bool,
+    /// The light that it gives, from 0 to 15.
+    pub light_source: u8,
+}
+
+impl Default for NodeDef {
+    fn default() -> NodeDef {
+        NodeDef::cube()
+    }
+}
+
+impl NodeDef {
+    /// An opaque cube.
+    pub const fn cube() -> NodeDef {
+        NodeDef {
+            empty: false,
+            solid_faces: Faces::ALL,
+            transparent: false,
+            transparency_group: None,
+            passes_light: false,
+            passes_sunlight: false,
+            light_source: 0,
+        }
+    }
+
+    /// Nothing, like air.
+    pub fn empty() -> NodeDef {
+        NodeDef { empty: true, ..NodeDef::partial(Faces::NONE).passes_light(true, true) }
+    }
+
+    /// An opaque shape that fills only some faces, like a slab or a plant.
+    pub fn partial(solid_faces: Faces) -> NodeDef {
+        NodeDef { solid_faces, ..NodeDef::cube() }
+    }
+
+    /// Makes the node transparent, in a group or in none.
+    pub fn transparent(self, group: Option<&str>) -> NodeDef {
+        NodeDef { transparent: true, transparency_group: group.map(str::to_owned), ..self }
+    }
+
+    /// Says whether light spreads through the node, and whether sunlight falls through undimmed.
+    pub fn passes_light(self, passes_light: bool, passes_sunlight: bool) -> NodeDef {
+        NodeDef { passes_light, passes_sunlight, ..self }
+    }
+
+    /// Makes the node give light, at most 15.
+    pub fn light_source(self, level: u8) -> NodeDef {
+        NodeDef { light_source: level.min(15), ..self }
+    }
+}
+
+/// Definitions by node name. `air` is always empty, and `ignore` hides faces and has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeDefs(BTreeMap<Name, NodeDef>);
+
+impl NodeDefs {
+    /// No definitions.
+    pub fn new() -> NodeDefs {
+        NodeDefs::default()
+    }
+
+    /// Adds a definition, or replaces one.
+    #[must_use]
+    pub fn define(mut self, name: impl Into<Name>, def: NodeDef) -> NodeDefs {
+        self.0.insert(name.into(), def);
+        self
+    }
+
+    /// The definition of a node, if it has one.
+    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&NodeDef> {
+        self.0.get(name.as_ref())
+    }
+
+    /// Every definition, sorted by name.
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &NodeDef)> {
+        self.0.iter()
+    }
+
+    /// For each node its name, and then its fields as one run of bytes, so that a later release can
+    /// add to them: `u8` flags (empty, transparent, has a group, passes light, passes sunlight),
+    /// `u8` solid faces, `u8` light, the group.
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut out = Writer::default();
+        for (name, def) in &self.0 {
+            let group = def.transparency_group.as_deref();
+            let flags = [
+                def.empty,
+                def.transparent,
+                group.is_some(),
+                def.passes_light,
+                def.passes_sunlight,
+            ];
+            let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
+            let mut fields = Writer::default();
+            fields.put([flags, def.solid_faces.0, def.light_source]).bytes(group.unwrap_or(""));
+            out.bytes(name).bytes(fields.0);
+        }
+        out.0
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Result<NodeDefs, StoreError> {
+        let mut reader = Reader(bytes);
+        let next = |reader: &mut Reader<'_>| {
+            let (name, mut fields) = (Name::from(reader.bytes()?), Reader(reader.bytes()?));
+            let ([flags, solid_faces, light_source], group) =
+                (fields.get::<[u8; 3]>()?, fields.text()?);
+            let [empty, transparent, grouped, passes_light, passes_sunlight] =
+                [0, 1, 2, 3, 4].map(|bit| flags >> bit & 1 != 0);
+            let (solid_faces, transparency_group) =
+                (Faces::from_bits(solid_faces), grouped.then(|| group.to_owned()));
+            Some((
+                name,
+                NodeDef {
+                    empty,
+                    solid_faces,
+                    transparent,
+                    transparency_group,
+                    passes_light,
+                    passes_sunlight,
+                    light_source,
+                },
+            ))
+        };
+        let defs = std::iter::from_fn(|| (!reader.is_empty()).then(|| next(&mut reader)));
+        defs.collect::<Option<_>>().map(NodeDefs).ok_or_else(|| StoreError::DamagedIndex {
+            what: "the node definitions".into(),
+            cause: "the record makes no sense".into(),
+        })
+    }
+}
