@@ -4,8 +4,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, value_parser};
-use voxherd::{CellBox, Name};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use voxherd::{CellBox, ChunkId, Name, TileId};
 
 use crate::values;
 
@@ -21,7 +21,7 @@ Examples:
   voxherd replace my_world 'oldmod:*=newmod:*' --dry-run
   voxherd apply my_world winter.toml -o winter_world
 
-WORLD is a Luanti world folder or its map.sqlite.
+WORLD is a Luanti world folder or its map.sqlite, a voxherd store, or a Subspace .lvl map.
 
 Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were passed over."
 )]
@@ -141,12 +141,99 @@ Examples:
         #[arg(long, value_name = "PIXELS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=16384))]
         max_size: u32,
     },
+    /// Change a world's format
+    #[command(after_help = "\
+Examples:
+  voxherd convert my_world my_store --to store --nodes nodes.toml
+  voxherd convert my_store winter_world --to luanti --rules winter.toml
+  voxherd convert arena.lvl maps --to store --tile 1,0,0")]
+    Convert(ConvertArgs),
+    /// List and edit the labels of a store
+    #[command(after_help = "\
+Examples:
+  voxherd labels my_store list --tag snowed
+  voxherd labels my_store add grassy --chunk 0_0_0 --chunk -1_1_1 --in-place
+  voxherd labels my_store remove snowed --area -500,-30,-500:500,120,500 --in-place
+  voxherd labels my_store purge --dry-run")]
+    Labels {
+        /// The store
+        store: PathBuf,
+        #[command(subcommand)]
+        action: LabelAction,
+    },
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  source <(voxherd completions bash)")]
     Completions {
         /// Which shell
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Args)]
+pub(crate) struct ConvertArgs {
+    /// The world to read
+    #[arg(value_name = "SRC")]
+    pub(crate) source: PathBuf,
+    /// The world to write; it must not exist, unless --tile adds a .lvl to a store
+    #[arg(value_name = "DST")]
+    pub(crate) output: PathBuf,
+    /// The kind of world to write
+    #[arg(long, value_name = "KIND")]
+    pub(crate) to: To,
+    /// Run the workers of this rule file on the way
+    #[arg(long, value_name = "FILE")]
+    pub(crate) rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) options: RuleOptions,
+    /// Node definitions for the new store's side masks
+    #[arg(long, value_name = "FILE")]
+    pub(crate) nodes: Option<PathBuf>,
+    /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::tile)]
+    pub(crate) tile: Option<TileId>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum To {
+    /// A voxherd store
+    Store,
+    /// A Luanti world folder, or only its map if DST ends in .sqlite
+    Luanti,
+    /// A Subspace map
+    Lvl,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum LabelAction {
+    /// List each chunk's labels, with the game second at which each was added
+    List {
+        /// Only labels with this tag
+        #[arg(long)]
+        tag: Option<String>,
+    },
+    /// Add a label to some chunks, at the store's game time
+    Add(LabelEdit),
+    /// Remove a label from some chunks
+    Remove(LabelEdit),
+    /// Delete all labels and visit times, and no cell
+    Purge {
+        #[command(flatten)]
+        output: Output,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct LabelEdit {
+    /// The label's tag
+    pub(crate) tag: String,
+    /// A chunk, as X_Y_Z or as its key; may be given several times
+    #[arg(long = "chunk", value_name = "CHUNK", allow_hyphen_values = true, value_parser = values::chunk)]
+    pub(crate) chunks: Vec<ChunkId>,
+    /// Every chunk of the store
+    #[arg(long)]
+    pub(crate) all: bool,
+    #[command(flatten)]
+    pub(crate) output: Output,
 }
 
 /// How a rule file is run.

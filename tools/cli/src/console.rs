@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -27,8 +28,8 @@ impl Console {
         Console { json, quiet, bar }
     }
 
-    pub(crate) fn progress(&self) -> Option<Box<dyn Progress>> {
-        self.bar.clone().map(|bar| Box::new(Bar(bar)) as _)
+    pub(crate) fn progress(&self) -> Option<Arc<dyn Progress>> {
+        self.bar.clone().map(|bar| Arc::new(Bar(bar)) as _)
     }
 
     pub(crate) fn clear_progress(&self) {
@@ -103,7 +104,7 @@ impl Console {
             {
                 return ExitCode::SUCCESS;
             }
-            CliError::Usage(_) => (2, ""),
+            CliError::Usage(_) | CliError::Job(JobError::Usage(_)) => (2, ""),
             CliError::Job(JobError::Cancelled | JobError::Map(MapError::Cancelled)) => {
                 (1, "; nothing was changed")
             }
@@ -126,7 +127,12 @@ impl Console {
 pub(crate) fn add_notes(fields: &mut Value, notes: &Notes) {
     let entry = |block: &Damaged| {
         let (pos, corner) = (block.block.to_array(), block.block.corner().to_array());
-        json!({ "block": pos, "cell": corner, "kind": kind(block), "error": block.error })
+        let mut entry =
+            json!({ "block": pos, "cell": corner, "kind": kind(block), "error": block.error });
+        if let Some(leaf) = block.leaf {
+            entry["leaf"] = json!(leaf.grid());
+        }
+        entry
     };
     fields["damaged"] = notes.damaged.iter().map(entry).collect();
     fields["damaged_count"] = notes.damaged_count.into();
@@ -138,6 +144,10 @@ fn kind(block: &Damaged) -> &'static str {
 }
 
 pub(crate) fn describe(block: &Damaged) -> String {
+    if block.leaf.is_some() {
+        // The error names the leaf and its cells.
+        return block.error.clone();
+    }
     format!("{} block {}, cells {}: {}", kind(block), block.block, block.block.cells(), block.error)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use voxherd::{CellBox, CellPos, Name};
+use voxherd::{CellBox, CellPos, ChunkId, Name, TileId};
 
 /// `X,Y,Z`, also in brackets and with spaces, as the game prints positions.
 pub(crate) fn triple(text: &str) -> Result<[i32; 3], String> {
@@ -19,6 +19,18 @@ pub(crate) fn area(text: &str) -> Result<CellBox, String> {
         text.split_once(':').ok_or("two corners are needed, as in -100,-20,0:50,80,199")?;
     let corner = |text| CellPos::from(triple(text)?).checked().map_err(|error| error.to_string());
     Ok(CellBox::new(corner(a)?, corner(b)?))
+}
+
+/// `X,Y,Z` in tiles.
+pub(crate) fn tile(text: &str) -> Result<TileId, String> {
+    TileId::from_grid(triple(text)?).map_err(|error| error.to_string())
+}
+
+/// A chunk's key, or `X_Y_Z` or `(X,Y,Z)` in chunks.
+pub(crate) fn chunk(text: &str) -> Result<ChunkId, String> {
+    let key =
+        triple(&text.replace('_', ",")).map_or(text.to_owned(), |grid| ChunkId::from(grid).key());
+    key.parse().map_err(|_| "a chunk is X_Y_Z, or that in base64 (MF8wXzA is chunk 0_0_0)".into())
 }
 
 /// `NAME=VALUE`.

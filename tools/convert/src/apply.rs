@@ -3,7 +3,7 @@
 use voxherd::Rules;
 use voxherd::exec::CompiledWorker;
 
-use crate::{Destination, EditReport, Job, JobError, WorldPath, luanti};
+use crate::{Destination, EditReport, Job, JobError, WorldPath, luanti, lvl, store};
 
 /// What to do to a world.
 #[derive(Clone, Copy)]
@@ -29,6 +29,16 @@ pub fn apply(
         WorldPath::Luanti { folder, map } => {
             edit.check_without_labels(&mut warnings)?;
             luanti::edit(folder.as_deref(), map, job, &workers, edit.seed, destination)?
+        }
+        WorldPath::Store(path) => {
+            let mut changing = store::Changing::begin(path, job, destination, &mut warnings)?;
+            let report = changing.apply(edit, job)?;
+            changing.commit(job)?;
+            report
+        }
+        WorldPath::Lvl(path) => {
+            edit.check_without_labels(&mut warnings)?;
+            lvl::edit(path, job, &workers, edit.seed, destination)?
         }
     };
     report.notes.warnings.splice(..0, warnings);

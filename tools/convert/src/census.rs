@@ -1,9 +1,9 @@
 //! Which of a cube's names are used, and moving between its ids and a world's.
 
-use voxherd::{Name, NameError, NameTable, NodeId, Simd};
+use voxherd::{Damage, Name, NameError, NameTable, NodeId, Simd};
 use voxherd_formats::Cube;
 use voxherd_kernels::Row;
-use voxherd_storage::MapblockPos;
+use voxherd_storage::{Leaf, MapblockPos};
 
 /// From this many names on, one pass that counts them all beats a vector pass for each.
 const MANY: usize = 24;
@@ -82,4 +82,20 @@ pub(crate) fn set_nodes(simd: Simd, cube: &mut Cube, ids: &[u16], names: &NameTa
     let pairs: Vec<(u16, u16)> = distinct.iter().copied().zip(0..).collect();
     translate(ids, &pairs, &mut cube.cells.ids);
     cube.names = distinct.into_iter().map(|id| name_of(names, NodeId(id))).collect();
+}
+
+/// The cells of one eighth of a leaf.
+pub(crate) fn cube_of(
+    simd: Simd,
+    leaf: &Leaf,
+    eighth: usize,
+    names: &NameTable,
+) -> Result<Cube, Damage> {
+    let mut cube = Cube { names: Vec::new(), cells: bytemuck::zeroed_box() };
+    let mut ids = [0; MapblockPos::CELLS];
+    leaf.ids().view()?.copy_eighth(eighth, &mut ids);
+    leaf.light.view()?.copy_eighth(eighth, &mut cube.cells.light);
+    leaf.param2.view()?.copy_eighth(eighth, &mut cube.cells.param2);
+    set_nodes(simd, &mut cube, &ids, names);
+    Ok(cube)
 }

@@ -7,7 +7,7 @@ use voxherd::{Name, NameTable, NodeId};
 use voxherd_formats::Cube;
 use voxherd_storage::MapblockPos;
 
-use crate::scan::{Reading, scan};
+use crate::scan::{Reading, is_open_air, scan};
 use crate::{Job, JobError, Notes, WorldPath, census};
 
 /// What a world holds.
@@ -15,7 +15,7 @@ use crate::{Job, JobError, Notes, WorldPath, census};
 pub struct Count {
     /// The mapblocks that were selected and could be read.
     pub blocks: u64,
-    /// How many selected cells hold each node.
+    /// How many selected cells hold each node. Where unwritten space is air, air is left out.
     pub nodes: BTreeMap<Name, u64>,
     /// Damage and warnings.
     pub notes: Notes,
@@ -29,6 +29,9 @@ pub fn count(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
         part.into_iter().for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
         Ok(true)
     })?;
+    if is_open_air(world)? {
+        totals.remove(&NodeId::AIR);
+    }
     let named = |(node, cells)| (census::name_of(&counting.names, node), cells);
     Ok(Count { blocks, nodes: totals.into_iter().map(named).collect(), notes })
 }

@@ -4,8 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use voxherd::exec::ExecError;
-use voxherd::{Damage, NameError, OutOfRange, RuleError, SimdError, VolumeTooLarge};
-use voxherd_formats::luanti::{FolderError, MapError};
+use voxherd::{
+    CellPos, Damage, Name, NameError, OutOfRange, RuleError, SimdError, TileId, VolumeTooLarge,
+};
+use voxherd_formats::luanti::{FolderError, MAX_BLOCK_BYTES, MapError, ModStorageError};
+use voxherd_formats::lvl::LvlError;
+use voxherd_storage::MapblockPos;
 
 /// A job failed, and changed nothing.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +38,26 @@ pub enum JobError {
     ReachTooFar(u32),
     #[error("there is nothing to draw: no stored mapblock is selected")]
     NothingToDraw,
+    #[error("{} is not a voxherd store; `voxherd convert --to store` makes one", .0.display())]
+    NotAStore(PathBuf),
+    #[error("{} is not a whole .lvl map: {source}", path.display())]
+    Lvl { path: PathBuf, source: LvlError },
+    #[error(
+        "cell {cell} holds {name}, and a .lvl holds only air and subspace:tile_1 to subspace:tile_255"
+    )]
+    NotATile { cell: CellPos, name: Name },
+    #[error(
+        "tile {0} of the store is not empty, and voxherd never writes over it; choose another with --tile"
+    )]
+    TileTaken(TileId),
+    #[error("there is nothing on the floor of tile {0}, where a map would lie")]
+    TileEmpty(TileId),
+    #[error("the store has several maps; choose one with --tile: {0}")]
+    WhichTile(String),
+    #[error("mapblock {0} is stored in more than {max} MiB, which a store cannot keep; leave it out with --area and --invert", max = MAX_BLOCK_BYTES >> 20)]
+    CannotCarry(MapblockPos),
+    #[error("{0}")]
+    Usage(&'static str),
     #[error("interrupted")]
     Cancelled,
     #[error("cannot {doing} {}: {source}", path.display())]
@@ -60,6 +84,19 @@ pub enum JobError {
     Folder(#[from] FolderError),
     #[error(transparent)]
     Map(#[from] MapError),
+    #[error(transparent)]
+    ModStorage(#[from] ModStorageError),
+    #[error(transparent)]
+    World(voxherd::Error),
+}
+
+impl From<voxherd::Error> for JobError {
+    fn from(error: voxherd::Error) -> JobError {
+        match error {
+            voxherd::Error::Cancelled => JobError::Cancelled,
+            error => JobError::World(error),
+        }
+    }
 }
 
 /// Says what was being done to which file.

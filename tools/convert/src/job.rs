@@ -11,6 +11,7 @@ use voxherd_storage::Area;
 use crate::JobError;
 
 /// The settings that all jobs share.
+#[derive(Clone)]
 pub struct Job {
     /// The instruction set.
     pub simd: Simd,
@@ -21,7 +22,7 @@ pub struct Job {
     /// Set it to stop the job, which then fails with nothing changed.
     pub cancel: Arc<AtomicBool>,
     /// Where progress is shown. Without it, no time is spent on finding the total.
-    pub progress: Option<Box<dyn Progress>>,
+    pub progress: Option<Arc<dyn Progress>>,
     pub(crate) pool: Arc<ThreadPool>,
 }
 
@@ -55,6 +56,11 @@ impl Job {
     /// Fails once the job is cancelled.
     pub fn check_cancel(&self) -> Result<(), JobError> {
         if self.cancel.load(Ordering::Relaxed) { Err(JobError::Cancelled) } else { Ok(()) }
+    }
+
+    /// The same job over another area.
+    pub(crate) fn within(&self, area: Area) -> Job {
+        Job { area, ..self.clone() }
     }
 
     pub(crate) fn start(&self, phase: &'static str, total: Option<u64>) {

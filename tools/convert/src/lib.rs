@@ -4,21 +4,25 @@
 
 mod apply;
 mod census;
+mod convert;
 mod count;
 mod demo;
 mod error;
 mod find;
 mod job;
 mod luanti;
+mod lvl;
 mod memo;
 mod output;
 mod render;
 mod report;
 mod scan;
+mod store;
 mod stream;
 mod world;
 
 pub use apply::{Edit, apply};
+pub use convert::{Conversion, Converted, Kind, convert};
 pub use count::{Count, count};
 pub use demo::{Demo, demo};
 pub use error::JobError;
@@ -27,4 +31,5 @@ pub use job::{Job, Progress};
 pub use output::Destination;
 pub use render::{Picture, render};
 pub use report::{Damaged, EditReport, Notes};
+pub use store::labels;
 pub use world::WorldPath;

@@ -55,8 +55,9 @@ impl Staging {
             return Err(JobError::OutputBusy(target.to_owned()));
         }
         let staging = Staging { target: parent.join(name), folder, _lock: lock };
-        let left_over = staging.path();
-        let _ = fs::remove_dir_all(&left_over).or_else(|_| fs::remove_file(&left_over));
+        for left_over in [staging.path(), staging.scratch()] {
+            let _ = fs::remove_dir_all(&left_over).or_else(|_| fs::remove_file(&left_over));
+        }
         check_space(&parent, target, needed)?;
         Ok(staging)
     }
@@ -64,6 +65,16 @@ impl Staging {
     /// Where to make the file or folder.
     pub(crate) fn path(&self) -> PathBuf {
         self.folder.join("output")
+    }
+
+    /// Where to make what the job needs only meanwhile.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.folder.join("scratch")
+    }
+
+    /// Refuses to go on if `needed` more bytes clearly cannot fit.
+    pub(crate) fn check_space(&self, needed: u64) -> Result<(), JobError> {
+        check_space(&self.folder, &self.target, needed)
     }
 
     /// Refuses an output that a copy of the folder `source` would copy again.

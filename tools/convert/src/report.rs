@@ -1,13 +1,16 @@
 //! What a job has to say besides its result.
 
+use voxherd::{Damage, LeafId};
 use voxherd_formats::luanti::BlockError;
 use voxherd_storage::MapblockPos;
 
-/// A mapblock that was passed over and left as it is.
+/// A mapblock, or a leaf of a store, that was passed over and left as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Damaged {
-    /// Which one.
+    /// Which mapblock; of a leaf, the lowest.
     pub block: MapblockPos,
+    /// Which leaf, if it is a whole one.
+    pub leaf: Option<LeafId>,
     /// Why.
     pub error: String,
     /// Whether it may be sound, and only beyond this reader.
@@ -44,7 +47,12 @@ pub struct EditReport {
 
 impl Damaged {
     pub(crate) fn mapblock(block: MapblockPos, error: &BlockError) -> Damaged {
-        Damaged { block, error: error.to_string(), unsupported: error.is_unsupported() }
+        Damaged { block, leaf: None, error: error.to_string(), unsupported: error.is_unsupported() }
+    }
+
+    pub(crate) fn leaf(damage: &Damage) -> Damaged {
+        let (block, error) = (MapblockPos::in_leaf(damage.leaf, 0), damage.to_string());
+        Damaged { block, leaf: Some(damage.leaf), error, unsupported: false }
     }
 }
 
@@ -59,9 +67,26 @@ impl Notes {
     }
 
     pub(crate) fn add_strays(&mut self, rows: u64) {
-        if rows > 0 {
-            self.warnings.push(format!("{rows} rows have no valid position, and were passed over"));
+        self.warn_of(rows, "rows have no valid position, and were passed over");
+    }
+
+    /// Warns of `count` things, if there are any.
+    pub(crate) fn warn_of(&mut self, count: u64, things: &str) {
+        if count > 0 {
+            self.warnings.push(format!("{count} {things}"));
         }
+    }
+
+    /// Adds the notes of a later step of the same job, which may have met the same things.
+    pub(crate) fn merge(&mut self, later: Notes) {
+        self.damaged.sort();
+        let unlisted = later.damaged_count - later.damaged.len() as u64;
+        let is_new = |block: &Damaged| self.damaged.binary_search(block).is_err();
+        self.add_damaged(later.damaged.into_iter().filter(is_new).collect());
+        self.damaged_count = self.damaged_count.max(self.damaged.len() as u64 + unlisted);
+        self.damaged.sort();
+        let new = Vec::from_iter(later.warnings.into_iter().filter(|w| !self.warnings.contains(w)));
+        self.warnings.extend(new);
     }
 }
 

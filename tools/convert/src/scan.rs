@@ -1,9 +1,10 @@
 //! Reads any kind of world as a stream of cubes, for the jobs that only read.
 
+use voxherd::Unwritten;
 use voxherd_formats::Cube;
 use voxherd_storage::{CellBox, MapblockPos};
 
-use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti};
+use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti, lvl, store};
 
 /// A job that looks at each selected cube once, in no promised order.
 pub(crate) trait Reading: Sync {
@@ -37,12 +38,29 @@ pub(crate) fn scan<R: Reading>(
         notes.add_damaged(scanned.damaged);
         merge(scanned.part)
     };
-    let strays = match world {
-        WorldPath::Luanti { map, .. } => luanti::scan(map, job, reading, take)?,
-    };
-    notes.add_strays(strays);
+    match world {
+        WorldPath::Luanti { map, .. } => {
+            let strays = luanti::scan(map, job, reading, take)?;
+            notes.add_strays(strays);
+        }
+        WorldPath::Store(path) => {
+            let world = store::open(path)?;
+            store::scan(&world, job, reading, take)?;
+            notes.warnings.extend_from_slice(world.warnings());
+        }
+        WorldPath::Lvl(path) => lvl::scan(path, job, reading, take)?,
+    }
     notes.damaged.sort();
     Ok((blocks, notes))
+}
+
+/// Whether a world's unwritten space reads as air, so that there is no end of air in it.
+pub(crate) fn is_open_air(world: &WorldPath) -> Result<bool, JobError> {
+    Ok(match world {
+        WorldPath::Luanti { .. } => false,
+        WorldPath::Store(path) => store::open(path)?.unwritten() == Unwritten::Air,
+        WorldPath::Lvl(_) => true,
+    })
 }
 
 /// The box around the selected mapblocks, without reading their cells.
@@ -51,6 +69,8 @@ pub(crate) fn bounds(world: &WorldPath, job: &Job) -> Result<Option<CellBox>, Jo
     let add = |pos: MapblockPos| bounds = Some(bounds.map_or(pos.cells(), |b| b.hull(pos.cells())));
     match world {
         WorldPath::Luanti { map, .. } => luanti::positions_in(map, job, add)?,
+        WorldPath::Store(path) => store::selected_blocks(&*store::open(path)?, job).for_each(add),
+        WorldPath::Lvl(_) => bounds = Some(lvl::floor(lvl::home())),
     }
     Ok(bounds.and_then(|bounds| bounds.intersection(job.area.bounds().unwrap_or(bounds))))
 }

@@ -5,9 +5,10 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use voxherd_formats::luanti::{self, MAP_FILE};
+use voxherd_formats::lvl;
 
-use crate::JobError;
 use crate::error::Doing;
+use crate::{JobError, store};
 
 /// Where a world is, and of what kind.
 #[derive(Clone, Debug)]
@@ -19,6 +20,10 @@ pub enum WorldPath {
         /// The SQLite file.
         map: PathBuf,
     },
+    /// The folder of a voxherd store.
+    Store(PathBuf),
+    /// A Subspace map.
+    Lvl(PathBuf),
 }
 
 impl WorldPath {
@@ -31,6 +36,9 @@ impl WorldPath {
             }
             metadata => metadata.doing("open", path)?.file_type(),
         };
+        if kind.is_dir() && store::is_store(path) {
+            return Ok(WorldPath::Store(path.to_owned()));
+        }
         if kind.is_dir() {
             let map = luanti::map_of_folder(path)?;
             return match (map.exists(), path.join("world.mt").exists()) {
@@ -38,7 +46,9 @@ impl WorldPath {
                 (false, true) => {
                     not_a_world("it has a world.mt but no map.sqlite, so nothing was generated yet")
                 }
-                (false, false) => not_a_world("the folder has neither world.mt nor map.sqlite"),
+                (false, false) => not_a_world(
+                    "the folder has neither world.mt nor map.sqlite, and is no voxherd store",
+                ),
             };
         }
         if !kind.is_file() {
@@ -46,11 +56,16 @@ impl WorldPath {
         }
         let mut start = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(16).read_to_end(&mut start))
+            .and_then(|file| file.take(4096).read_to_end(&mut start))
             .doing("read", path)?;
+        // The name counts only for a file that is nothing else, so that a bad map is told why.
+        let named_lvl = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lvl"));
         match &start[..] {
-            b"SQLite format 3\0" => Ok(WorldPath::Luanti { folder: None, map: path.to_owned() }),
+            _ if start.starts_with(b"SQLite format 3\0") => {
+                Ok(WorldPath::Luanti { folder: None, map: path.to_owned() })
+            }
             [] => not_a_world("the file is empty"),
+            _ if lvl::is_likely(&start) || named_lvl => Ok(WorldPath::Lvl(path.to_owned())),
             _ => not_a_world(
                 "the file is not a SQLite database, nor any other kind that voxherd reads",
             ),

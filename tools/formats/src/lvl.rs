@@ -79,7 +79,7 @@ impl Map {
             _ => {}
         }
         let (header, records) = bytes.split_at(start_of_records(bytes)?);
-        let mut map = Map { header: header.to_vec(), ..Map::default() };
+        let mut map = Map::with_header(header);
         let (records, rest) = records.as_chunks();
         for (&record, at) in records.iter().zip((header.len()..).step_by(4)) {
             let [x, y, tile] = fields(record);
@@ -103,6 +103,11 @@ impl Map {
         // A file of no bytes would pass for one that was cut, so it gets a record of an empty cell.
         bytes.resize(bytes.len().max(4), 0);
         bytes
+    }
+
+    /// A map with no tiles, and with what [`Map::header`] gave.
+    pub fn with_header(header: &[u8]) -> Map {
+        Map { header: header.to_vec(), ..Map::default() }
     }
 
     /// The picture and the eLVL metadata, as stored. Empty if the map has no picture.

@@ -128,7 +128,7 @@ fn writing_a_database_changes_only_the_chunks_that_differ() {
 fn a_purged_file_is_current_and_counts_the_purge() {
     let folder = with_json(r#"{"chunksize":"80","MV8xXzE":"return {{\"old\",1}}"}"#);
     let mut shepherd = Shepherd::read(folder.path()).unwrap();
-    shepherd.purge("migration");
+    shepherd.purge(1, "migration");
     shepherd.write(Labels::from([(ChunkId::new(0, 0, 0), vec![label("é", 0)])]), 5).unwrap();
     assert_eq!(Shepherd::read(folder.path()).unwrap().format(5), Format::Current);
     assert_eq!(chunks(folder.path()), [(ChunkId::new(0, 0, 0), Some(vec![label("é", 0)]))]);

@@ -74,15 +74,34 @@ fn run(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let destination = match &output.choice.output {
-        Some(path) => Destination::New(path.clone()),
-        None if output.choice.in_place => Destination::InPlace { force: output.force },
-        None => Destination::DryRun,
-    };
-    let start = Instant::now();
+    let (destination, start) = (destination(output), Instant::now());
     let report = voxherd_convert::apply(&WorldPath::recognise(world)?, job, edit, &destination)?;
     let verb = if output.choice.dry_run { "Would change" } else { "Changed" };
     let mut fields = summarise(&report, verb, start.elapsed(), job, console);
+    mention_leftovers(&report, console);
+    mention_destination(&destination, console);
+    fields["dry_run"] = output.choice.dry_run.into();
+    Ok(console.finish(fields, &report.notes, FEW_DAMAGED))
+}
+
+pub(super) fn destination(output: &Output) -> Destination {
+    match &output.choice.output {
+        Some(path) => Destination::New(path.clone()),
+        None if output.choice.in_place => Destination::InPlace { force: output.force },
+        None => Destination::DryRun,
+    }
+}
+
+pub(super) fn mention_destination(destination: &Destination, console: &Console) {
+    match destination {
+        Destination::New(path) => console.summary(format_args!("Wrote {}.", path.display())),
+        Destination::DryRun => console.summary("Nothing was written."),
+        Destination::InPlace { .. } => {}
+    }
+}
+
+/// Says when changed cells were left with old metadata or light.
+pub(super) fn mention_leftovers(report: &EditReport, console: &Console) {
     if report.cells_with_old_metadata > 0 {
         console.summary(format_args!(
             "Old metadata or timers stay in {}; --clear-metadata, or clear_metadata in a rule, drops them.",
@@ -92,13 +111,6 @@ fn run(
     if report.light_is_old {
         console.summary("The changed cells keep their old light.");
     }
-    match &destination {
-        Destination::New(path) => console.summary(format_args!("Wrote {}.", path.display())),
-        Destination::DryRun => console.summary("Nothing was written."),
-        Destination::InPlace { .. } => {}
-    }
-    fields["dry_run"] = output.choice.dry_run.into();
-    Ok(console.finish(fields, &report.notes, FEW_DAMAGED))
 }
 
 /// Shows what each worker did, and returns the same as JSON.

@@ -1,7 +1,9 @@
 //! Each command: from its arguments to a job, and from the job's result to the console.
 
+mod convert;
 mod edit;
 mod find;
+mod labels;
 mod read;
 
 use std::io::{self, Write};
@@ -31,6 +33,8 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
         Command::Render { world, output, max_size } => {
             read::render(&world, &output, max_size, job, console)
         }
+        Command::Convert(args) => convert::convert(&args, job, console),
+        Command::Labels { store, action } => labels::labels(&store, &action, job, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "voxherd", &mut script);

@@ -2,8 +2,12 @@
 
 mod create;
 mod edit;
+mod export;
 mod hold_back;
+mod import;
+mod labels;
 mod leaves;
+mod origin;
 mod read;
 mod rename;
 mod rewrite;
@@ -12,5 +16,9 @@ mod window_plan;
 
 pub(crate) use create::create;
 pub(crate) use edit::edit;
+pub(crate) use export::{export, warn_of_cut_chunks};
+pub(crate) use import::Import;
+pub(crate) use labels::read_labels;
+pub(crate) use origin::{Origin, keep_files};
 pub(crate) use read::{positions_in, scan};
 pub(crate) use window_plan::MAX_REACH;

@@ -105,11 +105,6 @@ impl<'a> Attached<'a> {
         Attached { all, eighth }
     }
 
-    /// Whether the cells came from a mapblock.
-    pub fn has_header(&self) -> bool {
-        self.iter().any(|attachment| attachment.kind == HEADER)
-    }
-
     /// How many attachments are not of a kind that a mapblock has.
     pub fn foreign(&self) -> usize {
         self.iter().filter(|attachment| !(HEADER..=NULL).contains(&attachment.kind)).count()

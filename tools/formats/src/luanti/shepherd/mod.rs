@@ -70,9 +70,15 @@ impl Shepherd {
         self.entries.iter().filter_map(|(key, value)| Some((chunk_of(key)?, sorted_labels(value))))
     }
 
-    /// Forgets every key as the mod's own purge does, and counts the purge for other mods to see.
-    pub fn purge(&mut self, reason: &str) {
-        let seq = self.number(PURGE_SEQ).saturating_add(1);
+    /// The number and the reason of the last purge, if there was one.
+    pub fn last_purge(&self) -> Option<(u64, &str)> {
+        let reason = self.entries.get(PURGE_REASON.as_bytes());
+        let reason = reason.and_then(|reason| str::from_utf8(reason).ok()).unwrap_or("unknown");
+        Some((self.number(PURGE_SEQ), reason)).filter(|(seq, _)| *seq > 0)
+    }
+
+    /// Forgets every key as the mod's own purge does, and records the purge for other mods to see.
+    pub fn purge(&mut self, seq: u64, reason: &str) {
         let event = format!(
             "return {{event=\"database_purged\",purge_seq={seq},reason=\"{reason}\",removed_key_count={},\
              old_db_version={},new_db_version=0,old_chunksize={},new_chunksize=0}}",

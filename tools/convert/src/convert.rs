@@ -1,0 +1,245 @@
+//! Changes a world's format.
+//!
+//! A store is the hub: every other kind of world has a way in and a way out. When neither end is a
+//! store, or rules run on the way out of one, a scratch store stands beside the output meanwhile.
+
+use std::fs;
+use std::path::Path;
+
+use voxherd::TileId;
+use voxherd_formats::lvl::Map;
+use voxherd_storage::Area;
+
+use crate::error::Doing;
+use crate::luanti::{self, Origin};
+use crate::output::Staging;
+use crate::store::{self, Changing};
+use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, apply, lvl};
+
+/// A kind of world that can be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A voxherd store.
+    Store,
+    /// A Luanti world folder, or only its map if the name ends in `.sqlite`.
+    Luanti,
+    /// A Subspace map.
+    Lvl,
+}
+
+/// What to make of a world.
+#[derive(Clone, Copy)]
+pub struct Conversion<'a> {
+    /// The kind of the output.
+    pub to: Kind,
+    /// Workers to run on the way.
+    pub edit: Option<Edit<'a>>,
+    /// A file of node definitions, for a new store.
+    pub nodes: Option<&'a Path>,
+    /// Where a Subspace map goes, or comes from.
+    pub tile: Option<TileId>,
+}
+
+/// What a conversion did.
+#[derive(Clone, Debug, Default)]
+pub struct Converted {
+    /// The sound mapblocks that were written; to a Subspace map, those that were read.
+    pub blocks: u64,
+    /// The labels that were carried over.
+    pub labels: u64,
+    /// What the workers changed, if there were any. Its notes have moved to `notes`.
+    pub edit: Option<EditReport>,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Writes the job's area of `source` to `output`, all or nothing. `output` must not exist, unless it
+/// is a store that a Subspace map is added to.
+pub fn convert(
+    source: &WorldPath,
+    output: &Path,
+    job: &Job,
+    conversion: Conversion<'_>,
+) -> Result<Converted, JobError> {
+    conversion.check(source, job)?;
+    let mut done = Converted::default();
+    done.notes.warnings = source.warnings();
+    if let Some(edit) = conversion.edit {
+        done.notes.warnings.extend(edit.rules.warnings());
+        edit.compile(&mut done.notes.warnings)?;
+    }
+    match (source, conversion.to) {
+        (WorldPath::Lvl(path), Kind::Store)
+            if conversion.tile.is_some() && store::is_store(output) =>
+        {
+            add_map(path, output, job, conversion, &mut done)?;
+        }
+        (WorldPath::Luanti { .. }, Kind::Luanti) | (WorldPath::Lvl(_), Kind::Lvl) => {
+            let edit = conversion.edit.ok_or(JobError::Usage(
+                "the world is of that kind already, and there are no --rules to apply",
+            ))?;
+            let report = apply(source, job, edit, &Destination::New(output.to_owned()))?;
+            done.blocks = report.blocks;
+            done.add_edit(report);
+        }
+        _ => {
+            let staging = Staging::new(output, 0)?;
+            if let WorldPath::Store(folder) | WorldPath::Luanti { folder: Some(folder), .. } =
+                source
+            {
+                staging.check_outside(folder)?;
+            }
+            let bare = output.extension().is_some_and(|ending| ending == "sqlite");
+            stage(source, &staging, bare, job, conversion, &mut done)?;
+            staging.publish(job)?;
+        }
+    }
+    done.notes.damaged.sort();
+    Ok(done)
+}
+
+impl Conversion<'_> {
+    /// Refuses what would have no effect, or not the one that is meant.
+    fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
+        let same_kind = matches!(
+            (source, self.to),
+            (WorldPath::Luanti { .. }, Kind::Luanti)
+                | (WorldPath::Store(_), Kind::Store)
+                | (WorldPath::Lvl(_), Kind::Lvl)
+        );
+        let has_one_map = matches!(source, WorldPath::Lvl(_)) != (self.to == Kind::Lvl);
+        Err(JobError::Usage(if self.nodes.is_some() && self.to != Kind::Store {
+            "--nodes is for --to store: only a store keeps node definitions"
+        } else if self.tile.is_some() && !has_one_map {
+            "--tile is for converting a .lvl to another kind of world, or the other way"
+        } else if same_kind && job.area != Area::Everywhere {
+            "--area cannot cut a world and keep its kind; convert it to another kind and back"
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// Runs the workers, if there are any.
+    fn edit(
+        &self,
+        changing: &mut Changing,
+        job: &Job,
+        done: &mut Converted,
+    ) -> Result<(), JobError> {
+        if let Some(edit) = self.edit {
+            done.add_edit(changing.apply(edit, job)?);
+        }
+        Ok(())
+    }
+}
+
+impl Converted {
+    fn add_edit(&mut self, mut report: EditReport) {
+        self.notes.merge(std::mem::take(&mut report.notes));
+        self.edit = Some(report);
+    }
+}
+
+fn stage(
+    source: &WorldPath,
+    staging: &Staging,
+    bare: bool,
+    job: &Job,
+    conversion: Conversion<'_>,
+    done: &mut Converted,
+) -> Result<(), JobError> {
+    let hub = match (source, conversion.to, conversion.edit) {
+        (WorldPath::Luanti { .. }, Kind::Lvl, None) => {
+            return write_lvl(source, staging, conversion.tile, job, done);
+        }
+        (WorldPath::Store(path), Kind::Luanti | Kind::Lvl, None) => path.clone(),
+        _ => {
+            let hub = if conversion.to == Kind::Store { staging.path() } else { staging.scratch() };
+            let mut changing = store::fill(source, &hub, staging, job, conversion, done)?;
+            conversion.edit(&mut changing, job, done)?;
+            changing.commit(job)?;
+            hub
+        }
+    };
+    match conversion.to {
+        Kind::Store => Ok(()),
+        Kind::Lvl => write_lvl(&WorldPath::Store(hub), staging, conversion.tile, job, done),
+        Kind::Luanti => {
+            let opened = store::open(&hub)?;
+            let exported = luanti::export(&opened, &hub, &staging.path(), bare, job)?;
+            (done.blocks, done.labels) = (exported.blocks, exported.labels);
+            done.notes.warnings.extend_from_slice(opened.warnings());
+            done.notes.merge(exported.notes);
+            Ok(())
+        }
+    }
+}
+
+/// Adds a map to an empty tile of a store, in one commit.
+fn add_map(
+    path: &Path,
+    output: &Path,
+    job: &Job,
+    conversion: Conversion<'_>,
+    done: &mut Converted,
+) -> Result<(), JobError> {
+    if conversion.nodes.is_some() {
+        return Err(JobError::Usage(
+            "--nodes is for a new store, and this one has its own definitions",
+        ));
+    }
+    let (map, place) = (lvl::read(path)?, conversion.tile.unwrap_or_else(lvl::home));
+    let cells = match job.area {
+        Area::Everywhere => Some(place.cells()),
+        Area::Inside(cells) => cells.intersection(place.cells()),
+        Area::Outside(_) => None,
+    };
+    let cells = cells.ok_or(JobError::Usage(
+        "to add a map to a store, --area must lie in its tile, without --invert",
+    ))?;
+    let in_place = Destination::InPlace { force: false };
+    let mut changing = Changing::begin(output, job, &in_place, &mut done.notes.warnings)?;
+    done.blocks = store::put_map(&mut changing.world, &map, place, job)?;
+    conversion.edit(&mut changing, &job.within(Area::Inside(cells)), done)?;
+    changing.commit(job)
+}
+
+fn write_lvl(
+    source: &WorldPath,
+    staging: &Staging,
+    tile: Option<TileId>,
+    job: &Job,
+    done: &mut Converted,
+) -> Result<(), JobError> {
+    let (mut place, mut kept, mut from_luanti) = (tile.unwrap_or_else(lvl::home), None, true);
+    // Held to the end, so that the header and the tiles are of one commit.
+    let opened = if let WorldPath::Store(path) = source { Some(store::open(path)?) } else { None };
+    if let Some(world) = &opened {
+        let maps = Vec::from_iter(lvl::kept_maps(world).map(|(place, _)| place));
+        match maps[..] {
+            [only] if tile.is_none() => place = only,
+            [_, _, ..] if tile.is_none() => {
+                return Err(JobError::WhichTile(
+                    Vec::from_iter(maps.iter().map(TileId::to_string)).join(", "),
+                ));
+            }
+            _ => {}
+        }
+        (kept, from_luanti) = (world.value(&lvl::header_key(place)), Origin::of(world).is_some());
+        let labelled =
+            store::labels::by_chunk(world, &job.within(Area::Inside(place.cells()))).len();
+        done.notes.warn_of(labelled as u64, "chunks lose their labels, which a .lvl does not have");
+    }
+    if from_luanti {
+        done.notes.warnings.push("a .lvl has no light, metadata, objects or timers".into());
+    }
+    let mut map = kept.map_or_else(Map::default, Map::with_header);
+    let within = if tile.is_some() { Area::Inside(place.cells()) } else { job.area };
+    let (blocks, notes) = lvl::export(source, place, within, &mut map, job)?;
+    if kept.is_none() && map.tiles().next().is_none() {
+        return Err(JobError::TileEmpty(place));
+    }
+    (done.blocks, done.labels) = (blocks, 0);
+    done.notes.merge(notes);
+    fs::write(staging.path(), map.encode()).doing("write", &staging.path())
+}

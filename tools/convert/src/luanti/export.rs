@@ -1,0 +1,221 @@
+//! Writes a store as a Luanti world.
+//!
+//! A store that came from Luanti gives back the mapblocks that it has. Any other becomes a new
+//! world, in whole mapchunks: the engine floods a partly stored one with daylight.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use voxherd::{ChunkGrid, Damage, LeafId, NodeId, Snapshot};
+use voxherd_formats::Cube;
+use voxherd_formats::luanti::{
+    Attached, Layout, MAP_BOUNDS, MAP_FILE, Mapblock, SqliteMap, create_folder, game_time,
+    set_game_time,
+};
+use voxherd_kernels::eighths;
+use voxherd_storage::{Area, Leaf, MapblockPos};
+
+use super::labels::write_labels;
+use super::origin::{Origin, kept_files};
+use crate::error::Doing;
+use crate::output::copy_folder;
+use crate::{Converted, Damaged, Job, JobError, Notes, census, lvl, store};
+
+/// Full daylight, and none at night.
+const SUNLIT: u8 = 0x0f;
+
+/// Writes the store in `from`, which holds `world`, to the folder `to`; or with `bare`, only its
+/// map to that file. The caller syncs it, and deletes it after a failure.
+pub(crate) fn export(
+    world: &Snapshot,
+    from: &Path,
+    to: &Path,
+    bare: bool,
+    job: &Job,
+) -> Result<Converted, JobError> {
+    let mut done = Converted::default();
+    let (files, labels) = (kept_files(from), store::labels::by_chunk(world, job));
+    if bare {
+        done.notes.warn_of(
+            labels.len() as u64,
+            "chunks lose their labels, which only a world folder has",
+        );
+        if files.exists() {
+            done.notes
+                .warnings
+                .push("the world's other files are left out; write a folder to have them".into());
+        }
+    } else {
+        job.start("copying", None);
+        match files.exists() {
+            true => copy_folder(&files, to, &|_| false, job, &mut done.notes.warnings)?,
+            false => create_folder(to, world.chunk_grid().chunk_size()).doing("create", to)?,
+        }
+        done.labels = write_labels(to, labels, world, &mut done.notes)?;
+        let seconds = world.time().as_millis() / 1000;
+        if seconds > game_time(to)?.unwrap_or(0) {
+            set_game_time(to, seconds).doing("write in", to)?;
+        }
+    }
+    let pictures = lvl::kept_maps(world).filter(|(_, header)| !header.is_empty()).count();
+    done.notes.warn_of(pictures as u64, "Subspace maps lose their picture and eLVL metadata");
+    write_map(world, &if bare { to.to_owned() } else { to.join(MAP_FILE) }, job, &mut done)?;
+    Ok(done)
+}
+
+/// Warns if the job's area has a side that is not between two mapchunks.
+pub(crate) fn warn_of_cut_chunks(grid: ChunkGrid, job: &Job, notes: &mut Notes) {
+    let (Area::Inside(cells) | Area::Outside(cells)) = job.area else {
+        return;
+    };
+    let chunk = |cell| grid.chunk_of(cell).map_or(cells, |chunk| grid.cells(chunk));
+    let whole = chunk(cells.min()).hull(chunk(cells.max()));
+    if whole != cells {
+        notes.warnings.push(format!(
+            "--area cuts through mapchunks, and Luanti generates a partly stored one again, over what \
+             is there; whole ones run from {whole}"
+        ));
+    }
+}
+
+fn write_map(
+    world: &Snapshot,
+    path: &Path,
+    job: &Job,
+    done: &mut Converted,
+) -> Result<(), JobError> {
+    let origin = Origin::of(world);
+    let mut map = SqliteMap::create(path, origin.map_or(Layout::Pos, |origin| origin.layout))?;
+    if origin.is_some_and(|origin| origin.wal) {
+        map.end_in_wal_mode();
+    }
+    if origin.is_some() {
+        warn_of_cut_chunks(world.chunk_grid(), job, &mut done.notes);
+    }
+    let mut padding = Cube::filled("air".into());
+    padding.cells.light.fill(SUNLIT);
+    let exporting = Exporting {
+        world,
+        job,
+        is_new: origin.is_none(),
+        padding: Mapblock::new(padding).encode(),
+    };
+    let plan = exporting.plan();
+    job.start("exporting", Some(plan.values().map(|set| u64::from(set.count_ones())).sum()));
+
+    let (mut plan, mut foreign, mut overwritten) = (plan.into_iter(), 0, 0);
+    let work = |(id, wanted)| {
+        let passed_over =
+            |damage| Rows { damaged: vec![Damaged::leaf(&damage)], ..Rows::default() };
+        Ok((wanted, exporting.rows(id, wanted).unwrap_or_else(passed_over)))
+    };
+    let write = |(wanted, rows): (u8, Rows)| {
+        job.advance(wanted.count_ones().into());
+        for (pos, blob) in &rows.rows {
+            match blob {
+                Some(blob) => map.insert(*pos, blob)?,
+                None => map.insert_null(*pos)?,
+            }
+        }
+        done.blocks += rows.encoded;
+        (foreign, overwritten) = (foreign + rows.foreign, overwritten + rows.overwritten);
+        done.notes.add_damaged(rows.damaged);
+        Ok(true)
+    };
+    job.stream(job.depth(), || Ok(plan.next()), work, write)?;
+    done.notes.warn_of(foreign, "attachments are not Luanti's, and are left out");
+    done.notes.warn_of(
+        overwritten,
+        "mapblocks that could not be read give way to cells written there since",
+    );
+    job.start("saving", None);
+    Ok(map.commit()?)
+}
+
+struct Exporting<'a> {
+    world: &'a Snapshot,
+    job: &'a Job,
+    is_new: bool,
+    padding: Vec<u8>,
+}
+
+/// What one leaf comes to.
+#[derive(Default)]
+struct Rows {
+    /// `None` is a NULL.
+    rows: Vec<(MapblockPos, Option<Vec<u8>>)>,
+    encoded: u64,
+    damaged: Vec<Damaged>,
+    foreign: u64,
+    overwritten: u64,
+}
+
+impl Exporting<'_> {
+    /// The eighths of each leaf that may become a row.
+    fn plan(&self) -> BTreeMap<LeafId, u8> {
+        let (grid, mut plan, mut chunks) =
+            (self.world.chunk_grid(), BTreeMap::new(), BTreeSet::new());
+        for id in self.world.leaf_ids() {
+            let present = self.world.stored_leaf(id).map_or(0, |leaf| leaf.present);
+            for (eighth, _) in
+                store::selected(id, if self.is_new { present } else { 0xff }, self.job)
+            {
+                *plan.entry(id).or_default() |= 1 << eighth;
+                chunks.extend(self.is_new.then(|| grid.chunk_of_eighth(id, eighth)));
+            }
+        }
+        // Padding stops at the edge of a map. Cells beyond it are in the plan, and fail the job.
+        let padded = chunks.into_iter().flat_map(|chunk| grid.leaves(chunk));
+        for (id, set) in padded.filter(|(id, _)| MAP_BOUNDS.covers(id.cells())) {
+            *plan.entry(id).or_default() |= set;
+        }
+        plan
+    }
+
+    fn rows(&self, id: LeafId, wanted: u8) -> Result<Rows, Damage> {
+        let (mut out, nothing) = (Rows::default(), Leaf::filled(NodeId::IGNORE));
+        let leaf = self.world.stored_leaf(id).unwrap_or(&nothing);
+        let attachments = leaf.attachments()?;
+        for eighth in eighths(wanted) {
+            let (pos, attached) =
+                (MapblockPos::in_leaf(id, eighth), Attached::new(&attachments, eighth));
+            if leaf.present >> eighth & 1 != 0 && self.job.area.touches(pos.cells()) {
+                out.foreign += attached.foreign() as u64;
+                out.overwritten += u64::from(attached.undecoded().is_some());
+                match attached.mapblock(self.cube(id, leaf, eighth)?) {
+                    Ok(mut block) => {
+                        let unfinished = !self.is_new && leaf.unfinished >> eighth & 1 != 0;
+                        block.flags &= !Mapblock::NOT_GENERATED;
+                        block.flags |= if unfinished { Mapblock::NOT_GENERATED } else { 0 };
+                        out.rows.push((pos, Some(block.encode())));
+                        out.encoded += 1;
+                    }
+                    Err(error) => out.damaged.push(Damaged::mapblock(pos, &error)),
+                }
+            } else if self.is_new {
+                out.rows.push((pos, Some(self.padding.clone())));
+                out.encoded += 1;
+            } else if let Some(blob) = attached.undecoded() {
+                out.damaged.extend(store::undecoded(pos, blob.clone()));
+                out.rows.push((pos, blob.ok()));
+            }
+        }
+        leaf.release();
+        Ok(out)
+    }
+
+    /// A new world has no ungenerated cells, and a Subspace map, which has no light, gets the sun.
+    fn cube(&self, id: LeafId, leaf: &Leaf, eighth: usize) -> Result<Cube, Damage> {
+        let mut cube = census::cube_of(self.job.simd, leaf, eighth, self.world.names())?;
+        let is_map = self.world.value(&lvl::header_key(id.tile())).is_some();
+        for (name, local) in cube.names.iter_mut().zip(0..=u16::MAX) {
+            if self.is_new && *name == "ignore" || is_map && *name == "air" {
+                *name = "air".into();
+                let cells = &mut *cube.cells;
+                let lights = cells.light.iter_mut().zip(&cells.ids);
+                lights.filter(|(_, id)| **id == local).for_each(|(light, _)| *light |= SUNLIT);
+            }
+        }
+        Ok(cube)
+    }
+}

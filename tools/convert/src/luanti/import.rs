@@ -1,0 +1,156 @@
+//! Reads a Luanti map as whole leaves, each with all that its mapblocks hold.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+use voxherd::{LeafId, NameTable};
+use voxherd_formats::luanti::{
+    BlockError, MapError, Mapblock, Row, Scan, SqliteMap, attach_undecoded,
+};
+use voxherd_kernels::{Mask, mix};
+use voxherd_storage::Leaf;
+
+use super::Origin;
+use super::leaves::LeafBuilder;
+use super::read::Decoder;
+use crate::{Damaged, Job, JobError, Notes};
+
+/// How many leaves the estimate of a store's size decodes.
+const SAMPLES: usize = 256;
+
+/// An open map, and the leaves that it has selected mapblocks in.
+pub(crate) struct Import {
+    map: SqliteMap,
+    leaves: Vec<LeafId>,
+    blocks: u64,
+}
+
+impl Import {
+    pub(crate) fn plan(path: &Path, job: &Job, notes: &mut Notes) -> Result<Import, JobError> {
+        let map = SqliteMap::open(path)?;
+        job.start("listing", None);
+        let (mut leaves, mut blocks) = (HashSet::default(), 0);
+        let mut scan = Scan::new(job.area.bounds()).positions_only();
+        while let Some(rows) = map.next_rows(&mut scan)? {
+            job.check_cancel()?;
+            for row in rows.iter().filter(|row| job.area.touches(row.pos.cells())) {
+                leaves.insert(row.pos.leaf()?.0);
+                blocks += 1;
+            }
+        }
+        notes.add_strays(scan.strays());
+        let additions = map.additions()?;
+        if !additions.is_empty() {
+            let list = additions.join(", ");
+            notes.warnings.push(format!(
+                "what other tools added to the map is not carried over: {}",
+                list.escape_debug()
+            ));
+        }
+        let mut leaves = Vec::from_iter(leaves);
+        leaves.sort_unstable();
+        Ok(Import { map, leaves, blocks })
+    }
+
+    /// What an export needs to make the same kind of map.
+    pub(crate) fn origin(&self) -> Result<Origin, JobError> {
+        Ok(Origin { layout: self.map.layout(), wal: self.map.is_in_wal_mode()? })
+    }
+
+    /// Roughly the bytes that the leaves take in a store, from a sample of them.
+    pub(crate) fn estimate(&self, job: &Job) -> Result<u64, JobError> {
+        let (names, decoder, mut bytes) = (NameTable::default(), Decoder::new(), Vec::new());
+        // At random, since every nth leaf of a regular world may be at the same height.
+        let draw = |id: &&LeafId| mix(1, id.to_bits()) % self.leaves.len() as u64;
+        for &id in self.leaves.iter().filter(|id| draw(id) < SAMPLES as u64) {
+            job.check_cancel()?;
+            let rows = rows_of(&self.map, id, job)?;
+            let leaf = load(id, rows, &decoder, &names, job)?.leaf;
+            let side_masks = if leaf.summary().len() > 1 { size_of::<[Mask; 6]>() } else { 0 };
+            bytes.push((leaf.heap_bytes() + side_masks) as u64);
+        }
+        Ok(bytes.iter().sum::<u64>() / bytes.len().max(1) as u64 * self.leaves.len() as u64)
+    }
+
+    /// Gives each leaf to `put`, and returns how many mapblocks were decoded.
+    pub(crate) fn run(
+        self,
+        names: &NameTable,
+        job: &Job,
+        notes: &mut Notes,
+        mut put: impl FnMut(LeafId, Leaf) -> Result<(), JobError>,
+    ) -> Result<u64, JobError> {
+        job.start("importing", Some(self.blocks));
+        let (mut map, mut leaves) = (self.map, self.leaves.into_iter());
+        // Only one thread at a time may have the connection.
+        let (source, decoder, mut blocks) = (&mut map, Decoder::new(), 0);
+        let read = move || {
+            let source: &mut SqliteMap = source;
+            leaves.next().map(|id| Ok((id, rows_of(source, id, job)?))).transpose()
+        };
+        let work = |(id, rows)| load(id, rows, &decoder, names, job);
+        job.stream(job.depth(), read, work, |Loaded { id, leaf, damaged }| {
+            let decoded = u64::from(leaf.present.count_ones());
+            blocks += decoded;
+            job.advance(decoded + damaged.len() as u64);
+            notes.add_damaged(damaged);
+            put(id, leaf).map(|()| true)
+        })?;
+        map.commit()?;
+        Ok(blocks)
+    }
+}
+
+struct Loaded {
+    id: LeafId,
+    leaf: Leaf,
+    damaged: Vec<Damaged>,
+}
+
+fn rows_of(map: &SqliteMap, id: LeafId, job: &Job) -> Result<Vec<Row>, JobError> {
+    let (mut scan, mut all) = (Scan::new(Some(id.cells())), Vec::<Row>::new());
+    while let Some(rows) = map.next_rows(&mut scan)? {
+        for row in rows.into_iter().filter(|row| job.area.touches(row.pos.cells())) {
+            if all.iter().any(|other| other.pos == row.pos) {
+                let path = map.path().to_owned();
+                return Err(MapError::Ambiguous { path, pos: row.pos, rows: 2 }.into());
+            }
+            all.push(row);
+        }
+    }
+    Ok(all)
+}
+
+fn load(
+    id: LeafId,
+    rows: Vec<Row>,
+    decoder: &Decoder,
+    names: &NameTable,
+    job: &Job,
+) -> Result<Loaded, JobError> {
+    let (mut builder, mut attachments, mut damaged) = (LeafBuilder::new(), Vec::new(), Vec::new());
+    let mut unfinished = 0;
+    for row in rows {
+        let (_, eighth) = row.pos.leaf()?;
+        match decoder.decode(&row) {
+            Ok(block) => {
+                builder.add(job.simd, eighth, &block.cube, names)?;
+                block.attach(eighth, &mut attachments);
+                unfinished |= u8::from(block.flags & Mapblock::NOT_GENERATED != 0) << eighth;
+            }
+            Err(_) if row.blob == Err(BlockError::TooLarge) => {
+                return Err(JobError::CannotCarry(row.pos));
+            }
+            Err(error) => {
+                damaged.push(Damaged::mapblock(row.pos, &error));
+                attachments.push(attach_undecoded(eighth, row.blob.ok()));
+            }
+        }
+    }
+    let mut leaf = builder.finish()?;
+    leaf.light.shrink();
+    leaf.param2.shrink();
+    leaf.unfinished = unfinished;
+    leaf.set_attachments(&attachments);
+    Ok(Loaded { id, leaf, damaged })
+}

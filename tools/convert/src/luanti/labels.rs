@@ -1,0 +1,99 @@
+//! Moves labels, and the count of their purges, between Mapchunk Shepherd's storage and a store.
+
+use std::path::Path;
+
+use voxherd::{CellBox, ChunkGrid, ChunkLabels, GameTime, Label, PurgeReason, Snapshot, World};
+use voxherd_formats::luanti::shepherd::{self, Format, Labels, Shepherd};
+
+use crate::{Job, JobError, Notes, store};
+
+/// Gives a new store the labels of the chunks that the job's area touches, and returns how many.
+/// What cannot be read stays in the world's files, which the store keeps.
+pub(crate) fn read_labels(
+    folder: &Path,
+    world: &mut World,
+    job: &Job,
+    notes: &mut Notes,
+) -> Result<u64, JobError> {
+    let (grid, mut count, mut unreadable) = (world.chunk_grid(), 0, 0);
+    let shepherd = match open(folder, grid) {
+        Err(why) => {
+            notes.warnings.push(format!("Mapchunk Shepherd's labels were not read: {why}"));
+            return Ok(0);
+        }
+        Ok((_, Format::Legacy)) => {
+            let why = "Mapchunk Shepherd's labels are in its legacy format, so the store starts \
+                       without them, after a migration purge";
+            notes.warnings.push(why.into());
+            world.purge(PurgeReason::Migration)?;
+            return Ok(0);
+        }
+        Ok((shepherd, _)) => shepherd,
+    };
+    if let (Some(mut purge), Some((seq, reason))) = (world.last_purge(), shepherd.last_purge()) {
+        (purge.purge_seq, purge.reason) = (seq, PurgeReason::from_name(reason));
+        world.record_purge(&purge)?;
+    }
+    let label =
+        |shepherd::Label { tag, millis }| Label { name: tag, time: GameTime::from_millis(millis) };
+    for (chunk, labels) in
+        shepherd.chunks().filter(|(chunk, _)| job.area.touches(grid.cells(*chunk)))
+    {
+        match labels.filter(|_| CellBox::WORLD.intersection(grid.cells(chunk)).is_some()) {
+            Some(labels) => {
+                count += labels.len() as u64;
+                world.import_labels(chunk, &ChunkLabels::new(labels.into_iter().map(label)))?;
+            }
+            None => unreadable += 1,
+        }
+    }
+    let things = "of Mapchunk Shepherd's chunks were not read: they have no list of labels, or lie outside the world";
+    notes.warn_of(unreadable, things);
+    Ok(count)
+}
+
+/// Makes `labels`, which are of `world`, those of a world in the making. Returns how many were written.
+pub(super) fn write_labels(
+    folder: &Path,
+    labels: Labels,
+    world: &Snapshot,
+    notes: &mut Notes,
+) -> Result<u64, JobError> {
+    let count = store::labels::count(&labels);
+    match open(folder, world.chunk_grid()) {
+        Err(why) => notes.warn_of(count, &format!("labels were not written: {why}")),
+        Ok((_, Format::Absent | Format::Legacy)) if count == 0 => {}
+        Ok((mut shepherd, format)) => {
+            let known = shepherd.last_purge().map_or(0, |(seq, _)| seq);
+            match world.last_purge() {
+                Some(purge)
+                    if purge.purge_seq > known && purge.reason != PurgeReason::Initialize =>
+                {
+                    shepherd.purge(purge.purge_seq, purge.reason.name());
+                }
+                _ if format == Format::Legacy => {
+                    shepherd.purge(known.saturating_add(1), "migration")
+                }
+                _ => {}
+            }
+            shepherd.write(labels, world.chunk_grid().chunk_size())?;
+            return Ok(count);
+        }
+    }
+    Ok(0)
+}
+
+/// The error says why labels for chunks of `grid` can be neither read nor written here.
+fn open(folder: &Path, grid: ChunkGrid) -> Result<(Shepherd, Format), String> {
+    let shepherd = Shepherd::read(folder).map_err(|error| error.to_string())?;
+    match shepherd.format(grid.chunk_size()) {
+        Format::Newer(version) => {
+            Err(format!("the mod's storage is of version {version}, and voxherd knows version 1"))
+        }
+        Format::OtherChunkSize(size) => Err(format!(
+            "the mod's storage is for a chunk size of {size}, and the world's is {}",
+            grid.chunk_size()
+        )),
+        format => Ok((shepherd, format)),
+    }
+}

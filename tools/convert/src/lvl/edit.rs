@@ -1,0 +1,120 @@
+//! Runs workers over a Subspace map.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use voxherd::exec::{Batch, CompiledWorker, Executor, Scope, Surroundings};
+use voxherd::{Damage, LeafId, NameTable, NodeId};
+use voxherd_formats::lvl::{self, Map};
+use voxherd_storage::{Area, Leaf, MapblockPos, platform};
+
+use super::{floor, home, leaves, read};
+use crate::error::Doing;
+use crate::output::Staging;
+use crate::{Destination, EditReport, Job, JobError, census};
+
+struct OpenAir(Leaf);
+
+impl Surroundings for OpenAir {
+    fn leaf(&self, _: LeafId) -> Result<Option<&Leaf>, Damage> {
+        Ok(Some(&self.0))
+    }
+}
+
+pub(crate) fn edit(
+    path: &Path,
+    job: &Job,
+    workers: &[CompiledWorker],
+    seed: u64,
+    destination: &Destination,
+) -> Result<EditReport, JobError> {
+    let mut map = read(path)?;
+    let report = run(&mut map, job, workers, seed)?;
+    job.check_cancel()?;
+    match destination {
+        Destination::New(output) => {
+            let bytes = map.encode();
+            let staging = Staging::new(output, bytes.len() as u64)?;
+            fs::write(staging.path(), bytes).doing("write", output)?;
+            staging.publish(job)?;
+        }
+        Destination::InPlace { .. } if report.blocks_changed > 0 => {
+            replace_file(path, &map.encode()).doing("write", path)?;
+        }
+        _ => {}
+    }
+    Ok(report)
+}
+
+fn run(
+    map: &mut Map,
+    job: &Job,
+    workers: &[CompiledWorker],
+    seed: u64,
+) -> Result<EditReport, JobError> {
+    let (names, air) = (NameTable::default(), OpenAir(Leaf::filled(NodeId::AIR)));
+    // Only the floor may change, and the executor's area is one box.
+    let cells = match job.area {
+        Area::Everywhere => floor(home()),
+        Area::Inside(cells) => cells
+            .intersection(floor(home()))
+            .ok_or(JobError::Usage("--area misses the map, which covers 0,0,0:1023,0,1023"))?,
+        Area::Outside(_) => return Err(JobError::Usage("--invert cannot be used to edit a .lvl")),
+    };
+    let filled = leaves(map, home(), NodeId::AIR, &names, &job.within(Area::Everywhere))?;
+    let (mut filled, mut batch) = (BTreeMap::from_iter(filled), Batch::default());
+    for id in floor(home()).leaves() {
+        batch.push(id, filled.remove(&id).unwrap_or_else(|| air.0.clone()));
+    }
+
+    let exec = Executor { simd: job.simd, names: &names, seed, time: 0, area: Area::Inside(cells) };
+    let mut report =
+        EditReport { blocks: cells.mapblocks().count() as u64, ..EditReport::default() };
+    for worker in workers {
+        job.check_cancel()?;
+        let scopes = vec![Scope::new(0xff, worker); batch.leaves().len()];
+        let outcomes = job.pool.install(|| exec.run(worker, &mut batch, &scopes, &air))?;
+        let changed = outcomes.iter().map(|outcome| u64::from(outcome.cells_changed)).sum();
+        report.workers.push((worker.spec().name().to_owned(), changed));
+    }
+    report
+        .notes
+        .warnings
+        .extend(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)));
+
+    let tiles = Vec::from_iter(names.to_vec().iter().map(lvl::tile_of));
+    let (mut blocks, mut with_param2) = (BTreeSet::new(), 0u64);
+    for work in batch.leaves().iter().filter(|work| work.touched != 0) {
+        for cell in work.id.cells().intersection(cells).into_iter().flat_map(|part| part.iter()) {
+            let value = work.leaf.cell(cell.index_in_leaf())?;
+            let tile = tiles[usize::from(value.node.0)].ok_or_else(|| JobError::NotATile {
+                cell,
+                name: census::name_of(&names, value.node),
+            })?;
+            with_param2 += u64::from(value.param2 != 0);
+            if tile != map.get(cell.x as usize, cell.z as usize) {
+                map.set(cell.x as usize, cell.z as usize, tile);
+                blocks.insert(MapblockPos::of(cell));
+            }
+        }
+    }
+    report.blocks_changed = blocks.len() as u64;
+    report.notes.warn_of(with_param2, "cells lose their param2, which a .lvl does not have");
+    Ok(report)
+}
+
+/// The file is the old one or the new one at every moment.
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path)?;
+    // A rename would succeed even over a file that may not be written.
+    let permissions = fs::File::options().append(true).open(&path)?.metadata()?.permissions();
+    let folder = path.parent().unwrap_or(&path);
+    let mut file = tempfile::Builder::new().prefix(".voxherd-").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(permissions)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    platform::sync_folder(folder)
+}

@@ -1,0 +1,108 @@
+//! Makes a store from a world of any kind.
+
+use std::path::Path;
+
+use voxherd::{ChunkGrid, GameTime, NodeDefs, NodeId, TileId, Unwritten, World, WorldOptions};
+use voxherd_formats::luanti::{chunk_grid, game_time};
+use voxherd_formats::lvl::Map;
+
+use super::change::copy;
+use super::{Changing, labels};
+use crate::luanti::{self, Import, Origin};
+use crate::output::{Staging, tree_size};
+use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl};
+
+/// Leaves that are put together. A leaf whose neighbour comes later has its masks made again.
+const BATCH: usize = 256;
+
+/// Makes the store `path`, which is inside `staging`, and leaves the last commit to the caller.
+pub(crate) fn fill(
+    source: &WorldPath,
+    path: &Path,
+    staging: &Staging,
+    job: &Job,
+    conversion: Conversion<'_>,
+    done: &mut Converted,
+) -> Result<Changing, JobError> {
+    let defs = conversion.nodes.map(NodeDefs::load).transpose()?;
+    let create = |options: WorldOptions| {
+        let mut world = options.simd(job.simd).open(path)?;
+        world.set_node_defs(defs.clone().unwrap_or_default())?;
+        Ok::<_, JobError>(world)
+    };
+    let world = match source {
+        WorldPath::Luanti { folder, map } => {
+            let folder = folder.as_deref();
+            let grid = folder.map_or(Ok(ChunkGrid::default()), chunk_grid)?;
+            let import = Import::plan(map, job, &mut done.notes)?;
+            let files = folder.map_or(0, |folder| tree_size(folder).saturating_sub(tree_size(map)));
+            // The estimate is from a sample, so only a clear miss is refused.
+            staging.check_space(import.estimate(job)? / 10 * 9 + files)?;
+            let mut world = create(WorldOptions::new().chunk_size(grid.chunk_size()))?;
+            world.set_value(Origin::KEY, Some(&import.origin()?.to_bytes()))?;
+            if let Some(folder) = folder {
+                luanti::keep_files(folder, path, job, &mut done.notes.warnings)?;
+                world.set_time(GameTime::from_secs(game_time(folder)?.unwrap_or(0)))?;
+                done.labels = luanti::read_labels(folder, &mut world, job, &mut done.notes)?;
+            }
+            luanti::warn_of_cut_chunks(grid, job, &mut done.notes);
+            put_mapblocks(&mut world, import, job, done)?;
+            world
+        }
+        WorldPath::Lvl(file) => {
+            let map = lvl::read(file)?;
+            let mut world = create(WorldOptions::new().unwritten(Unwritten::Air))?;
+            done.blocks =
+                put_map(&mut world, &map, conversion.tile.unwrap_or_else(lvl::home), job)?;
+            world
+        }
+        WorldPath::Store(from) => {
+            staging.check_space(tree_size(from))?;
+            let mut world = copy(from, path, job, &mut done.notes.warnings)?;
+            if let Some(defs) = defs {
+                job.pool.install(|| world.set_node_defs(defs))?;
+            }
+            done.blocks = super::selected_blocks(&world, job).count() as u64;
+            done.labels = labels::count(&labels::by_chunk(&world, job));
+            world
+        }
+    };
+    Ok(Changing::of(world))
+}
+
+/// Lays a Subspace map in an empty tile, and returns how many mapblocks that makes.
+pub(crate) fn put_map(
+    world: &mut World,
+    map: &Map,
+    place: TileId,
+    job: &Job,
+) -> Result<u64, JobError> {
+    let key = lvl::header_key(place);
+    if world.value(&key).is_some() || world.leaf_ids().iter().any(|id| id.tile() == place) {
+        return Err(JobError::TileTaken(place));
+    }
+    let unwritten = if world.unwritten() == Unwritten::Air { NodeId::AIR } else { NodeId::IGNORE };
+    let leaves = lvl::leaves(map, place, unwritten, world.names(), job)?;
+    let blocks = leaves.iter().map(|(_, leaf)| u64::from(leaf.present.count_ones())).sum();
+    job.pool.install(|| world.put_leaves(leaves))?;
+    world.set_value(&key, Some(map.header()))?;
+    Ok(blocks)
+}
+
+fn put_mapblocks(
+    world: &mut World,
+    import: Import,
+    job: &Job,
+    done: &mut Converted,
+) -> Result<(), JobError> {
+    // Its name table is the world's own, and can be shared while the world is written.
+    let (names, mut batch) = (world.snapshot(), Vec::new());
+    done.blocks = import.run(names.names(), job, &mut done.notes, |id, leaf| {
+        batch.push((id, leaf));
+        if batch.len() == BATCH {
+            job.pool.install(|| world.put_leaves(batch.drain(..)))?;
+        }
+        Ok(())
+    })?;
+    Ok(job.pool.install(|| world.put_leaves(batch))?)
+}
