@@ -185,6 +185,32 @@ fn nothing_is_written_over_and_a_failure_leaves_nothing() {
 }
 
 #[test]
+fn a_store_that_cannot_fit_is_refused_at_the_start() {
+    let world = World::new(Table::Pos, land(5));
+    let huge = world.path().join("rollback.sqlite");
+    fs::File::create(&huge).unwrap().set_len(8 << 40).unwrap();
+    // The limit only guards the disk, should the refusal ever fail.
+    let command = voxherd!("convert", world.path(), world.beside("store").path(), "--to", "store");
+    command.after_shell("ulimit -f 10000").run().exits(1).complains(&["needs about", "free space"]);
+    assert_eq!(fs::read_dir(world.scratch()).unwrap().count(), 1);
+}
+
+#[test]
+fn what_a_killed_conversion_left_is_cleared_by_the_next() {
+    let world = World::new(Table::Pos, land(6));
+    let (store, partial) = (store_of(&world), world.scratch().join(".back.voxherd-partial"));
+    for part in ["scratch", "output"] {
+        fs::create_dir_all(partial.join(part)).unwrap();
+        fs::write(partial.join(part).join("map.sqlite"), "half").unwrap();
+    }
+    let (rules, back) =
+        (world.file("r.toml", "[[worker]]\nname = 'w'\nfind = 'air'"), world.beside("back"));
+    voxherd!("convert", store, back.path(), "--to", "luanti", "--rules", rules).run().exits(0);
+    assert_same_blocks(&world.blobs(), &back.blobs());
+    assert!(!partial.exists());
+}
+
+#[test]
 #[ignore = "needs the samples"]
 fn each_sample_comes_back_with_every_block_equal() {
     let mut answers: BTreeMap<String, Value> =

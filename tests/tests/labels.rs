@@ -157,7 +157,7 @@ fn the_legacy_format_is_purged_and_a_newer_one_is_left_alone() {
     voxherd!("convert", store, back.path(), "--to", "luanti")
         .run()
         .exits(0)
-        .complains(&["1 labels were not written"]);
+        .complains(&["labels that are left out", "version 1): 1"]);
     assert_eq!(entries(Form::Database, &back), entries(Form::Database, &newer));
 }
 

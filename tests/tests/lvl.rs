@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use voxherd_tests::cells::between;
 use voxherd_tests::run::{Run, nodes};
+use voxherd_tests::server::Server;
 use voxherd_tests::world::Snapshot;
-use voxherd_tests::{World, sample, voxherd};
+use voxherd_tests::{Block, Table, World, sample, voxherd};
 
 /// A picture of odd length, with metadata that no reader could parse.
 const PICTURE: &[u8] = b"BM\x11\0\0\0\xde\xadelvl\xff\xff\xff\xff\x01";
@@ -159,7 +160,7 @@ fn rules_on_the_way_into_a_store_touch_only_the_new_map() {
     voxherd!("convert", store, back, "--to", "lvl", "--tile", "0,0,0")
         .run()
         .exits(0)
-        .complains(&["3 cells are left out"]);
+        .complains(&["left out", "(1023, 0, 1023): 3"]);
 }
 
 #[test]
@@ -187,6 +188,44 @@ fn a_map_becomes_a_new_luanti_world_of_whole_lit_mapchunks() {
         .exits(1)
         .complains(&["outside a Luanti map"]);
     assert!(!far.path().exists());
+}
+
+#[test]
+fn a_map_added_to_a_luanti_store_is_padded_and_the_rest_is_not() {
+    let stone = ([-9, 0, 0], Block::filled(28, "a:stone"));
+    let world = World::new(Table::Pos, [stone.clone()]);
+    let (map, store) =
+        (world.file("a.lvl", lvl(&[], &[[64, 1, 7]])), world.scratch().join("store"));
+    voxherd!("convert", world.path(), store, "--to", "store").run().exits(0);
+    voxherd!("convert", map, store, "--to", "store", "--tile", "0,0,0").run().exits(0);
+    let back = world.beside("back");
+    voxherd!("convert", store, back.path(), "--to", "luanti").run().exits(0);
+    let blocks = back.blocks();
+    assert_eq!((blocks.len(), &blocks[&stone.0]), (126, &stone.1));
+}
+
+#[test]
+#[ignore = "needs minetest-server"]
+fn the_server_opens_a_new_world_and_finds_its_labels() {
+    let scratch = World::without_map();
+    let (map, world) = (scratch.file("a.lvl", lvl(PICTURE, &[[64, 1, 7]])), scratch.beside("new"));
+    let rules = "tags = ['walled']\n[[worker]]\nname = 'w'\nadd_labels = 'walled'\n\
+        replace = { 'subspace:*' = 'default:brick' }";
+    let rules = scratch.file("rules.toml", rules);
+    let report = voxherd!("convert", map, world.path(), "--to", "luanti", "--rules", rules).json();
+    assert_eq!(report["labels"], 1);
+    // The engine gives a mod its storage only while that mod loads.
+    let shepherd = world.path().join("worldmods/mapchunk_shepherd");
+    fs::create_dir_all(&shepherd).unwrap();
+    fs::write(shepherd.join("init.lua"), "shepherd = minetest.get_mod_storage()").unwrap();
+    let script = r#"answer({
+        nodes = census(vector.new(48, -32, -32), vector.new(127, 47, 47)),
+        light = minetest.get_node_light(vector.new(64, 1, 1), 0.5),
+        labels = minetest.deserialize(shepherd:get_string(minetest.encode_base64("1_0_0"))),
+    })"#;
+    let nodes = json!({ "air": 80 * 80 * 80 - 1, "default:brick": 1 });
+    let expected = json!({ "nodes": nodes, "light": 15, "labels": [["walled", 0]] });
+    assert_eq!(Server::ask(&world, script), expected);
 }
 
 #[test]

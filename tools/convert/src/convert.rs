@@ -166,7 +166,7 @@ fn stage(
         Kind::Lvl => write_lvl(&WorldPath::Store(hub), staging, conversion.tile, job, done),
         Kind::Luanti => {
             let opened = store::open(&hub)?;
-            let exported = luanti::export(&opened, &hub, &staging.path(), bare, job)?;
+            let exported = luanti::export(&opened, &hub, staging, bare, job)?;
             (done.blocks, done.labels) = (exported.blocks, exported.labels);
             done.notes.warnings.extend_from_slice(opened.warnings());
             done.notes.merge(exported.notes);
@@ -228,7 +228,9 @@ fn write_lvl(
         (kept, from_luanti) = (world.value(&lvl::header_key(place)), Origin::of(world).is_some());
         let labelled =
             store::labels::by_chunk(world, &job.within(Area::Inside(place.cells()))).len();
-        done.notes.warn_of(labelled as u64, "chunks lose their labels, which a .lvl does not have");
+        done.notes
+            .warn_of(labelled as u64, "chunks whose labels are left out, since a .lvl has none");
+        store::warn_of_host_values(world, &mut done.notes);
     }
     if from_luanti {
         done.notes.warnings.push("a .lvl has no light, metadata, objects or timers".into());

@@ -67,13 +67,15 @@ impl Notes {
     }
 
     pub(crate) fn add_strays(&mut self, rows: u64) {
-        self.warn_of(rows, "rows have no valid position, and were passed over");
+        if rows > 0 {
+            self.warnings.push(format!("{rows} rows have no valid position, and were passed over"));
+        }
     }
 
     /// Warns of `count` things, if there are any.
     pub(crate) fn warn_of(&mut self, count: u64, things: &str) {
         if count > 0 {
-            self.warnings.push(format!("{count} {things}"));
+            self.warnings.push(format!("{things}: {count}"));
         }
     }
 

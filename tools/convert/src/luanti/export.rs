@@ -1,7 +1,7 @@
 //! Writes a store as a Luanti world.
 //!
-//! A store that came from Luanti gives back the mapblocks that it has. Any other becomes a new
-//! world, in whole mapchunks: the engine floods a partly stored one with daylight.
+//! A store that came from Luanti gives back the mapblocks that it has. Any other, and any Subspace
+//! map, is written in whole mapchunks: the engine floods a partly stored one with daylight.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,33 +12,33 @@ use voxherd_formats::luanti::{
     Attached, Layout, MAP_BOUNDS, MAP_FILE, Mapblock, SqliteMap, create_folder, game_time,
     set_game_time,
 };
-use voxherd_kernels::eighths;
 use voxherd_storage::{Area, Leaf, MapblockPos};
 
 use super::labels::write_labels;
 use super::origin::{Origin, kept_files};
 use crate::error::Doing;
-use crate::output::copy_folder;
+use crate::output::{Staging, copy_folder, tree_size};
 use crate::{Converted, Damaged, Job, JobError, Notes, census, lvl, store};
 
 /// Full daylight, and none at night.
 const SUNLIT: u8 = 0x0f;
+/// What even a mapblock of one node takes in a map.
+const LEAST_ROW_BYTES: u64 = 48;
 
-/// Writes the store in `from`, which holds `world`, to the folder `to`; or with `bare`, only its
-/// map to that file. The caller syncs it, and deletes it after a failure.
+/// Stages the store in `from`, which holds `world`, as a world folder; or with `bare`, as a map alone.
 pub(crate) fn export(
     world: &Snapshot,
     from: &Path,
-    to: &Path,
+    staging: &Staging,
     bare: bool,
     job: &Job,
 ) -> Result<Converted, JobError> {
-    let mut done = Converted::default();
+    let (to, mut done) = (&staging.path(), Converted::default());
     let (files, labels) = (kept_files(from), store::labels::by_chunk(world, job));
     if bare {
         done.notes.warn_of(
             labels.len() as u64,
-            "chunks lose their labels, which only a world folder has",
+            "chunks whose labels are left out, since only a world folder has any",
         );
         if files.exists() {
             done.notes
@@ -46,6 +46,7 @@ pub(crate) fn export(
                 .push("the world's other files are left out; write a folder to have them".into());
         }
     } else {
+        staging.check_space(tree_size(&files))?;
         job.start("copying", None);
         match files.exists() {
             true => copy_folder(&files, to, &|_| false, job, &mut done.notes.warnings)?,
@@ -57,9 +58,17 @@ pub(crate) fn export(
             set_game_time(to, seconds).doing("write in", to)?;
         }
     }
+    store::warn_of_host_values(world, &mut done.notes);
     let pictures = lvl::kept_maps(world).filter(|(_, header)| !header.is_empty()).count();
-    done.notes.warn_of(pictures as u64, "Subspace maps lose their picture and eLVL metadata");
-    write_map(world, &if bare { to.to_owned() } else { to.join(MAP_FILE) }, job, &mut done)?;
+    done.notes
+        .warn_of(pictures as u64, "Subspace maps whose picture and eLVL metadata are left out");
+    write_map(
+        world,
+        &if bare { to.to_owned() } else { to.join(MAP_FILE) },
+        staging,
+        job,
+        &mut done,
+    )?;
     Ok(done)
 }
 
@@ -81,6 +90,7 @@ pub(crate) fn warn_of_cut_chunks(grid: ChunkGrid, job: &Job, notes: &mut Notes) 
 fn write_map(
     world: &Snapshot,
     path: &Path,
+    staging: &Staging,
     job: &Job,
     done: &mut Converted,
 ) -> Result<(), JobError> {
@@ -101,16 +111,18 @@ fn write_map(
         padding: Mapblock::new(padding).encode(),
     };
     let plan = exporting.plan();
-    job.start("exporting", Some(plan.values().map(|set| u64::from(set.count_ones())).sum()));
+    let total = plan.iter().map(|(&id, &padded)| exporting.size(id, padded)).sum::<u64>();
+    staging.check_space(total * LEAST_ROW_BYTES)?;
+    job.start("exporting", Some(total));
 
     let (mut plan, mut foreign, mut overwritten) = (plan.into_iter(), 0, 0);
-    let work = |(id, wanted)| {
+    let work = |(id, padded)| {
         let passed_over =
             |damage| Rows { damaged: vec![Damaged::leaf(&damage)], ..Rows::default() };
-        Ok((wanted, exporting.rows(id, wanted).unwrap_or_else(passed_over)))
+        Ok((exporting.size(id, padded), exporting.rows(id, padded).unwrap_or_else(passed_over)))
     };
-    let write = |(wanted, rows): (u8, Rows)| {
-        job.advance(wanted.count_ones().into());
+    let write = |(size, rows): (u64, Rows)| {
+        job.advance(size);
         for (pos, blob) in &rows.rows {
             match blob {
                 Some(blob) => map.insert(*pos, blob)?,
@@ -123,11 +135,9 @@ fn write_map(
         Ok(true)
     };
     job.stream(job.depth(), || Ok(plan.next()), work, write)?;
-    done.notes.warn_of(foreign, "attachments are not Luanti's, and are left out");
-    done.notes.warn_of(
-        overwritten,
-        "mapblocks that could not be read give way to cells written there since",
-    );
+    done.notes.warn_of(foreign, "attachments that are left out, since they are not Luanti's");
+    done.notes
+        .warn_of(overwritten, "unreadable mapblocks that give way to cells written there since");
     job.start("saving", None);
     Ok(map.commit()?)
 }
@@ -151,17 +161,14 @@ struct Rows {
 }
 
 impl Exporting<'_> {
-    /// The eighths of each leaf that may become a row.
+    /// Each leaf that may give a row, with its eighths that are in a mapchunk to be written whole.
     fn plan(&self) -> BTreeMap<LeafId, u8> {
         let (grid, mut plan, mut chunks) =
             (self.world.chunk_grid(), BTreeMap::new(), BTreeSet::new());
-        for id in self.world.leaf_ids() {
-            let present = self.world.stored_leaf(id).map_or(0, |leaf| leaf.present);
-            for (eighth, _) in
-                store::selected(id, if self.is_new { present } else { 0xff }, self.job)
-            {
-                *plan.entry(id).or_default() |= 1 << eighth;
-                chunks.extend(self.is_new.then(|| grid.chunk_of_eighth(id, eighth)));
+        for id in self.world.leaf_ids().into_iter().filter(|id| self.job.area.touches(id.cells())) {
+            plan.insert(id, 0);
+            if self.is_new || self.is_map(id) {
+                chunks.extend(self.stored(id).map(|eighth| grid.chunk_of_eighth(id, eighth)));
             }
         }
         // Padding stops at the edge of a map. Cells beyond it are in the plan, and fail the job.
@@ -172,14 +179,30 @@ impl Exporting<'_> {
         plan
     }
 
-    fn rows(&self, id: LeafId, wanted: u8) -> Result<Rows, Damage> {
+    /// The eighths of a leaf that are present and selected.
+    fn stored(&self, id: LeafId) -> impl Iterator<Item = usize> {
+        let present = self.world.stored_leaf(id).map_or(0, |leaf| leaf.present);
+        store::selected(id, present, self.job).map(|(eighth, _)| eighth)
+    }
+
+    /// How many rows a leaf gives, but for those that were never decoded.
+    fn size(&self, id: LeafId, padded: u8) -> u64 {
+        self.stored(id).fold(padded, |set, eighth| set | 1 << eighth).count_ones().into()
+    }
+
+    fn is_map(&self, id: LeafId) -> bool {
+        self.world.value(&lvl::header_key(id.tile())).is_some()
+    }
+
+    fn rows(&self, id: LeafId, padded: u8) -> Result<Rows, Damage> {
         let (mut out, nothing) = (Rows::default(), Leaf::filled(NodeId::IGNORE));
         let leaf = self.world.stored_leaf(id).unwrap_or(&nothing);
         let attachments = leaf.attachments()?;
-        for eighth in eighths(wanted) {
+        for eighth in 0..8 {
             let (pos, attached) =
                 (MapblockPos::in_leaf(id, eighth), Attached::new(&attachments, eighth));
-            if leaf.present >> eighth & 1 != 0 && self.job.area.touches(pos.cells()) {
+            let selected = self.job.area.touches(pos.cells());
+            if selected && leaf.present >> eighth & 1 != 0 {
                 out.foreign += attached.foreign() as u64;
                 out.overwritten += u64::from(attached.undecoded().is_some());
                 match attached.mapblock(self.cube(id, leaf, eighth)?) {
@@ -192,12 +215,12 @@ impl Exporting<'_> {
                     }
                     Err(error) => out.damaged.push(Damaged::mapblock(pos, &error)),
                 }
-            } else if self.is_new {
-                out.rows.push((pos, Some(self.padding.clone())));
-                out.encoded += 1;
-            } else if let Some(blob) = attached.undecoded() {
+            } else if let Some(blob) = attached.undecoded().filter(|_| selected) {
                 out.damaged.extend(store::undecoded(pos, blob.clone()));
                 out.rows.push((pos, blob.ok()));
+            } else if padded >> eighth & 1 != 0 {
+                out.rows.push((pos, Some(self.padding.clone())));
+                out.encoded += 1;
             }
         }
         leaf.release();
@@ -207,7 +230,7 @@ impl Exporting<'_> {
     /// A new world has no ungenerated cells, and a Subspace map, which has no light, gets the sun.
     fn cube(&self, id: LeafId, leaf: &Leaf, eighth: usize) -> Result<Cube, Damage> {
         let mut cube = census::cube_of(self.job.simd, leaf, eighth, self.world.names())?;
-        let is_map = self.world.value(&lvl::header_key(id.tile())).is_some();
+        let is_map = self.is_map(id);
         for (name, local) in cube.names.iter_mut().zip(0..=u16::MAX) {
             if self.is_new && *name == "ignore" || is_map && *name == "air" {
                 *name = "air".into();

@@ -154,3 +154,28 @@ fn load(
     leaf.set_attachments(&attachments);
     Ok(Loaded { id, leaf, damaged })
 }
+
+#[cfg(test)]
+mod tests {
+    use voxherd::CellBox;
+    use voxherd_formats::luanti::MAP_FILE;
+
+    use super::*;
+    use crate::output::tree_size;
+    use crate::{Conversion, Kind, WorldPath, convert};
+
+    #[test]
+    fn the_estimate_is_near_the_size_of_the_store() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), Job::new(None).unwrap());
+        let (world, store) = (folder.path().join("world"), folder.path().join("store"));
+        crate::luanti::create(&world, CellBox::new([0, -100, 0], [280, 100, 200]), 1, &job)
+            .unwrap();
+        let import = Import::plan(&world.join(MAP_FILE), &job, &mut Notes::default()).unwrap();
+        assert!(import.leaves.len() > 2 * SAMPLES);
+
+        let conversion = Conversion { to: Kind::Store, edit: None, nodes: None, tile: None };
+        convert(&WorldPath::recognise(&world).unwrap(), &store, &job, conversion).unwrap();
+        let ratio = import.estimate(&job).unwrap() as f64 / tree_size(&store) as f64;
+        assert!((0.8..1.1).contains(&ratio), "{ratio}");
+    }
+}

@@ -47,7 +47,7 @@ pub(crate) fn read_labels(
             None => unreadable += 1,
         }
     }
-    let things = "of Mapchunk Shepherd's chunks were not read: they have no list of labels, or lie outside the world";
+    let things = "chunks of Mapchunk Shepherd that were not read, having no list of labels or lying outside the world";
     notes.warn_of(unreadable, things);
     Ok(count)
 }
@@ -61,7 +61,7 @@ pub(super) fn write_labels(
 ) -> Result<u64, JobError> {
     let count = store::labels::count(&labels);
     match open(folder, world.chunk_grid()) {
-        Err(why) => notes.warn_of(count, &format!("labels were not written: {why}")),
+        Err(why) => notes.warn_of(count, &format!("labels that are left out ({why})")),
         Ok((_, Format::Absent | Format::Legacy)) if count == 0 => {}
         Ok((mut shepherd, format)) => {
             let known = shepherd.last_purge().map_or(0, |(seq, _)| seq);

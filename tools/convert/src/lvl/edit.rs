@@ -101,7 +101,7 @@ fn run(
         }
     }
     report.blocks_changed = blocks.len() as u64;
-    report.notes.warn_of(with_param2, "cells lose their param2, which a .lvl does not have");
+    report.notes.warn_of(with_param2, "cells whose param2 is left out, since a .lvl has none");
     Ok(report)
 }
 

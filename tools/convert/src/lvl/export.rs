@@ -26,9 +26,9 @@ pub(crate) fn export(
         with_param2 += part.with_param2;
         Ok(true)
     })?;
-    let off_floor = format!("cells are left out, since a .lvl holds only {}", reading.floor);
+    let off_floor = format!("cells that are left out, since a .lvl holds only {}", reading.floor);
     notes.warn_of(elsewhere, &off_floor);
-    notes.warn_of(with_param2, "cells lose their param2, which a .lvl does not have");
+    notes.warn_of(with_param2, "cells whose param2 is left out, since a .lvl has none");
     Ok((blocks, notes))
 }
 
