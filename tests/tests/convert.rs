@@ -15,10 +15,12 @@ use voxherd_tests::{Block, Pos, Table, World, sample, voxherd};
 /// Random blocks around the origin with holes between them, and one at each end of the map.
 fn land(seed: u64) -> BTreeMap<Pos, Block> {
     let mut random = Random::new(seed);
-    let places = between([-2, -1, -1], [2, 1, 2]).chain([[-2048; 3], [2047; 3]]);
-    places
-        .filter_map(|at| (at[0].abs() > 2 || !random.one_in(4)).then(|| (at, random.block())))
-        .collect()
+    let places = Vec::from_iter(
+        between([-2, -1, -1], [2, 1, 2])
+            .filter(|_| !random.one_in(4))
+            .chain([[-2048; 3], [2047; 3]]),
+    );
+    places.into_iter().map(|at| (at, random.block())).collect()
 }
 
 fn store_of(world: &World) -> PathBuf {

@@ -36,9 +36,8 @@ replace = { "a:kind1*" = "d:kind*", "a:stone" = "A:stone" }
 
 fn land(seed: u64) -> BTreeMap<Pos, Block> {
     let mut random = Random::new(seed);
-    between([-2, -1, -1], [2, 1, 0])
-        .filter_map(|at| (!random.one_in(5)).then(|| (at, random.block())))
-        .collect()
+    let places = Vec::from_iter(between([-2, -1, -1], [2, 1, 0]).filter(|_| !random.one_in(5)));
+    places.into_iter().map(|at| (at, random.block())).collect()
 }
 
 fn store_of(world: &World) -> PathBuf {

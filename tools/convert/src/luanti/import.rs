@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::HashSet;
-use voxherd::{LeafId, NameTable};
+use voxherd::{LeafId, NameTable, NodeId};
 use voxherd_formats::luanti::{
     BlockError, MapError, Mapblock, Row, Scan, SqliteMap, attach_undecoded,
 };
@@ -66,7 +66,9 @@ impl Import {
             job.check_cancel()?;
             let rows = rows_of(&self.map, id, job)?;
             let leaf = load(id, rows, &decoder, &names, job)?.leaf;
-            let side_masks = if leaf.summary().len() > 1 { size_of::<[Mask; 6]>() } else { 0 };
+            // Solid ground has no exposed face, however many nodes it is of.
+            let has_surface = leaf.summary().len() > 1 && leaf.summary().contains(&NodeId::AIR.0);
+            let side_masks = if has_surface { size_of::<[Mask; 6]>() } else { 0 };
             bytes.push((leaf.heap_bytes() + side_masks) as u64);
         }
         Ok(bytes.iter().sum::<u64>() / bytes.len().max(1) as u64 * self.leaves.len() as u64)

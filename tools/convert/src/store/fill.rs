@@ -1,10 +1,14 @@
 //! Makes a store from a world of any kind.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use voxherd::{ChunkGrid, GameTime, NodeDefs, NodeId, TileId, Unwritten, World, WorldOptions};
+use voxherd::{
+    ChunkGrid, GameTime, LeafId, NodeDefs, NodeId, TileId, Unwritten, World, WorldOptions,
+};
 use voxherd_formats::luanti::{chunk_grid, game_time};
 use voxherd_formats::lvl::Map;
+use voxherd_storage::Leaf;
 
 use super::change::copy;
 use super::{Changing, labels};
@@ -100,9 +104,17 @@ fn put_mapblocks(
     done.blocks = import.run(names.names(), job, &mut done.notes, |id, leaf| {
         batch.push((id, leaf));
         if batch.len() == BATCH {
-            job.pool.install(|| world.put_leaves(batch.drain(..)))?;
+            put_batch(world, std::mem::take(&mut batch), job)?;
         }
         Ok(())
     })?;
-    Ok(job.pool.install(|| world.put_leaves(batch))?)
+    put_batch(world, batch, job)
+}
+
+/// Side masks read the leaves around the batch, whose pages would otherwise stay in memory.
+fn put_batch(world: &mut World, batch: Vec<(LeafId, Leaf)>, job: &Job) -> Result<(), JobError> {
+    let around = BTreeSet::from_iter(batch.iter().flat_map(|(id, _)| id.neighbours(2, 2)));
+    job.pool.install(|| world.put_leaves(batch))?;
+    around.into_iter().filter_map(|id| world.stored_leaf(id)).for_each(Leaf::release);
+    Ok(())
 }
