@@ -4,8 +4,8 @@ use voxherd_storage::store::StoreError;
 
 use crate::exec::ExecError;
 use crate::{
-    BadChunkSize, Damage, GameTime, NameError, NodeId, OutOfRange, RuleError, SimdError, Tie,
-    VolumeTooLarge,
+    BadChunkSize, ChunkId, Damage, GameTime, NameError, NodeId, OutOfRange, RuleError, SimdError,
+    Tie, VolumeTooLarge,
 };
 
 /// A call failed, and changed nothing.
@@ -30,6 +30,14 @@ pub enum Error {
     TimeWentBack { now: GameTime, asked: GameTime },
     #[error("worker {worker:?}: {tie}")]
     Tie { worker: String, tie: Tie },
+    #[error("worker {0:?} is custom, and only an engine runs those")]
+    CustomWorker(String),
+    #[error("{0}")]
+    BadOption(String),
+    #[error("chunk {chunk} was not generated: {cause}")]
+    Generator { chunk: ChunkId, cause: String },
+    #[error("the engine's threads cannot be started, or have stopped: {0}")]
+    Threads(String),
     #[error("interrupted")]
     Cancelled,
     #[error(transparent)]

@@ -1,5 +1,38 @@
 //! A data-oriented SIMD batch engine for voxel worlds.
+//!
+//! A [`World`] holds cells, side masks and labels, in a store or in memory. [`Rules`] describe
+//! [`Worker`]s: on chunks with these labels, turn these nodes into those, where this holds, this
+//! often. An [`Engine`] runs them around the players, off the host's thread.
+//!
+//! ```
+//! use voxherd::*;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let world = WorldOptions::new().open(&folder)?;
+//! let terrain = Terrain::new(7, world.names())?;
+//! let mut engine =
+//!     EngineOptions::new().tracker(Zones::new(-32..=47)).generator(terrain).start(world)?;
+//! engine.register(
+//!     Worker::light_aware_top_placer("snow", "default:snow", ["default:dirt*"], 15..)
+//!         .chance(0.1)
+//!         .work_every(20.0)
+//!         .catch_up(true),
+//! )?;
+//! engine.world_mut().on_change(|change, _world| {
+//!     let _to_send = change.cells().cells().map(|index| change.leaf().cell(index));
+//! });
+//! for frame in 0..20 {
+//!     engine.move_player(PlayerId(1), [frame as f64, 20.0, 0.0])?;
+//!     engine.tick(GameTime::from_millis(frame * 50))?;
+//! #   engine.drain()?;
+//! }
+//! engine.drain()?;
+//! engine.commit()?;
+//! # assert!(engine.stats().cells_changed > 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod engine;
 mod error;
 #[doc(hidden)]
 pub mod exec;
@@ -8,8 +41,11 @@ mod terrain;
 mod time;
 mod world;
 
+pub use engine::*;
 pub use error::Error;
-pub use rules::{At, Finder, Mistake, RuleError, Rules, Test, Tie, Tier, Worker};
+pub use rules::{
+    At, Finder, LabelChanges, Mistake, RuleError, Rules, Test, Tie, Tier, Visit, Visited, Worker,
+};
 pub use terrain::Terrain;
 pub use time::GameTime;
 pub use voxherd_kernels::Mask;

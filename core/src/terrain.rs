@@ -3,6 +3,8 @@
 use voxherd_kernels::mix;
 use voxherd_storage::{Cell, CellBox, CellPos, NameError, NameTable, NodeId, Volume};
 
+use crate::{Generator, GeneratorError, NewChunk};
+
 /// Hills, lakes, beaches, forests and ores, made of Minetest Game's nodes and lit by the sun.
 ///
 /// Every cell depends on the seed and its position alone, so boxes can be filled in any order.
@@ -192,5 +194,23 @@ impl Terrain {
 
     fn hash(&self, purpose: u64, x: i32, z: i32) -> u64 {
         mix(self.seed ^ purpose << 48, u64::from(x as u32) << 32 | u64::from(z as u32))
+    }
+}
+
+impl Generator for Terrain {
+    /// Reports the biomes of the ground in the chunk, and each tree as the decoration `tree`.
+    fn generate(&self, chunk: &mut NewChunk) -> Result<(), GeneratorError> {
+        self.fill(chunk.volume_mut());
+        let cells = chunk.volume().cells();
+        let (min, max) = (cells.min(), cells.max());
+        for (x, z) in
+            (min.z..=max.z).step_by(4).flat_map(|z| (min.x..=max.x).step_by(4).map(move |x| (x, z)))
+        {
+            if (min.y..=max.y).contains(&self.height(x, z)) {
+                chunk.add_biome(self.biome(x, z));
+            }
+        }
+        self.trees(cells).into_iter().for_each(|tree| chunk.add_decoration("tree", tree));
+        Ok(())
     }
 }

@@ -113,3 +113,9 @@ pub fn peak_memory() -> Option<u64> {
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim().strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
 }
+
+/// Lets other threads go before this one, where the system allows that for one thread.
+pub fn run_in_background() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}

@@ -52,7 +52,7 @@ pub struct Scope {
 /// What a worker did to one leaf.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
-    /// The eighths in which it found something. Only exact for a worker that writes labels.
+    /// The eighths in which it found something. Only exact for a worker with labels or an after-hook.
     pub found: u8,
     /// The cells whose node or param2 it changed.
     pub cells_changed: u32,

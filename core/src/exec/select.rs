@@ -41,13 +41,13 @@ impl Executor<'_> {
         }
         let renames = selection.pairs.iter().any(|&(id, target)| target != Target::Id(id));
         let writes = renames || spec.set_param2.is_some();
-        if selection.pairs.is_empty() || !(writes || spec.writes_labels()) {
+        if selection.pairs.is_empty() || !(writes || spec.reports_found()) {
             return Ok(selection);
         }
 
         let certain = eighths(scope.eighths).all(|eighth| scope.chances[eighth] == Chance::ALWAYS);
         let whole = scope.eighths == 0xff && self.area.covers(work.id.cells());
-        if whole && certain && worker.is_plain_rename() && !spec.writes_labels() {
+        if whole && certain && worker.is_plain_rename() && !spec.reports_found() {
             return Ok(Selection { cells: Cells::All, ..selection });
         }
 

@@ -76,7 +76,16 @@ struct Check<'a> {
 impl<'a> Check<'a> {
     fn worker(&mut self, worker: &'a Worker) {
         let (replaces, finds) = (!worker.replace.is_empty(), !worker.find.is_empty());
-        self.require(replaces || finds, || {
+        let custom = worker.hooks.custom.is_some();
+        let has_keys = replaces
+            || finds
+            || !worker.tests.is_empty()
+            || worker.set_param2.is_some()
+            || worker.clear_metadata;
+        self.require(!(custom && has_keys), || {
+            "a custom worker tests and writes its cells itself".into()
+        });
+        self.require(replaces || finds || custom, || {
             "it needs `replace` or `find`, with a node in it".into()
         });
         self.key("find", |check| {

@@ -4,6 +4,7 @@
 
 mod check;
 mod finder;
+mod hooks;
 mod matcher;
 mod mistake;
 mod parse;
@@ -18,6 +19,8 @@ use voxherd_storage::{Name, text};
 
 pub(crate) use check::{WORKER_FAILED, is_word};
 pub use finder::Finder;
+pub(crate) use hooks::Hooks;
+pub use hooks::{LabelChanges, Visit, Visited};
 pub(crate) use matcher::Matcher;
 pub use matcher::Tie;
 pub use mistake::{Mistake, RuleError, nearest};

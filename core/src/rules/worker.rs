@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use voxherd_storage::Name;
 
 use super::finder::strings;
-use super::{At, Test};
+use super::{At, Hooks, Test};
 
 /// How near to a player a chunk or zone is. Each tier includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +43,7 @@ pub struct Worker {
     pub(crate) remove_labels: Vec<String>,
     pub(crate) not_found_labels: Vec<String>,
     pub(crate) not_found_remove: Vec<String>,
+    pub(crate) hooks: Hooks,
 }
 
 /// For each list of tags: its builder method, and its place in the lists by key.
@@ -93,6 +94,7 @@ impl Worker {
             remove_labels: Vec::new(),
             not_found_labels: Vec::new(),
             not_found_remove: Vec::new(),
+            hooks: Hooks::default(),
         }
     }
 
@@ -162,6 +164,11 @@ impl Worker {
     /// Whether labels decide where the worker runs.
     pub fn has_label_conditions(&self) -> bool {
         !(self.needed_labels.is_empty() && self.has_one_of.is_empty() && self.none_of.is_empty())
+    }
+
+    /// Whether anything depends on which chunks the worker found something in.
+    pub(crate) fn reports_found(&self) -> bool {
+        self.writes_labels() || self.hooks.after.is_some()
     }
 
     /// Whether the worker adds or removes labels.

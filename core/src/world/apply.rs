@@ -74,6 +74,9 @@ impl World {
             options.area.bounds().map_or_else(|| self.leaf_ids(), |cells| self.leaves_in(cells));
         leaves.retain(|id| options.area.touches(id.cells()));
         let workers: Vec<_> = rules.workers.iter().filter(|worker| rules.enables(worker)).collect();
+        if let Some(custom) = workers.iter().find(|worker| worker.hooks.custom.is_some()) {
+            return Err(Error::CustomWorker(custom.name.clone()));
+        }
         let (total, mut done) = ((leaves.len() * workers.len()) as u64, 0);
         let mut advance = |leaves: usize| {
             done += leaves as u64;

@@ -35,6 +35,7 @@ pub(crate) struct CommitJob {
 pub(crate) struct Committed {
     number: u64,
     leaves: Vec<(LeafId, Option<[Arc<Leaf>; 2]>)>,
+    finished: usize,
 }
 
 impl Backing {
@@ -67,7 +68,7 @@ impl CommitJob {
                 |id| Some([Arc::clone(self.state.leaves.get(&id)?), stored.remove(&id)?]);
             leaves.extend(changed.into_iter().map(|id| (id, both(id))));
         }
-        Ok(Committed { number: self.number, leaves })
+        Ok(Committed { number: self.number, leaves, finished: 0 })
     }
 }
 
@@ -79,7 +80,7 @@ impl World {
     /// has nothing to do.
     pub fn commit(&mut self) -> Result<(), Error> {
         if let Some(job) = self.begin_commit()? {
-            self.finish_commit(&job.run()?);
+            self.finish_commit(&mut job.run()?, usize::MAX);
         }
         Ok(())
     }
@@ -107,15 +108,17 @@ impl World {
     }
 
     /// Swaps each leaf that has not changed since for its stored twin, which frees its memory.
-    pub(crate) fn finish_commit(&mut self, committed: &Committed) {
+    /// Does at most `limit` leaves, and returns whether that was the last.
+    pub(crate) fn finish_commit(&mut self, committed: &mut Committed, limit: usize) -> bool {
         let Some(backing) =
-            self.backing.as_mut().filter(|backing| committed.number > backing.last_finished)
+            self.backing.as_mut().filter(|backing| committed.number >= backing.last_finished)
         else {
-            return;
+            return true;
         };
         backing.last_finished = committed.number;
-        let leaves = &mut self.now.state.leaves;
-        for (id, twins) in &committed.leaves {
+        let (leaves, first) = (&mut self.now.state.leaves, committed.finished);
+        committed.finished = first.saturating_add(limit).min(committed.leaves.len());
+        for (id, twins) in &committed.leaves[first..committed.finished] {
             match (leaves.get(id), twins) {
                 (Some(now), Some([seen, stored])) if Arc::ptr_eq(now, seen) => {
                     leaves.insert_mut(*id, Arc::clone(stored))
@@ -125,6 +128,7 @@ impl World {
             }
             backing.heap_bytes -= backing.uncommitted.remove(id).unwrap_or(0);
         }
+        committed.finished == committed.leaves.len()
     }
 
     pub(crate) fn mark_uncommitted(&mut self, leaves: &[LeafId]) {

@@ -4,7 +4,7 @@ use voxherd_kernels::{ByteRange, Mask, Simd};
 use voxherd_storage::{Damage, Leaf, Plane, View};
 
 /// The cells whose node differs.
-pub(super) fn nodes(simd: Simd, a: &Leaf, b: &Leaf) -> Result<Mask, Damage> {
+pub(crate) fn nodes(simd: Simd, a: &Leaf, b: &Leaf) -> Result<Mask, Damage> {
     let mut cells = Mask::EMPTY;
     if a.ids().is_same(b.ids()) {
         return Ok(cells);
@@ -21,7 +21,7 @@ pub(super) fn nodes(simd: Simd, a: &Leaf, b: &Leaf) -> Result<Mask, Damage> {
 }
 
 /// Adds the cells whose byte differs.
-pub(super) fn add_bytes(
+pub(crate) fn add_bytes(
     simd: Simd,
     a: &Plane<u8>,
     b: &Plane<u8>,

@@ -49,7 +49,7 @@ impl Journal {
     }
 
     /// Also for cells that were given the value that they had: a worker may be changing it.
-    pub(super) fn wrote(&mut self, id: LeafId, cells: &Mask) {
+    pub(crate) fn wrote(&mut self, id: LeafId, cells: &Mask) {
         *self.changed.entry(id).or_default() |= cells.eighths();
         if let Some(written) = self.leaf(id) {
             written.cells |= cells;
@@ -83,6 +83,11 @@ impl Flight {
     /// Whether the work's version of a leaf may disagree with what the host did meanwhile.
     pub(crate) fn disturbs(&self, id: LeafId) -> bool {
         self.definitions_changed || self.near_writes.contains(&id)
+    }
+
+    /// Whether the host wrote a cell in these eighths of a leaf.
+    pub(crate) fn wrote_in(&self, id: LeafId, eighths: u8) -> bool {
+        self.written.get(&id).is_some_and(|written| written.cells.eighths() & eighths != 0)
     }
 
     /// Whether the host set this label meanwhile, which counts as after the visit and so stands.

@@ -6,7 +6,8 @@
 
 mod apply;
 mod backing;
-mod difference;
+mod biomes;
+pub(crate) mod difference;
 mod draft;
 mod events;
 mod journal;
@@ -27,16 +28,18 @@ use std::sync::Arc;
 pub use apply::{Applied, ApplyOptions};
 use backing::Backing;
 pub(crate) use backing::{CommitJob, Committed};
+pub use biomes::{BiomeId, Blend, ZoneBiomes};
 pub(crate) use draft::{Draft, Settled};
 pub use events::{Cause, Change, ListenerId};
 pub(crate) use events::{Listeners, guarded};
-pub(crate) use journal::Journal;
+pub(crate) use journal::{Flight, Journal};
 pub(crate) use label_plan::LabelPlan;
 pub use labels::{ChunkLabels, Label};
 use masks::Shapes;
 pub use nodes::{Faces, NodeDef, NodeDefs};
 pub use options::{Unwritten, WorldOptions};
 pub use purge::{Purge, PurgeReason};
+pub(crate) use snapshot::read_volume;
 pub use snapshot::{LeafView, PlaneView, Snapshot};
 use voxherd_storage::store::StoreError;
 
@@ -158,7 +161,7 @@ impl World {
     }
 
     /// Begins a batch. Room is made first, so that a full disk fails it before it changes anything.
-    fn draft(&mut self) -> Result<Draft, Error> {
+    pub(crate) fn draft(&mut self) -> Result<Draft, Error> {
         self.check_writable()?;
         self.keep_within_budget()?;
         let mut draft = Draft::new(self.snapshot());
@@ -170,7 +173,7 @@ impl World {
     }
 
     /// Recalculates a draft's masks and makes it the world. Returns the leaves that changed.
-    fn finish(&mut self, draft: Draft, cause: Cause) -> Result<Vec<LeafId>, Error> {
+    pub(crate) fn finish(&mut self, draft: Draft, cause: Cause) -> Result<Vec<LeafId>, Error> {
         let wanted = !self.listeners.is_empty() || self.journal.is_some();
         let Settled { world, leaves, changes } = draft.settle(wanted.then_some(cause))?;
         self.now = world;

@@ -81,18 +81,7 @@ impl Snapshot {
 
     /// Copies a box of cells.
     pub fn read(&self, cells: CellBox) -> Result<Volume, Error> {
-        let mut volume = Volume::new(cells.checked()?, self.state.unwritten)?;
-        for (id, leaf) in cells.leaves().filter_map(|id| Some((id, self.stored_leaf(id)?))) {
-            let (ids, light, param2) =
-                (leaf.ids().view()?, leaf.light.view()?, leaf.param2.view()?);
-            for (first, at, len) in runs(id, volume.cells()) {
-                let (out_nodes, out_light, out_param2) = volume.planes_mut();
-                ids.copy_run(first, bytemuck::cast_slice_mut(&mut out_nodes[at..][..len]));
-                light.copy_run(first, &mut out_light[at..][..len]);
-                param2.copy_run(first, &mut out_param2[at..][..len]);
-            }
-        }
-        Ok(volume)
+        read_volume(self, cells.checked()?)
     }
 
     /// A leaf, if it exists.
@@ -144,6 +133,24 @@ impl Surroundings for Snapshot {
     fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage> {
         Ok(Some(self.leaf_or_blank(id)))
     }
+}
+
+/// Copies a box of cells. Where there is no leaf, they are `ignore`.
+pub(crate) fn read_volume(world: &dyn Surroundings, cells: CellBox) -> Result<Volume, Error> {
+    let mut volume = Volume::new(cells, NodeId::IGNORE)?;
+    for id in cells.leaves() {
+        let Some(leaf) = world.leaf(id)? else {
+            continue;
+        };
+        let (ids, light, param2) = (leaf.ids().view()?, leaf.light.view()?, leaf.param2.view()?);
+        for (first, at, len) in runs(id, volume.cells()) {
+            let (out_nodes, out_light, out_param2) = volume.planes_mut();
+            ids.copy_run(first, bytemuck::cast_slice_mut(&mut out_nodes[at..][..len]));
+            light.copy_run(first, &mut out_light[at..][..len]);
+            param2.copy_run(first, &mut out_param2[at..][..len]);
+        }
+    }
+    Ok(volume)
 }
 
 /// The rows that a leaf and a volume's box share: where each starts in the leaf, where in the

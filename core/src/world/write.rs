@@ -65,10 +65,10 @@ impl World {
             evicted.push((id, set));
         }
         self.finish(draft, Cause::Host)?;
-        for (id, set) in evicted {
-            if let Some(written) = self.journal.as_mut().and_then(|journal| journal.leaf(id)) {
-                written.cells |= &Mask::of_eighths(set);
-                written.evicted |= set;
+        if let Some(journal) = &mut self.journal {
+            for (id, set) in evicted {
+                journal.wrote(id, &Mask::of_eighths(set));
+                journal.leaf(id).into_iter().for_each(|written| written.evicted |= set);
             }
         }
         Ok(())
@@ -146,6 +146,21 @@ impl Snapshot {
         })?;
         leaf.light.set_all(cells.clone().map(|(index, cell)| (index, cell.light)))?;
         leaf.param2.set_all(cells.map(|(index, cell)| (index, cell.param2)))
+    }
+
+    /// Copies some cells from one version of a leaf to another.
+    pub(crate) fn copy_cells(
+        &self,
+        from: &Leaf,
+        to: &mut Leaf,
+        cells: &Mask,
+    ) -> Result<(), Damage> {
+        let (ids, light, param2) = (from.ids().view()?, from.light.view()?, from.param2.view()?);
+        to.edit_ids(self.simd, |plane| {
+            plane.set_all(cells.cells().map(|cell| (cell, ids.get(cell))))
+        })?;
+        to.light.set_all(cells.cells().map(|cell| (cell, light.get(cell))))?;
+        to.param2.set_all(cells.cells().map(|cell| (cell, param2.get(cell))))
     }
 
     /// Copies the part of a volume that lies in a leaf.

@@ -1,0 +1,115 @@
+//! A tick's first step: takes in what players, the host and the generator have changed, and decides
+//! which chunks can be worked at which tier.
+
+use voxherd_kernels::eighths;
+
+use super::land::is_incomplete;
+use super::pipeline::Chore;
+use super::{Engine, Place, TierEvent};
+use crate::{ChunkId, Tier};
+
+impl Engine {
+    pub(super) fn take_in_arrivals(&mut self) {
+        let (events, mut affected) = self.tracking.update(self.world.time());
+        events.iter().for_each(|event| self.tier_listeners.call(event, &self.world));
+        self.page(&events);
+
+        let moved = affected.clone();
+        for chunk in std::mem::take(&mut self.land.done) {
+            self.land.look_at(&self.world, chunk, false);
+            self.land.release(chunk, &mut affected);
+            affected.push(chunk);
+        }
+        if self.options.generator.is_some() {
+            moved.into_iter().for_each(|chunk| self.update_generation(chunk, &mut affected));
+        }
+        self.take_in_writes(&mut affected);
+        affected.sort_unstable();
+        affected.dedup();
+        affected.into_iter().for_each(|chunk| self.update_schedule(chunk));
+    }
+
+    /// Loading prefetches leaves, and unloading gives their memory back.
+    fn page(&self, events: &[TierEvent]) {
+        let crossing = |loads: bool| {
+            let chunk = |event: &TierEvent| match (
+                event.place,
+                [event.from, event.to].map(|t| t >= Some(Tier::Loaded)),
+            ) {
+                (Place::Chunk(chunk), loaded)
+                    if loaded == [!loads, loads] && self.land.exists(chunk) =>
+                {
+                    Some(chunk)
+                }
+                _ => None,
+            };
+            Vec::from_iter(events.iter().filter_map(chunk))
+        };
+        if self.world.memory_budget().is_some() {
+            let chunks = [true, false].map(crossing);
+            if chunks.iter().any(|chunks| !chunks.is_empty()) {
+                self.pipeline.offer(Chore::Page(self.world.snapshot(), chunks));
+            }
+        }
+    }
+
+    fn update_generation(&mut self, chunk: ChunkId, affected: &mut Vec<ChunkId>) {
+        if !self.tracking.chunks.is_to_be_generated(chunk) {
+            // One that has left the queue is being generated, and is released when it is back.
+            if self.land.queue.contains(chunk) {
+                self.land.release(chunk, affected);
+            }
+        } else if self.land.queue.contains(chunk)
+            || !self.land.is_awaited(chunk) && is_incomplete(&self.world, chunk)
+        {
+            self.land.request(
+                chunk,
+                self.world.time(),
+                self.tracking.nearness.distance(chunk),
+                affected,
+            );
+        }
+    }
+
+    /// A chunk that the host wrote to may have come to exist, or have lost what made it fail.
+    fn take_in_writes(&mut self, affected: &mut Vec<ChunkId>) {
+        let written =
+            self.world.journal.as_mut().map(|journal| std::mem::take(&mut journal.changed));
+        let grid = self.world.chunk_grid();
+        let mut chunks = Vec::new();
+        for (id, set) in written.into_iter().flatten() {
+            let present = self.world.leaf_or_blank(id).present;
+            chunks.extend(
+                eighths(set)
+                    .map(|eighth| (grid.chunk_of_eighth(id, eighth), present >> eighth & 1 == 0)),
+            );
+        }
+        // Of a chunk's entries, one that says that a mapblock is there sorts first.
+        chunks.sort_unstable();
+        chunks.dedup_by_key(|entry| entry.0);
+        for (chunk, may_be_gone) in chunks {
+            self.land.look_at(&self.world, chunk, !may_be_gone);
+            self.world
+                .state
+                .labels
+                .index(chunk)
+                .into_iter()
+                .for_each(|index| self.schedule.unpark(index));
+            affected.push(chunk);
+        }
+    }
+
+    fn update_schedule(&mut self, chunk: ChunkId) {
+        let tier = self
+            .tracking
+            .chunks
+            .tier(chunk)
+            .filter(|&tier| tier >= Tier::Loaded && self.land.is_workable(chunk));
+        let table = &mut self.world.now.state.labels;
+        if let Some(index) =
+            if tier.is_some() { Some(table.ensure_index(chunk)) } else { table.index(chunk) }
+        {
+            self.schedule.set_tier(chunk, index, tier);
+        }
+    }
+}

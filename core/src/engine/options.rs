@@ -1,0 +1,210 @@
+//! How an engine is set up.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rayon::ThreadPool;
+
+use super::{Engine, Generator};
+use crate::{CellBox, Error, World};
+
+/// Which chunks around a player are tracked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tracker {
+    /// A cube of whole chunks with a radius of ceil(2 * `viewing_range` / chunk side). Those that
+    /// exist are active, and the player's own is current. Nothing is generated.
+    Neighbourhood {
+        /// In cells.
+        viewing_range: u32,
+    },
+    /// Squares of zones around each player's.
+    Zones(Zones),
+}
+
+impl Default for Tracker {
+    /// A neighbourhood for a viewing range of 190.
+    fn default() -> Tracker {
+        Tracker::Neighbourhood { viewing_range: 190 }
+    }
+}
+
+/// The ranges of the zone tracker. A radius of 0 is one zone, of 1 is 3 x 3, and so on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Zones {
+    /// In the order of the tiers.
+    pub(super) radii: [u32; 4],
+    pub(super) heights: RangeInclusive<i32>,
+    pub(super) load_every: Duration,
+    pub(super) unload_after: Duration,
+}
+
+impl Zones {
+    /// Zones between two heights: current 1 x 1, active 3 x 3, loaded 5 x 5, generated 9 x 9.
+    pub fn new(heights: RangeInclusive<i32>) -> Zones {
+        let (load_every, unload_after) = (Duration::from_millis(100), Duration::from_secs(10));
+        Zones { radii: [4, 2, 1, 0], heights, load_every, unload_after }
+    }
+
+    /// The four radii. Each is at least the one before, and at most 32.
+    pub fn radii(self, current: u32, active: u32, loaded: u32, generated: u32) -> Zones {
+        Zones { radii: [generated, loaded, active, current], ..self }
+    }
+
+    /// The game time between two zones loading for one player; 0.1 s by default.
+    pub fn load_every(self, load_every: Duration) -> Zones {
+        Zones { load_every, ..self }
+    }
+
+    /// How long a zone stays loaded after it left every player's range; 10 s by default.
+    pub fn unload_after(self, unload_after: Duration) -> Zones {
+        Zones { unload_after, ..self }
+    }
+}
+
+impl From<Zones> for Tracker {
+    fn from(zones: Zones) -> Tracker {
+        Tracker::Zones(zones)
+    }
+}
+
+/// How to start an [`Engine`].
+#[derive(Clone)]
+#[must_use]
+pub struct EngineOptions {
+    pub(super) tracker: Tracker,
+    pub(super) generator: Option<Arc<dyn Generator>>,
+    pub(super) bounds: CellBox,
+    pub(super) seed: u64,
+    pub(super) interval: Duration,
+    pub(super) commit_interval: Duration,
+    pub(super) batch_chunks: usize,
+    pub(super) threads: Option<usize>,
+    pub(super) pool: Option<Arc<ThreadPool>>,
+    pub(super) memory: usize,
+    pub(super) tick_budget: Duration,
+}
+
+impl Default for EngineOptions {
+    fn default() -> EngineOptions {
+        EngineOptions {
+            tracker: Tracker::default(),
+            generator: None,
+            bounds: CellBox::WORLD,
+            seed: 0,
+            interval: Duration::from_secs(10),
+            commit_interval: Duration::from_secs(5),
+            batch_chunks: 16,
+            threads: None,
+            pool: None,
+            memory: 64 << 20,
+            tick_budget: Duration::from_millis(1),
+        }
+    }
+}
+
+impl EngineOptions {
+    /// The defaults.
+    pub fn new() -> EngineOptions {
+        EngineOptions::default()
+    }
+
+    /// Which chunks around a player are tracked.
+    pub fn tracker(self, tracker: impl Into<Tracker>) -> EngineOptions {
+        EngineOptions { tracker: tracker.into(), ..self }
+    }
+
+    /// Makes the chunks that zones and pins reach and that do not exist yet.
+    pub fn generator(self, generator: impl Generator + 'static) -> EngineOptions {
+        EngineOptions { generator: Some(Arc::new(generator)), ..self }
+    }
+
+    /// The world's bounds. No chunk wholly outside is tracked, and `ignore` outside fails no worker.
+    pub fn bounds(self, bounds: CellBox) -> EngineOptions {
+        EngineOptions { bounds, ..self }
+    }
+
+    /// Seeds the chance rolls.
+    pub fn seed(self, seed: u64) -> EngineOptions {
+        EngineOptions { seed, ..self }
+    }
+
+    /// The game time between two scans of a chunk for due work; 10 s by default.
+    pub fn interval(self, interval: Duration) -> EngineOptions {
+        EngineOptions { interval, ..self }
+    }
+
+    /// The game time between two commits; 5 s by default. Memory pressure causes earlier ones.
+    pub fn commit_interval(self, commit_interval: Duration) -> EngineOptions {
+        EngineOptions { commit_interval, ..self }
+    }
+
+    /// The chunks in a batch, from 1 to 4,096; 16 by default.
+    pub fn batch_chunks(self, batch_chunks: usize) -> EngineOptions {
+        EngineOptions { batch_chunks, ..self }
+    }
+
+    /// The threads that compute. By default, one core is left to the host.
+    pub fn threads(self, threads: usize) -> EngineOptions {
+        EngineOptions { threads: Some(threads), ..self }
+    }
+
+    /// Computes on the host's pool, and starts none. `drain` must not be called from inside it.
+    pub fn pool(self, pool: Arc<ThreadPool>) -> EngineOptions {
+        EngineOptions { pool: Some(pool), ..self }
+    }
+
+    /// The bytes of finished work that may wait to be published, give or take one batch; 64 MiB by
+    /// default. Published work counts towards [`WorldOptions::memory`](crate::WorldOptions::memory).
+    pub fn memory(self, bytes: usize) -> EngineOptions {
+        EngineOptions { memory: bytes, ..self }
+    }
+
+    /// The real time after which a tick publishes no further batch; 1 ms by default.
+    pub fn tick_budget(self, tick_budget: Duration) -> EngineOptions {
+        EngineOptions { tick_budget, ..self }
+    }
+
+    /// Starts the engine's threads, with no workers and no players.
+    pub fn start(self, world: World) -> Result<Engine, Error> {
+        self.check(&world)?;
+        Engine::start(self, world)
+    }
+
+    fn check(&self, world: &World) -> Result<(), Error> {
+        let require = |holds: bool, what: &str| {
+            holds.then_some(()).ok_or_else(|| Error::BadOption(what.into()))
+        };
+        let side = world.chunk_grid().side() as u64;
+        match &self.tracker {
+            Tracker::Neighbourhood { viewing_range } => {
+                require(
+                    2 * u64::from(*viewing_range) <= 32 * side,
+                    "viewing_range is at most 16 chunks",
+                )?;
+            }
+            Tracker::Zones(Zones { radii, heights, .. }) => {
+                let nested = radii.is_sorted_by(|outer, inner| outer >= inner) && radii[0] <= 32;
+                require(
+                    nested,
+                    "the zone radii must not fall from current to generated, and are at most 32",
+                )?;
+                let fits = u64::from(heights.end().abs_diff(*heights.start())) < 256 * side;
+                require(
+                    !heights.is_empty() && fits,
+                    "the zones' heights must span from 1 cell to 256 chunks",
+                )?;
+            }
+        }
+        self.bounds.checked()?;
+        require(self.interval >= Duration::from_millis(1), "interval is at least 1 ms")?;
+        require((1..=4096).contains(&self.batch_chunks), "batch_chunks is from 1 to 4,096")?;
+        require(
+            self.threads.is_none_or(|threads| (1..=1024).contains(&threads)),
+            "threads is from 1 to 1,024",
+        )?;
+        world.check_writable()
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs a custom worker: copies each chunk out, calls the closure, and copies what changed back.
+
+use rayon::prelude::*;
+use voxherd_kernels::Mask;
+use voxherd_storage::labels::{ColumnKey, Kind};
+
+use super::Failure;
+use super::visit::{Results, Turn, Visiting};
+use crate::exec::Surroundings;
+use crate::world::{difference, guarded, read_volume};
+use crate::{CellBox, Error, LabelChanges, NodeId, Visit, Volume};
+
+/// A visit that succeeded.
+struct Done {
+    cells: Volume,
+    labels: Vec<(ColumnKey, bool)>,
+    found: bool,
+}
+
+type Closure = dyn Fn(&mut Visit<'_>) -> LabelChanges + Send + Sync;
+
+pub(super) fn run(
+    visiting: &mut Visiting<'_>,
+    closure: &Closure,
+    turns: &[Turn],
+) -> Result<Results, Failure> {
+    let (mut results, mut cells_changed) = (Vec::new(), 0);
+    // A visit sees its own chunk only, so a few at a time give the same result in less memory.
+    for turns in turns.chunks(rayon::current_num_threads()) {
+        let call = |turn| call(visiting, closure, turn);
+        let calls: Vec<_> = turns.par_iter().map(call).collect::<Result<_, Error>>()?;
+        for (&(place, _), done) in turns.iter().zip(calls) {
+            if let Ok(done) = &done {
+                cells_changed += write_back(visiting, place, &done.cells)?;
+                done.labels.iter().for_each(|&(key, add)| visiting.set(place, key, add));
+            }
+            results.push(done.map(|done| done.found));
+        }
+    }
+    Ok((results, cells_changed))
+}
+
+/// The inner error is the worker's failure.
+fn call(
+    visiting: &Visiting<'_>,
+    closure: &Closure,
+    &(place, chance): &Turn,
+) -> Result<Result<Done, String>, Error> {
+    let (world, chunk) = (&visiting.round.world, visiting.chunks[place].taken.id);
+    let whole = world.chunk_grid().cells(chunk);
+    let area = whole.intersection(CellBox::WORLD).unwrap_or(whole);
+    let mut cells = read_volume(&visiting.leaves.over(world) as &dyn Surroundings, area)?;
+    let ignored = |cells: &Volume| {
+        Vec::from_iter(
+            cells.nodes().iter().enumerate().filter(|c| *c.1 == NodeId::IGNORE).map(|c| c.0),
+        )
+    };
+    let bounds_of = |cells: &Volume| {
+        cells.nodes().iter().fold((u16::MAX, 0), |(low, high), id| (low.min(id.0), high.max(id.0)))
+    };
+    // Outside the world's bounds there may be `ignore`, which must stay as it is.
+    let ignored_before =
+        if bounds_of(&cells).0 == NodeId::IGNORE.0 { ignored(&cells) } else { Vec::new() };
+
+    let mut visit =
+        Visit { chunk, cells: &mut cells, names: world.names(), time: visiting.time, chance };
+    Ok(guarded("a custom worker", || closure(&mut visit)).and_then(|changes| {
+        let (lowest, highest) = bounds_of(&cells);
+        if cells.cells() != area {
+            return Err("it swapped its cells for those of another box".to_owned());
+        } else if usize::from(highest) >= world.names().count() {
+            return Err(Error::UnknownNode(NodeId(highest)).to_string());
+        } else if (lowest == NodeId::IGNORE.0 || !ignored_before.is_empty())
+            && ignored(&cells) != ignored_before
+        {
+            return Err("it wrote or replaced `ignore`".to_owned());
+        }
+        let edit = |(tag, add): (&String, bool)| {
+            let key = world
+                .state
+                .labels
+                .key(Kind::Label, tag)
+                .filter(|_| visiting.round.tags.contains(tag));
+            key.map(|key| (key, add)).ok_or_else(|| Error::UnregisteredTag(tag.clone()).to_string())
+        };
+        let edits = changes
+            .remove
+            .iter()
+            .map(|tag| (tag, false))
+            .chain(changes.add.iter().map(|tag| (tag, true)));
+        Ok(Done { labels: edits.map(edit).collect::<Result<_, _>>()?, cells, found: changes.found })
+    }))
+}
+
+/// Returns the cells whose node or param2 changed. As any worker, it creates no mapblock.
+fn write_back(visiting: &mut Visiting<'_>, place: usize, cells: &Volume) -> Result<u64, Error> {
+    let (world, mut count) = (&visiting.round.world, 0);
+    for &(index, _) in visiting.chunks[place].parts.iter().flatten() {
+        let work = &mut visiting.leaves.leaves_mut()[index];
+        let old = work.leaf.clone();
+        world.copy_in(work.id, &mut work.leaf, cells)?;
+        if old.present != 0xff {
+            let mut absent = Mask::of_eighths(!old.present);
+            absent &= &cells.cells().mask(work.id);
+            world.copy_cells(&old, &mut work.leaf, &absent)?;
+        }
+        let mut changed = difference::nodes(world.simd, &old, &work.leaf)?;
+        difference::add_bytes(world.simd, &old.param2, &work.leaf.param2, &mut changed)?;
+        count += world.simd.count_cells(&changed) as u64;
+        difference::add_bytes(world.simd, &old.light, &work.leaf.light, &mut changed)?;
+        work.touched |= changed.eighths();
+    }
+    Ok(count)
+}

@@ -1,0 +1,213 @@
+//! The engine's threads, and the bounded channels between them.
+//!
+//! ```text
+//! host ─ round ─▶ plan + kernels ─▶ side masks ─▶ host: publish ─▶ commit
+//! ```
+//!
+//! A *round* is a list of jobs and one snapshot. Each stage applies the jobs in order to a copy of
+//! its own, so a batch sees those before it though they are not published yet. One round is in
+//! flight at a time, so every write of the host's is either in its snapshot or after all of it.
+
+mod custom;
+mod generate;
+mod stages;
+mod visit;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crossbeam::channel::{Receiver, Sender, bounded};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use voxherd_kernels::Mask;
+use voxherd_storage::labels::{ChunkIndex, ColumnKey};
+use voxherd_storage::platform;
+use voxherd_storage::store::StoreError;
+
+use super::generator::Features;
+use super::roster::{Enabled, Member};
+use super::schedule::Parked;
+use super::{EngineOptions, Generator};
+use crate::world::{CommitJob, Committed, Settled};
+use crate::{CellBox, ChunkId, Error, GameTime, LeafId, Snapshot, Tier, Visited};
+
+/// The most jobs in a round.
+pub(super) const ROUND_JOBS: usize = 40;
+
+pub(super) enum Job {
+    Generate(Vec<ChunkId>),
+    Visit(Batch),
+}
+
+pub(super) struct Batch {
+    pub(super) time: GameTime,
+    pub(super) chunks: Vec<Taken>,
+    pub(super) workers: Enabled,
+}
+
+/// A chunk as it was when it left the queue.
+#[derive(Clone, Copy)]
+pub(super) struct Taken {
+    pub(super) id: ChunkId,
+    pub(super) index: ChunkIndex,
+    pub(super) tier: Tier,
+}
+
+pub(super) struct Round {
+    pub(super) world: Snapshot,
+    pub(super) jobs: Vec<Arc<Job>>,
+    pub(super) parked: Arc<Parked>,
+    pub(super) tags: BTreeSet<String>,
+    /// The round ends early once its changed leaves hold this many bytes.
+    pub(super) max_bytes: usize,
+}
+
+/// What a job did besides changing cells.
+#[derive(Default)]
+pub(super) struct Effects {
+    /// In order; `None` removes.
+    pub(super) labels: Vec<(ColumnKey, ChunkIndex, Option<u64>)>,
+    pub(super) runs: Vec<Run>,
+    /// The workers that failed, and where.
+    pub(super) failures: Vec<(Taken, ColumnKey)>,
+    pub(super) chunks_visited: u64,
+    /// For each leaf that had any, the cells whose attachments were dropped.
+    pub(super) cleared: Vec<(LeafId, Box<Mask>)>,
+    pub(super) generated: Vec<Features>,
+    pub(super) errors: Vec<Error>,
+}
+
+/// One worker's part in a batch.
+pub(super) struct Run {
+    pub(super) member: Arc<Member>,
+    pub(super) visits: Vec<Visited>,
+    pub(super) cells_changed: u64,
+    pub(super) time: Duration,
+}
+
+/// A job could not be done, and the round has ended.
+pub(super) struct Failure {
+    pub(super) error: Error,
+    /// The worker that is to blame, if one is.
+    pub(super) worker: Option<ColumnKey>,
+}
+
+pub(super) struct Finished {
+    pub(super) cells: Settled,
+    pub(super) effects: Effects,
+    /// Keeps the leaves that this job replaces, so that the host's thread need not free them.
+    pub(super) _before: Snapshot,
+}
+
+/// One for each job that was begun, in order, and then the end.
+pub(super) enum Report {
+    Finished(Box<Finished>),
+    Failed(Failure),
+    EndOfRound,
+}
+
+/// Work that nothing waits for.
+pub(super) enum Chore {
+    Drop(Box<dyn Send>),
+    /// Reads the leaves of the first chunks in, and gives those of the second back.
+    Page(Snapshot, [Vec<ChunkId>; 2]),
+}
+
+/// What the stages need of the options.
+struct Settings {
+    pool: Arc<ThreadPool>,
+    generator: Option<Arc<dyn Generator>>,
+    bounds: CellBox,
+    seed: u64,
+    stop: Arc<AtomicBool>,
+}
+
+pub(super) struct Pipeline {
+    pub(super) rounds: Sender<Round>,
+    pub(super) reports: Receiver<Report>,
+    pub(super) commits: Sender<CommitJob>,
+    pub(super) committed: Receiver<Result<Committed, StoreError>>,
+    chores: Sender<Chore>,
+    /// Last, so that the channels close first and the threads can end.
+    _threads: Threads,
+}
+
+#[derive(Default)]
+struct Threads {
+    handles: Vec<JoinHandle<()>>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Pipeline {
+    pub(super) fn start(options: &EngineOptions) -> Result<Pipeline, Error> {
+        // Declared first, so that after an error it is dropped last.
+        let mut threads = Threads::default();
+        let pool = options.pool.clone().map_or_else(|| threads.pool(options.threads), Ok)?;
+        let (generator, stop) = (options.generator.clone(), Arc::clone(&threads.stop));
+        let settings = Settings {
+            pool: Arc::clone(&pool),
+            generator,
+            bounds: options.bounds,
+            seed: options.seed,
+            stop,
+        };
+
+        let (rounds, to_kernels) = bounded(1);
+        let (from_kernels, to_masks) = bounded(1);
+        // Room for a whole round, which its own limit bounds in bytes: no stage waits for the host.
+        let (from_masks, reports) = bounded(ROUND_JOBS + 1);
+        let ((commits, to_commit), (from_commit, committed)) =
+            (bounded::<CommitJob>(1), bounded(1));
+        let (chores, to_do) = bounded(ROUND_JOBS);
+        threads.spawn("kernels", move || stages::kernels(&settings, &to_kernels, &from_kernels))?;
+        threads.spawn("masks", move || stages::masks(&pool, &to_masks, &from_masks))?;
+        threads.spawn("commit", move || {
+            to_commit.iter().for_each(|job| drop(from_commit.send(job.run())))
+        })?;
+        threads.spawn("chores", move || to_do.iter().for_each(stages::chore))?;
+        Ok(Pipeline { rounds, reports, commits, committed, chores, _threads: threads })
+    }
+
+    /// If the thread is behind, the chore is dropped here and now: each is only an optimisation.
+    pub(super) fn offer(&self, chore: Chore) {
+        let _ = self.chores.try_send(chore);
+    }
+}
+
+impl Threads {
+    fn spawn(&mut self, name: &str, run: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+        let thread = thread::Builder::new().name(format!("voxherd-{name}")).spawn(|| {
+            platform::run_in_background();
+            run();
+        });
+        self.handles.push(thread.map_err(|error| Error::Threads(error.to_string()))?);
+        Ok(())
+    }
+
+    /// Its threads are started here, so that they can be joined.
+    fn pool(&mut self, threads: Option<usize>) -> Result<Arc<ThreadPool>, Error> {
+        let spare_cores =
+            || thread::available_parallelism().map_or(1, |cores| cores.get().max(2) - 1);
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads.unwrap_or_else(spare_cores))
+            .spawn_handler(|thread| {
+                self.spawn("pool", || thread.run()).map_err(std::io::Error::other)
+            });
+        pool.build().map(Arc::new).map_err(|error| Error::Threads(error.to_string()))
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.handles.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Failure {
+        Failure { error: error.into(), worker: None }
+    }
+}

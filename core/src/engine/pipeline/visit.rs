@@ -1,0 +1,238 @@
+//! Plans a batch of chunks into leaves, and takes it through each worker in turn.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use voxherd_kernels::{Chance, Mask, eighths};
+use voxherd_storage::labels::{Bits, ColumnKey, Kind};
+
+use super::stages::Computed;
+use super::{Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
+use crate::engine::roster::Member;
+use crate::engine::schedule::is_parked;
+use crate::exec::{self, ExecError, Executor, Scope, narrow_to_nodes};
+use crate::rules::WORKER_FAILED;
+use crate::world::guarded;
+use crate::{Area, CellBox, ChunkId, Damage, GameTime, NodeId, Snapshot, Visited};
+
+/// A batch on its way through the workers.
+pub(super) struct Visiting<'a> {
+    settings: &'a Settings,
+    pub(super) round: &'a mut Round,
+    pub(super) time: GameTime,
+    pub(super) leaves: exec::Batch,
+    pub(super) chunks: Vec<Chunk>,
+    effects: Effects,
+}
+
+pub(super) struct Chunk {
+    pub(super) taken: Taken,
+    /// The index in the batch of each of its leaves, with the chunk's eighths there. It is planned
+    /// when the first worker is due, so a chunk on which none is costs next to nothing.
+    pub(super) parts: Option<Vec<(usize, u8)>>,
+    holds_ignore: bool,
+    visited: bool,
+    failed: bool,
+}
+
+/// A worker's turn on one chunk: the chunk's place in the batch, and the chance there.
+pub(super) type Turn = (usize, f64);
+
+/// For each turn, whether the worker found something or else why it failed; and the cells changed.
+pub(super) type Results = (Vec<Result<bool, String>>, u64);
+
+pub(super) fn run(
+    settings: &Settings,
+    round: &mut Round,
+    batch: &Batch,
+) -> Result<Computed, Failure> {
+    let _span = tracing::debug_span!("batch", chunks = batch.chunks.len()).entered();
+    let chunk =
+        |&taken| Chunk { taken, parts: None, holds_ignore: false, visited: false, failed: false };
+    let (chunks, (leaves, effects)) =
+        (batch.chunks.iter().map(chunk).collect(), Default::default());
+    let mut visiting = Visiting { settings, round, time: batch.time, leaves, chunks, effects };
+    for (member, enabled_since) in batch.workers.iter() {
+        visiting.run_worker(member, *enabled_since)?;
+    }
+    Ok(visiting.finish())
+}
+
+impl Visiting<'_> {
+    fn run_worker(&mut self, member: &Arc<Member>, enabled_since: GameTime) -> Result<(), Failure> {
+        let start = Instant::now();
+        let turns = self.turns(member, enabled_since)?;
+        if turns.is_empty() {
+            return Ok(());
+        }
+        let spec = member.worker.spec();
+        let _span =
+            tracing::debug_span!("worker", name = spec.name, chunks = turns.len()).entered();
+        let (results, cells_changed) = match &spec.hooks.custom {
+            Some(closure) => custom::run(self, &**closure, &turns)?,
+            None => self.run_kernels(member, &turns)?,
+        };
+        let mut visits = Vec::new();
+        for ((place, _), result) in turns.into_iter().zip(results) {
+            match result {
+                Ok(found) => {
+                    let visit = [(member.due.visits, true)];
+                    member
+                        .due
+                        .labels
+                        .edits(found)
+                        .chain(visit)
+                        .for_each(|(key, add)| self.set(place, key, add));
+                    self.chunks[place].visited = true;
+                    visits.push(Visited {
+                        chunk: self.chunks[place].taken.id,
+                        time: self.time,
+                        found,
+                    });
+                }
+                Err(cause) => self.fail(place, member, &cause),
+            }
+        }
+        self.effects.runs.push(Run {
+            member: Arc::clone(member),
+            visits,
+            cells_changed,
+            time: start.elapsed(),
+        });
+        Ok(())
+    }
+
+    /// The chunks on which the worker is due now, after those before it have had their turn.
+    fn turns(&mut self, member: &Member, enabled_since: GameTime) -> Result<Vec<Turn>, Damage> {
+        let (spec, mut turns) = (member.worker.spec(), Vec::new());
+        for place in 0..self.chunks.len() {
+            let (Taken { index, tier, .. }, world) = (self.chunks[place].taken, &self.round.world);
+            let mut only = Bits::NONE;
+            only.set(
+                index,
+                tier >= spec.tier && !is_parked(&self.round.parked, index, member.due.visits),
+            );
+            if member.due.due(world.simd, &world.state.labels, index.page(), only, self.time)
+                == Bits::NONE
+            {
+                continue;
+            }
+            let cycles = member.due.cycles(&world.state.labels, index, self.time, enabled_since);
+            self.plan(place)?;
+            let chance = match &spec.hooks.catch_up {
+                _ if self.chunks[place].holds_ignore => Err("the chunk holds `ignore`".to_owned()),
+                Some(custom) if spec.catch_up => {
+                    guarded("its catch-up function", || custom(spec.chance, cycles))
+                }
+                _ if spec.catch_up && cycles > 1.0 => Ok(1.0 - (1.0 - spec.chance).powf(cycles)),
+                _ => Ok(spec.chance),
+            };
+            match chance {
+                Ok(chance) => turns.push((place, chance)),
+                Err(cause) => self.fail(place, member, &cause),
+            }
+        }
+        Ok(turns)
+    }
+
+    fn plan(&mut self, place: usize) -> Result<(), Damage> {
+        let (chunk, world) = (&mut self.chunks[place], &self.round.world);
+        if chunk.parts.is_none() {
+            chunk.holds_ignore = holds_ignore(world, chunk.taken.id, self.settings.bounds)?;
+            let part = |(id, set): (_, u8)| {
+                let leaf = world.stored_leaf(id).filter(|leaf| leaf.present & set != 0)?;
+                Some((
+                    self.leaves.position(id).unwrap_or_else(|| self.leaves.push(id, leaf.clone())),
+                    leaf.present & set,
+                ))
+            };
+            chunk.parts =
+                Some(world.chunk_grid().leaves(chunk.taken.id).filter_map(part).collect());
+        }
+        Ok(())
+    }
+
+    fn run_kernels(&mut self, member: &Member, turns: &[Turn]) -> Result<Results, Failure> {
+        let (world, parts) =
+            (&self.round.world, |place: usize| self.chunks[place].parts.iter().flatten());
+        let mut scopes = vec![Scope::new(0, &member.worker); self.leaves.leaves().len()];
+        for &(place, chance) in turns {
+            for &(leaf, set) in parts(place) {
+                scopes[leaf].eighths |= set;
+                eighths(set).for_each(|eighth| scopes[leaf].chances[eighth] = Chance::new(chance));
+            }
+        }
+        let (seed, time) = (self.settings.seed, self.time.as_millis());
+        let exec =
+            Executor { simd: world.simd, names: world.names(), seed, time, area: Area::Everywhere };
+        let outcomes =
+            exec.run(&member.worker, &mut self.leaves, &scopes, world).map_err(|error| {
+                let worker = (!matches!(error, ExecError::Damage(_))).then_some(member.due.visits);
+                Failure { error: error.into(), worker }
+            })?;
+        let found = |&(place, _): &Turn| {
+            Ok(parts(place).any(|&(leaf, set)| outcomes[leaf].found & set != 0))
+        };
+        Ok((
+            turns.iter().map(found).collect(),
+            outcomes.iter().map(|leaf| u64::from(leaf.cells_changed)).sum(),
+        ))
+    }
+
+    /// Adds a label or a visit at the batch's time, or removes one.
+    pub(super) fn set(&mut self, place: usize, key: ColumnKey, add: bool) {
+        let (index, time) = (self.chunks[place].taken.index, add.then_some(self.time.as_millis()));
+        let table = &mut self.round.world.state.labels;
+        if table.column(key).time(index) != time {
+            table.set(key, index, time);
+            self.effects.labels.push((key, index, time));
+        }
+    }
+
+    fn fail(&mut self, place: usize, member: &Member, cause: &str) {
+        let chunk = &mut self.chunks[place];
+        tracing::warn!(worker = member.worker.spec().name, chunk = %chunk.taken.id, "a worker failed: {cause}");
+        chunk.failed = true;
+        self.effects.failures.push((chunk.taken, member.due.visits));
+    }
+
+    fn finish(mut self) -> Computed {
+        for place in 0..self.chunks.len() {
+            let Chunk { taken, visited, failed, .. } = self.chunks[place];
+            self.effects.chunks_visited += u64::from(visited);
+            let succeeded = visited && !self.round.parked.contains_key(&taken.index);
+            if let Some(key) = self
+                .round
+                .world
+                .state
+                .labels
+                .key(Kind::Label, WORKER_FAILED)
+                .filter(|_| failed || succeeded)
+            {
+                self.set(place, key, failed);
+            }
+        }
+        let mut computed = Computed { leaves: Vec::new(), effects: self.effects };
+        for work in self.leaves.into_leaves().into_iter().filter(|work| work.touched != 0) {
+            computed.effects.cleared.extend(work.cleared.map(|cells| (work.id, cells)));
+            computed.leaves.push((work.id, work.leaf));
+        }
+        computed
+    }
+}
+
+fn holds_ignore(world: &Snapshot, chunk: ChunkId, bounds: CellBox) -> Result<bool, Damage> {
+    let Some(inside) = world.chunk_grid().cells(chunk).intersection(bounds) else {
+        return Ok(false);
+    };
+    for (id, leaf) in inside.leaves().map(|id| (id, world.leaf_or_blank(id))) {
+        if leaf.summary().first() == Some(&NodeId::IGNORE.0) {
+            let mut cells: Mask = inside.mask(id);
+            narrow_to_nodes(world.simd, leaf, [0; 3], &mut cells.0, |id| id == NodeId::IGNORE.0)?;
+            if !cells.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,79 @@
+//! Makes a finished job visible, all at once: cells, side masks, labels and visit times.
+//!
+//! The job worked on a snapshot. What the host wrote since counts as made after the job, so those
+//! cells and labels keep the host's values. Far from any such write, the job's leaves go in as
+//! they are; near one, they are merged and masked again here.
+
+use std::sync::Arc;
+
+use voxherd_kernels::Mask;
+use voxherd_storage::Leaf;
+
+use super::pipeline::Finished;
+use crate::world::{Draft, Flight};
+use crate::{Cause, Change, Damage, Error, LeafId, Snapshot, World};
+
+/// Returns the events. After an error nothing has changed.
+pub(super) fn publish(
+    world: &mut World,
+    flight: &Flight,
+    job: &mut Finished,
+    cause: Cause,
+) -> Result<Vec<Change>, Error> {
+    let _span = tracing::debug_span!("publish", leaves = job.cells.leaves.len()).entered();
+    let (disturbed, mut leaves): (Vec<LeafId>, Vec<LeafId>) =
+        job.cells.leaves.iter().partition(|&&id| flight.disturbs(id));
+    let mut changes = std::mem::take(&mut job.cells.changes);
+    changes.retain(|change| !flight.disturbs(change.leaf()));
+
+    // Only a merge can fail, and only then is a copy needed to go back to.
+    let mut copy = (!disturbed.is_empty()).then(|| world.snapshot());
+    let target = copy.as_mut().unwrap_or(&mut world.now);
+    for id in &leaves {
+        if let Some(leaf) = job.cells.world.state.leaves.get(id) {
+            target.state.leaves.insert_mut(*id, Arc::clone(leaf));
+        }
+    }
+    if let Some(copy) = copy {
+        let mut draft = Draft::new(copy);
+        for id in disturbed {
+            draft.put(id, merged(&draft.now, flight, job, id)?)?;
+            draft.remask(id);
+        }
+        let settled = draft.settle(Some(cause))?;
+        world.now = settled.world;
+        leaves.extend(settled.leaves);
+        changes.extend(settled.changes);
+    }
+    world.mark_uncommitted(&leaves);
+    for &(key, index, time) in
+        job.effects.labels.iter().filter(|(key, index, _)| !flight.overrides(*key, *index))
+    {
+        world.now.state.labels.set(key, index, time);
+    }
+    Ok(changes)
+}
+
+/// The job's leaf with the host's writes replayed over it; `None` if the host evicted all of it.
+fn merged(
+    world: &Snapshot,
+    flight: &Flight,
+    job: &Finished,
+    id: LeafId,
+) -> Result<Option<Leaf>, Damage> {
+    let (host, mut leaf) = (world.leaf_or_blank(id), job.cells.world.leaf_or_blank(id).clone());
+    if let Some(written) = flight.written.get(&id) {
+        world.copy_cells(host, &mut leaf, &written.cells)?;
+        let kept = leaf.present & !written.evicted;
+        let finished = (kept & !leaf.unfinished) | (host.present & !host.unfinished);
+        leaf.present = kept | host.present;
+        leaf.unfinished = leaf.present & !finished;
+        leaf.share_attachments(host);
+        if let Some((_, cleared)) = job.effects.cleared.iter().find(|(leaf, _)| *leaf == id) {
+            let mut cleared: Mask = **cleared;
+            cleared.remove(&written.attached);
+            leaf.detach(&cleared)?;
+        }
+    }
+    Ok(Some(leaf).filter(|leaf| leaf.present != 0))
+}

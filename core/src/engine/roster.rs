@@ -1,0 +1,133 @@
+//! An engine's workers: compiled, switched by parameters, and replaceable at any time.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use voxherd_storage::codec::{Reader, Writer};
+
+use super::DueRule;
+use crate::exec::CompiledWorker;
+use crate::{Error, GameTime, Rules, Worker, World};
+
+/// The value that says since when each worker is enabled: its name, then `u64` milliseconds.
+pub(super) const VALUE: &str = "voxherd/enabled";
+
+pub(super) struct Member {
+    pub(super) worker: CompiledWorker,
+    pub(super) due: DueRule,
+}
+
+/// The enabled workers in their order, each with the time since when. A batch keeps the list that
+/// it was formed with.
+pub(super) type Enabled = Arc<[(Arc<Member>, GameTime)]>;
+
+#[derive(Default)]
+pub(super) struct Roster {
+    pub(super) rules: Rules,
+    /// One for each of the rules' workers.
+    members: Vec<Arc<Member>>,
+    pub(super) enabled: Enabled,
+    /// Unregistered since the last tick.
+    gone: Vec<String>,
+    pub(super) is_stale: bool,
+}
+
+impl Roster {
+    /// Adds to the rules, all or nothing. A worker with a known name takes that one's place.
+    pub(super) fn add(
+        &mut self,
+        new: &Rules,
+        world: &mut World,
+        interval: Duration,
+    ) -> Result<(), Error> {
+        let mut rules = self.rules.clone();
+        rules.tags = world.tags().map(str::to_owned).chain(new.tags.iter().cloned()).collect();
+        rules.groups.extend(new.groups.clone());
+        // What the host has set outlasts a reload of the file.
+        rules.params = new.params.clone().into_iter().chain(rules.params).collect();
+        Rules { workers: new.workers.clone(), finders: new.finders.clone(), ..rules.clone() }
+            .check()?;
+        for worker in &new.workers {
+            match rules.workers.iter_mut().find(|old| old.name == worker.name) {
+                Some(old) => *old = worker.clone(),
+                None => rules.workers.push(worker.clone()),
+            }
+        }
+        let finders = new.finders.iter().filter(|finder| !self.rules.finders.contains(finder));
+        rules.finders.extend(finders.cloned());
+        // A changed group can make a tie in an older worker.
+        rules.check()?;
+
+        new.tags.iter().try_for_each(|tag| world.register_tag(tag))?;
+        let compile = |(index, worker): (usize, &Worker)| match self.members.get(index) {
+            Some(old) if rules.groups == self.rules.groups && old.worker.spec() == worker => {
+                Arc::clone(old)
+            }
+            _ => {
+                let due = DueRule::new(worker, interval, &mut world.now.state.labels);
+                Arc::new(Member { worker: CompiledWorker::new(worker, &rules), due })
+            }
+        };
+        self.members = rules.workers.iter().enumerate().map(compile).collect();
+        (self.rules, self.is_stale) = (rules, true);
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, name: &str) -> bool {
+        let Some(index) = self.rules.workers.iter().position(|worker| worker.name == name) else {
+            return false;
+        };
+        self.members.remove(index);
+        self.gone.push(self.rules.workers.remove(index).name);
+        self.is_stale = true;
+        true
+    }
+
+    pub(super) fn set(&mut self, param: &str, value: &str) -> Result<(), Error> {
+        if self.rules.params.get(param).is_none_or(|old| old != value) {
+            self.rules.set(param, value)?;
+            self.is_stale = true;
+        }
+        Ok(())
+    }
+
+    /// Lets the changes since the last tick take effect. Only what holds at a tick counts, so a host
+    /// that restarts, registers its workers and sets its parameters has switched nothing.
+    pub(super) fn settle(&mut self, world: &mut World) -> Result<(), Error> {
+        let stored = decode(world.value(VALUE).unwrap_or_default()).unwrap_or_default();
+        let mut since = stored.clone();
+        since.retain(|name, _| {
+            !self.gone.contains(name) || self.rules.workers.iter().any(|w| w.name == *name)
+        });
+        let mut enabled = Vec::new();
+        for member in &self.members {
+            let worker = member.worker.spec();
+            if self.rules.enables(worker) {
+                enabled.push((
+                    Arc::clone(member),
+                    *since.entry(worker.name.clone()).or_insert(world.time()),
+                ));
+            } else {
+                since.remove(&worker.name);
+            }
+        }
+        (self.enabled, self.gone, self.is_stale) = (enabled.into(), Vec::new(), false);
+        if since == stored {
+            return Ok(());
+        }
+        let mut out = Writer::default();
+        for (name, time) in since {
+            out.bytes(name).put(time.as_millis());
+        }
+        world.set_value(VALUE, Some(&out.0))
+    }
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Option<BTreeMap<String, GameTime>> {
+    let (mut reader, mut since) = (Reader(bytes), BTreeMap::new());
+    while !reader.is_empty() {
+        since.insert(reader.text()?.to_owned(), GameTime::from_millis(reader.get()?));
+    }
+    Some(since)
+}

@@ -1,0 +1,197 @@
+//! Hands jobs to the pipeline, and takes its reports back.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use voxherd_storage::labels::{ColumnKey, Kind};
+
+use super::pipeline::{Batch, Chore, Failure, Finished, Job, ROUND_JOBS, Report, Round, Taken};
+use super::publish::publish;
+use super::{Engine, stopped};
+use crate::rules::WORKER_FAILED;
+use crate::world::{Flight, guarded};
+use crate::{Cause, CellBox, ChunkId, Error, LeafId, World};
+
+/// Generating has a share of each round, so that neither it nor the workers starve the other.
+const GENERATE_JOBS: usize = 8;
+const CHUNKS_PER_GENERATE_JOB: usize = 4;
+
+impl Engine {
+    /// Starts a round if none is in flight, there is work, and memory allows.
+    pub(super) fn begin_round(&mut self) -> Result<(), Error> {
+        let Some(max_bytes) = self.room_for_work().filter(|_| !self.in_flight && self.has_work())
+        else {
+            return Ok(());
+        };
+        if self.jobs.is_empty() {
+            self.form_jobs();
+        }
+        // The pipeline cannot add columns, and a custom worker may name any registered tag.
+        let tags: std::collections::BTreeSet<String> =
+            self.world.tags().map(str::to_owned).collect();
+        for tag in &tags {
+            self.world.now.state.labels.ensure_key(Kind::Label, tag);
+        }
+        let (jobs, parked) =
+            (self.jobs.iter().cloned().collect(), Arc::clone(&self.schedule.parked));
+        self.pipeline
+            .rounds
+            .send(Round { world: self.world.snapshot(), jobs, parked, tags, max_bytes })
+            .map_err(stopped)?;
+        self.in_flight = true;
+        self.set_flight(Some(Flight::default()));
+        Ok(())
+    }
+
+    pub(super) fn has_work(&self) -> bool {
+        !self.jobs.is_empty() || self.schedule.queue.len() + self.land.queue.len() > 0
+    }
+
+    /// What goes into a job depends on the queues alone, never on threads or memory. Jobs that a
+    /// round does not reach stay as they are for the next.
+    fn form_jobs(&mut self) {
+        while self.jobs.len() < GENERATE_JOBS && self.land.queue.len() > 0 {
+            let chunks = std::iter::from_fn(|| self.land.queue.pop()).take(CHUNKS_PER_GENERATE_JOB);
+            self.jobs.push_back(Arc::new(Job::Generate(chunks.collect())));
+        }
+        let time = self.world.time();
+        while self.jobs.len() < ROUND_JOBS && self.schedule.queue.len() > 0 {
+            let mut chunks = Vec::new();
+            while let Some(id) = (chunks.len() < self.options.batch_chunks)
+                .then(|| self.schedule.queue.pop())
+                .flatten()
+            {
+                if let Some(index) = self.world.state.labels.index(id) {
+                    self.schedule.taken(index, time);
+                    chunks.extend(self.schedule.tier(index).map(|tier| Taken { id, index, tier }));
+                }
+            }
+            self.jobs.push_back(Arc::new(Job::Visit(Batch {
+                time,
+                chunks,
+                workers: Arc::clone(&self.roster.enabled),
+            })));
+        }
+    }
+
+    /// Publishes finished jobs: those that are ready, until `deadline`; or with `None`, the whole round.
+    pub(super) fn take_reports(&mut self, deadline: Option<Instant>) -> Result<(), Error> {
+        while self.in_flight && (deadline.is_none() || !self.pipeline.reports.is_empty()) {
+            match self.pipeline.reports.recv().map_err(stopped)? {
+                Report::EndOfRound => {
+                    self.in_flight = false;
+                    self.set_flight(None);
+                }
+                // Each job builds on those before it, so after one that failed the rest are done again.
+                _ if self.world.journal.as_ref().is_none_or(|j| j.flight.is_none()) => {}
+                Report::Finished(finished) => self.take_finished(finished),
+                Report::Failed(failure) => self.take_failure(failure),
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_finished(&mut self, mut finished: Box<Finished>) {
+        let (Some(job), Some(flight)) = (self.jobs.front().cloned(), self.set_flight(None)) else {
+            return;
+        };
+        let cause = if matches!(*job, Job::Generate(_)) { Cause::Generator } else { Cause::Worker };
+        let changes = match publish(&mut self.world, &flight, &mut finished, cause) {
+            Ok(changes) => changes,
+            Err(error) => return self.take_failure(error.into()),
+        };
+        self.jobs.pop_front();
+        if let Job::Generate(chunks) = &*job {
+            self.land.done.extend(chunks);
+        }
+        let effects = &mut finished.effects;
+        for features in &effects.generated {
+            let may_set = |world: &World, chunk, tag: &str| {
+                let table = &world.state.labels;
+                !table
+                    .key(Kind::Label, tag)
+                    .zip(table.index(chunk))
+                    .is_some_and(|(key, index)| flight.overrides(key, index))
+            };
+            let labelled = features.label(&self.roster.rules.finders, &mut self.world, may_set);
+            self.note(labelled);
+        }
+        for &(chunk, worker) in &effects.failures {
+            self.park(chunk, worker);
+            // The host may already have mended what the worker failed on.
+            if self.world.chunk_grid().leaves(chunk.id).any(|(id, set)| flight.wrote_in(id, set)) {
+                self.schedule.unpark(chunk.index);
+            }
+        }
+        self.set_flight(Some(flight));
+        self.totals.add(effects);
+        std::mem::take(&mut effects.errors).into_iter().for_each(|error| self.note(Err(error)));
+
+        changes.iter().for_each(|change| self.world.listeners.call(change, &self.world.now));
+        for run in &effects.runs {
+            if let Some(hook) = &run.member.worker.spec().hooks.after {
+                run.visits.iter().for_each(|visit| {
+                    drop(guarded("an after-hook", || hook(visit, &mut self.world)))
+                });
+            }
+        }
+        self.pipeline.offer(Chore::Drop(Box::new((finished, changes))));
+    }
+
+    /// Parks what is to blame, so that the job can be done again without it, and ends the round.
+    fn take_failure(&mut self, Failure { error, worker }: Failure) {
+        self.set_flight(None);
+        match self.jobs.front().cloned().as_deref() {
+            Some(Job::Visit(batch)) => {
+                let damaged =
+                    if let Error::Damage(damage) = &error { Some(damage.leaf) } else { None };
+                // If blaming narrowly parks nothing new, the same error would come again.
+                if !self.blame(batch, worker, damaged) && !self.blame(batch, None, None) {
+                    self.jobs.pop_front();
+                }
+            }
+            Some(Job::Generate(chunks)) => {
+                self.land.done.extend(chunks);
+                self.jobs.pop_front();
+            }
+            None => {}
+        }
+        self.note(Err(error));
+    }
+
+    /// Fails one worker or all, on the chunks near a damaged leaf or on all. Returns whether any had not failed yet.
+    fn blame(&mut self, batch: &Batch, worker: Option<ColumnKey>, damaged: Option<LeafId>) -> bool {
+        // Masks reach from a chunk's leaves into their neighbours, and those neighbours' masks further.
+        let near = |leaf: LeafId| {
+            CellBox::new(leaf.corner().offset([-64; 3]), leaf.corner().offset([95; 3]))
+        };
+        let (grid, mut any) = (self.world.chunk_grid(), false);
+        let is_near = |chunk: ChunkId| {
+            damaged.is_none_or(|leaf| near(leaf).intersection(grid.cells(chunk)).is_some())
+        };
+        for &chunk in batch.chunks.iter().filter(|chunk| is_near(chunk.id)) {
+            let workers = batch.workers.iter().map(|(member, _)| member.due.visits);
+            for key in workers.filter(|key| worker.is_none_or(|worker| worker == *key)) {
+                any |= self.schedule.park(chunk.index, key);
+            }
+            self.totals.all.failures += 1;
+            let labelled = self.world.set_label(chunk.id, WORKER_FAILED, Some(batch.time));
+            self.note(labelled);
+        }
+        any
+    }
+
+    /// A chunk that has been unloaded meanwhile is tried again when it comes back.
+    fn park(&mut self, chunk: Taken, worker: ColumnKey) {
+        if self.schedule.tier(chunk.index).is_some() {
+            self.schedule.park(chunk.index, worker);
+        }
+    }
+
+    fn set_flight(&mut self, flight: Option<Flight>) -> Option<Flight> {
+        std::mem::replace(&mut self.world.journal.get_or_insert_default().flight, flight)
+    }
+}
