@@ -168,7 +168,7 @@ impl Store {
         self.index.sync()?;
 
         let mut root = self.root;
-        (root.commit, root.entries, root.top) = (root.commit + 1, table.entries as u64, table.top);
+        (root.entries, root.top) = (table.entries as u64, table.top);
         (root.time, root.chunk_size) = (state.time, state.grid.chunk_size());
         root.write(&self.index, [0, 1])?;
 

@@ -2,12 +2,13 @@
 //!
 //! ```text
 //!  0  "VOXHERD\0"     12  u32 CRC-32 of all 512 bytes, with this field as 0
-//!  8  u32 version     16  u64 commit number       24  u64 game time, ms
+//!  8  u32 version     16  u64 serial number       24  u64 game time, ms
 //! 32  u32 chunk size  36  u32 unwritten node      40  u64 entries in the table
 //! 48  extent of the table's top page              64  zeros
 //! ```
 //!
-//! The first 16 bytes mean the same in every format version.
+//! The first 16 bytes mean the same in every format version. Each write of a root takes the next
+//! serial number, so the higher one is the newer, and the lower one is sure to be durable.
 
 use std::io::ErrorKind;
 
@@ -25,7 +26,7 @@ pub(super) struct Root {
     magic: [u8; 8],
     version: u32,
     crc: u32,
-    pub(super) commit: u64,
+    serial: u64,
     pub(super) time: u64,
     pub(super) chunk_size: u32,
     pub(super) unwritten: u32,
@@ -52,9 +53,11 @@ impl Root {
 
     /// Writes and syncs one root and then the other, so that one is always whole. When it returns
     /// both hold this commit, so damage to either cannot roll it back.
-    pub(super) fn write(self, index: &Pages, order: [u64; 2]) -> Result<(), StoreError> {
-        let write =
-            |page: u64| index.overwrite(page * PAGE, &self.to_bytes()).and_then(|()| index.sync());
+    pub(super) fn write(&mut self, index: &Pages, order: [u64; 2]) -> Result<(), StoreError> {
+        let write = |page: u64| {
+            self.serial = self.serial.saturating_add(1);
+            index.overwrite(page * PAGE, &self.to_bytes()).and_then(|()| index.sync())
+        };
         // After a failure the disk may hold either commit, so no slot of either may be reused.
         order.into_iter().try_for_each(write).inspect_err(|_| index.fail())
     }
@@ -81,7 +84,7 @@ impl Roots {
             return Err(StoreError::NewerVersion(newer.version));
         }
         valid()
-            .max_by_key(|root| root.commit)
+            .max_by_key(|root| root.serial)
             .ok_or_else(|| StoreError::damaged("both roots", "neither is valid"))
     }
 
@@ -90,7 +93,7 @@ impl Roots {
     pub(super) fn repair_order(&self) -> [u64; 2] {
         match self.0 {
             [None, _] => [0, 1],
-            [Some(first), Some(second)] if first.commit > second.commit => [0, 1],
+            [Some(first), Some(second)] if first.serial > second.serial => [0, 1],
             _ => [1, 0],
         }
     }
