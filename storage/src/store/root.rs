@@ -75,7 +75,11 @@ impl Roots {
                 Err(error) => Err(StoreError::io("read", Part::Index)(error)),
             }
         };
-        Ok(Roots([read(0)?, read(1)?]))
+        match [read(0), read(1)] {
+            // A bad sector is damage like any, as long as the other root is whole.
+            [Err(error), Ok(None) | Err(_)] | [Ok(None), Err(error)] => Err(error),
+            roots => Ok(Roots(roots.map(|root| root.ok().flatten()))),
+        }
     }
 
     pub(super) fn newest(&self) -> Result<Root, StoreError> {
