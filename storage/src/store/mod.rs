@@ -183,3 +183,10 @@ impl Store {
         Ok(stored.into_iter().filter_map(|(id, leaf)| Some((id, leaf?))).collect())
     }
 }
+
+impl Drop for Store {
+    /// The last commit's slots are about to count as free, so no [`LeafWriter`] may go on.
+    fn drop(&mut self) {
+        self.index.fail();
+    }
+}

@@ -84,7 +84,6 @@ impl Pages {
 
     /// Writes `bytes` to free pages.
     pub(super) fn write(self: &Arc<Pages>, bytes: &[u8]) -> Result<Run, StoreError> {
-        self.check_sound()?;
         if bytes.len() > MAX_BYTES {
             return Err(StoreError::TooLarge(bytes.len()));
         }
@@ -94,6 +93,8 @@ impl Pages {
             pages: Arc::clone(self),
             extent: Extent { page, len, crc: crc32fast::hash(bytes) },
         };
+        // Only now: another thread may have failed a commit and freed these very pages.
+        self.check_sound()?;
         (0..self.copies())
             .try_for_each(|copy| self.overwrite(self.offset(run.extent, copy), bytes))?;
         Ok(run)

@@ -179,7 +179,8 @@ impl Table {
             }
             match held {
                 Some((key, _)) => {
-                    drop((self.positions.insert(*key, position), self.vacant.remove(&position)))
+                    self.positions.insert(*key, position);
+                    self.vacant.remove(&position);
                 }
                 None => drop(self.vacant.insert(position)),
             }
