@@ -122,12 +122,20 @@ impl Draft {
     fn compare(&self, id: LeafId, keep_cells: bool) -> Result<Edited, Damage> {
         let (simd, old, new) =
             (self.now.simd, self.before.leaf_or_blank(id), self.now.leaf_or_blank(id));
-        let mut cells = difference::nodes(simd, old, new)?;
-        let nodes = (!cells.is_empty()).then(|| cells.faces());
-        difference::add_bytes(simd, &old.light, &new.light, &mut cells)?;
-        difference::add_bytes(simd, &old.param2, &new.param2, &mut cells)?;
-        let any_cell = nodes.is_some() || !cells.is_empty();
         let exists = |world: &Snapshot| world.state.leaves.contains_key(&id);
+        let differences = || {
+            let mut cells = difference::nodes(simd, old, new)?;
+            let nodes = (!cells.is_empty()).then(|| cells.faces());
+            difference::add_bytes(simd, &old.light, &new.light, &mut cells)?;
+            difference::add_bytes(simd, &old.param2, &new.param2, &mut cells)?;
+            Ok::<_, Damage>((cells, nodes))
+        };
+        let (cells, nodes) = match differences() {
+            // Evicting a damaged leaf is the way to be rid of it. Any cell may have changed.
+            Err(_) if !exists(&self.now) => (Mask::FULL, Some(Mask::FULL.faces())),
+            differences => differences?,
+        };
+        let any_cell = nodes.is_some() || !cells.is_empty();
         let extras = !old.has_same_extras(new) || exists(&self.before) != exists(&self.now);
         Ok(Edited {
             any_cell,
@@ -148,7 +156,9 @@ impl Draft {
         let mut masks = None;
         if self.remask.contains(&id) {
             let sides = self.now.side_masks(id, &leaf)?;
-            let changed = difference::sides(old.sides()?, sides.as_deref());
+            // Masks follow from the cells, so damaged ones are simply replaced.
+            let changed =
+                old.sides().map_or(Mask::FULL, |old| difference::sides(old, sides.as_deref()));
             if !changed.is_empty() {
                 masks = Some(Box::new(changed));
                 leaf.set_sides(sides);

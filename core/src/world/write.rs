@@ -49,6 +49,8 @@ impl World {
 
     /// Removes the mapblocks (16³ cells, as chunks are made of) that lie wholly in a box, so that
     /// they are unwritten again. Labels stay; see [`World::import_labels`].
+    ///
+    /// A damaged leaf can be evicted too, if it lies wholly in the box.
     pub fn evict(&mut self, cells: CellBox) -> Result<(), Error> {
         let mut draft = self.draft()?;
         let mut evicted = Vec::new();
