@@ -85,12 +85,17 @@ impl World {
         let (mut draft, anchor, mut here) =
             (self.draft()?, Anchor::Cell(index as u16), Mask::EMPTY);
         let mut leaf = draft.take(id);
+        if bytes.is_none() && self.leaf(id).is_none() {
+            return Ok(());
+        }
         let mut all = leaf.attachments()?;
         all.retain(|other| (other.anchor, other.kind) != (anchor, kind));
         all.extend(bytes.map(|bytes| Attachment { anchor, kind, bytes: bytes.to_vec() }));
         leaf.set_attachments(&all);
         here.set(index, true);
-        self.mark_present(&mut leaf, &here);
+        if bytes.is_some() {
+            self.mark_present(&mut leaf, &here);
+        }
         draft.put(id, Some(leaf))?;
         self.finish(draft, Cause::Host)?;
         if let Some(written) = self.journal.as_mut().and_then(|journal| journal.leaf(id)) {
