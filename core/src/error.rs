@@ -24,6 +24,8 @@ pub enum Error {
     UnregisteredTag(String),
     #[error("{0:?} cannot be a tag, which is 1 to 255 bytes without spaces")]
     BadTag(String),
+    #[error("the value {0:?} is the store's own, and cannot be set")]
+    ReservedValue(String),
     #[error("these bytes are not exported labels")]
     BadLabels,
     #[error("game time cannot go back from {now} to {asked}")]

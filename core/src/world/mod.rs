@@ -146,6 +146,9 @@ impl World {
     /// with the cells, and all are held in memory. Names that start with `voxherd/` are taken.
     pub fn set_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
         self.check_writable()?;
+        if [nodes::VALUE, purge::VALUE].contains(&name) {
+            return Err(Error::ReservedValue(name.to_owned()));
+        }
         match bytes {
             Some(bytes) => self.now.state.values.insert_mut(name.to_owned(), bytes.into()),
             None => drop(self.now.state.values.remove_mut(name)),

@@ -126,7 +126,7 @@ impl WorldOptions {
         world.backing = Some(Backing::new(Some(store), writer, self.memory));
         if let Some(grid) = resize {
             world.purge_to(grid, PurgeReason::Migration)?;
-        } else if world.purge_seq() == 0 {
+        } else if world.last_purge().is_none() {
             world.purge(PurgeReason::Initialize)?;
         }
         Ok(world)

@@ -7,7 +7,7 @@ use voxherd_storage::store::FORMAT_VERSION;
 use super::{Journal, ListenerId, Snapshot, World};
 use crate::{ChunkGrid, Error, GameTime};
 
-const VALUE: &str = "voxherd/purge";
+pub(super) const VALUE: &str = "voxherd/purge";
 
 /// Why labels were purged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +113,7 @@ impl World {
     /// another program's count over.
     #[doc(hidden)]
     pub fn record_purge(&mut self, purge: &Purge) -> Result<(), Error> {
+        self.check_writable()?;
         let mut out = Writer::default();
         out.put([purge.purge_seq, purge.removed_key_count, purge.gametime.as_millis()]);
         out.put([
@@ -121,7 +122,9 @@ impl World {
             purge.old_chunksize,
             purge.new_chunksize,
         ]);
-        self.set_value(VALUE, Some(&out.bytes(purge.reason.name()).0))
+        out.bytes(purge.reason.name());
+        self.now.state.values.insert_mut(VALUE.into(), out.0.into());
+        Ok(())
     }
 
     pub(super) fn purge_to(
