@@ -1,0 +1,11 @@
+//! The store: crashes, failing disks, damage, costs, and the format that every release must open.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod costs;
+mod crashes;
+mod damage;
+mod failures;
+mod files;
+mod kill;
