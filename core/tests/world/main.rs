@@ -1,0 +1,11 @@
+//! The world against plain models: cells, side masks, events, labels, purges and `apply`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod apply;
+mod cells;
+mod labels;
+mod model;
+mod nodes_file;
+mod readers;
