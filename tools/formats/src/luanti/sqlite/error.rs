@@ -36,6 +36,8 @@ pub enum MapError {
     DiskFull(PathBuf),
     #[error("cannot write {} ({source}); the disk may be full, or a size limit reached", path.display())]
     Write { path: PathBuf, source: rusqlite::Error },
+    #[error("cannot write {} to the disk: {source}", path.display())]
+    Sync { path: PathBuf, source: io::Error },
     #[error("the database {} is damaged below the level of mapblocks; `sqlite3 FILE .recover` may save it", .0.display())]
     Corrupt(PathBuf),
     #[error("{} was written by another process while it was read; try again", .0.display())]

@@ -10,6 +10,7 @@ mod extras;
 mod layout;
 mod open;
 mod scan;
+mod write_back;
 
 use std::path::{Path, PathBuf};
 
@@ -22,6 +23,7 @@ pub use layout::Layout;
 use layout::Table;
 use open::Access;
 pub use scan::Scan;
+use write_back::WriteBack;
 
 use super::{BlockError, Mapblock};
 
@@ -47,6 +49,8 @@ pub struct SqliteMap {
     path: PathBuf,
     table: Table,
     access: Access,
+    /// After `connection`, so that it is dropped after it.
+    write_back: Option<WriteBack>,
 }
 
 /// Connects to another of a world's databases, without changing or making a file.
@@ -90,6 +94,9 @@ impl SqliteMap {
     fn write(&mut self, sql: &str, pos: MapblockPos, blob: Option<&[u8]>) -> Result<(), MapError> {
         if !MAP_BOUNDS.covers(pos.cells()) {
             return Err(MapError::OutOfBounds(pos));
+        }
+        if let Some(write_back) = &mut self.write_back {
+            write_back.wrote(blob.map_or(0, <[u8]>::len));
         }
         let run = || {
             let mut statement = self.connection.prepare_cached(sql)?;

@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use voxherd_storage::platform;
 
-use super::{Context, Layout, MapError, SqliteMap, Table};
+use super::{Context, Layout, MapError, SqliteMap, Table, WriteBack};
 
 /// How long to wait for a server to finish saving.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -40,13 +40,17 @@ impl SqliteMap {
         if let Some(holder) = platform::other_holder(path).filter(|_| !force) {
             return Err(MapError::InUse { path: path.to_owned(), holder });
         }
+        // If the file cannot be written, SQLite says why.
+        let write_back = WriteBack::new(path).ok();
         let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         if connection.is_readonly("main").on(path)? {
             return Err(MapError::ReadOnly(path.to_owned()));
         }
         // Exclusive from the start, so that a reader cannot make the commit fail an hour later.
         connection.execute_batch("PRAGMA synchronous = FULL; BEGIN EXCLUSIVE").on(path)?;
-        SqliteMap::over(connection, path, Access::Write)
+        let mut map = SqliteMap::over(connection, path, Access::Write)?;
+        map.write_back = write_back;
+        Ok(map)
     }
 
     /// Makes an empty map. The caller syncs the file, and deletes it after any failure.
@@ -67,12 +71,14 @@ impl SqliteMap {
 
     fn over(connection: Connection, path: &Path, access: Access) -> Result<SqliteMap, MapError> {
         let table = Table::inspect(&connection, path)?;
-        connection.execute_batch("PRAGMA cache_size = -16384").on(path)?;
-        Ok(SqliteMap { connection, path: path.to_owned(), table, access })
+        connection.execute_batch("PRAGMA cache_size = -8192").on(path)?;
+        Ok(SqliteMap { connection, path: path.to_owned(), table, access, write_back: None })
     }
 
     /// Closes the map. Writes take effect; for a map that was read, says whether that was sound.
-    pub fn commit(self) -> Result<(), MapError> {
+    pub fn commit(mut self) -> Result<(), MapError> {
+        let synced = self.write_back.as_mut().map_or(Ok(()), WriteBack::finish);
+        synced.map_err(|source| MapError::Sync { path: self.path.clone(), source })?;
         let sql = match self.access {
             Access::Read { .. } | Access::ReadUnlocked { .. } => return self.check_unchanged(),
             Access::Write | Access::Scratch { wal: false } => "COMMIT",
@@ -94,6 +100,7 @@ impl SqliteMap {
 impl Drop for SqliteMap {
     fn drop(&mut self) {
         if self.access == Access::Write {
+            let _ = self.write_back.as_mut().map(WriteBack::finish);
             // After an I/O error SQLite leaves the rollback to the next read. If that fails too,
             // the journal stays and the next writable open does it.
             let _ = self.connection.execute_batch("ROLLBACK");
@@ -163,7 +170,7 @@ fn is_wal(path: &Path) -> Result<bool, MapError> {
 }
 
 /// SQLite keeps its side files beside the target of a link.
-fn sibling(path: &Path, suffix: &str) -> PathBuf {
+pub(super) fn sibling(path: &Path, suffix: &str) -> PathBuf {
     let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()).into_os_string();
     name.push(suffix);
     name.into()

@@ -9,7 +9,7 @@ use voxherd_storage::{CellBox, MapblockPos};
 use super::{Access, Blob, Context, MAP_BOUNDS, MapError, Row, SqliteMap};
 use crate::luanti::{BlockError, MAX_BLOCK_BYTES};
 
-const BATCH_ROWS: usize = 256;
+const BATCH_ROWS: usize = 512;
 const BATCH_BYTES: usize = 1 << 20;
 /// Bounds the time that a batch holds the lock when few of the rows that it meets are wanted.
 const BATCH_STEPS: usize = 4096;
