@@ -7,6 +7,7 @@ use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
 
 use super::BlockError;
 use super::bytes::Reader;
+use super::frame::FrameWriter;
 
 /// The largest mapblock that is read, stored or decompressed. Blocks of 35 MB are known.
 pub const MAX_BLOCK_BYTES: usize = 128 << 20;
@@ -14,12 +15,18 @@ pub const MAX_BLOCK_BYTES: usize = 128 << 20;
 /// Room for nearly every block.
 const USUAL_BYTES: usize = 64 << 10;
 
+/// Few blocks of terrain take more than this. One that does is offered to libzstd as well.
+const GOOD_FRAME_BYTES: usize = 1536;
+
 /// One thread's contexts. Making them costs more than coding a block.
 struct Contexts {
     inflate: Decompress,
     deflate: Option<Compress>,
     unzstd: DCtx<'static>,
     zstd: CCtx<'static>,
+    frames: FrameWriter,
+    /// Where blocks of the usual size are decompressed to.
+    plain: Vec<u8>,
 }
 
 thread_local! {
@@ -28,6 +35,8 @@ thread_local! {
         deflate: None,
         unzstd: DCtx::create(),
         zstd: zstd_compressor(),
+        frames: FrameWriter::new(),
+        plain: Vec::with_capacity(USUAL_BYTES),
     });
 }
 
@@ -80,11 +89,14 @@ pub(super) fn deflate(plain: &[u8], out: &mut Vec<u8>) {
     })
 }
 
-/// Decompresses the one zstd frame that is `frame`.
+/// Decompresses the one zstd frame that is `frame`, for `read`, which must not use this module.
 ///
 /// The engine's frames do not state their size. Guessing it is faster than streaming, which goes
 /// through a window of 2 MiB or more.
-pub(super) fn unzstd(frame: &[u8]) -> Result<Vec<u8>, BlockError> {
+pub(super) fn unzstd<T>(
+    frame: &[u8],
+    read: impl FnOnce(&[u8]) -> Result<T, BlockError>,
+) -> Result<T, BlockError> {
     const PART: &str = "compressed block";
     let error = |code| {
         use zstd_safe::zstd_sys::ZSTD_ErrorCode::*;
@@ -95,25 +107,53 @@ pub(super) fn unzstd(frame: &[u8]) -> Result<Vec<u8>, BlockError> {
         }
     };
     let len = zstd_safe::find_frame_compressed_size(frame).map_err(error)?;
-    let mut size = USUAL_BYTES;
-    loop {
-        let mut out = Vec::with_capacity(size);
-        let result = CONTEXTS.with_borrow_mut(|c| c.unzstd.decompress(&mut out, &frame[..len]));
-        match result.map_err(error) {
-            Ok(_) if len < frame.len() => return Err(BlockError::UnknownBytes(PART)),
-            Ok(_) => return Ok(out),
-            Err(BlockError::TooLarge) => size = grown(size)?,
-            Err(error) => return Err(error),
+    CONTEXTS.with_borrow_mut(|Contexts { unzstd, plain, .. }| {
+        let mut large = Vec::new();
+        loop {
+            let out = if large.capacity() == 0 { &mut *plain } else { &mut large };
+            match unzstd.decompress(out, &frame[..len]).map_err(error) {
+                Ok(_) if len < frame.len() => return Err(BlockError::UnknownBytes(PART)),
+                Ok(_) => return read(out),
+                Err(BlockError::TooLarge) => large = Vec::with_capacity(grown(out.capacity())?),
+                Err(error) => return Err(error),
+            }
         }
-    }
+    })
 }
 
-/// Appends `plain` to `out` as a zstd frame.
-pub(super) fn zstd(plain: &[u8], out: &mut Vec<u8>) {
-    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
-    CONTEXTS
-        .with_borrow_mut(|contexts| contexts.zstd.compress2(&mut frame, plain))
-        .expect("the frame has room for any input");
-    out.reserve_exact(frame.len());
-    out.extend(frame);
+/// Appends `plain`, a block whose cells start at `cells_at`, to `out` as a zstd frame.
+pub(super) fn zstd(plain: &[u8], cells_at: usize, out: &mut Vec<u8>) {
+    CONTEXTS.with_borrow_mut(|Contexts { zstd, frames, .. }| {
+        let start = out.len();
+        let ours = frames.write(plain, cells_at, out).then(|| out.len() - start);
+        if ours.is_some_and(|bytes| bytes <= GOOD_FRAME_BYTES) {
+            return;
+        }
+        let mut frame = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
+        zstd.compress2(&mut frame, plain).expect("the frame has room for any input");
+        if ours.is_none_or(|bytes| frame.len() < bytes) {
+            out.truncate(start);
+            out.reserve_exact(frame.len());
+            out.extend(frame);
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Cells;
+
+    #[test]
+    fn a_pattern_that_is_not_along_the_axes_still_comes_out_small() {
+        // The first is too much for our own frames; the second fits, but badly.
+        for bytes in [size_of::<Cells>(), 2000] {
+            let mut plain: Vec<u8> = (0..bytes).map(|i| (i % 7) as u8).collect();
+            plain.resize(size_of::<Cells>(), 0);
+            let mut blob = vec![29];
+            zstd(&plain, 0, &mut blob);
+            assert!(blob.len() < 100, "{} bytes", blob.len());
+            assert_eq!((blob[0], unzstd(&blob[1..], |back| Ok(back.to_vec()))), (29, Ok(plain)));
+        }
+    }
 }

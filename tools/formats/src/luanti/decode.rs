@@ -1,11 +1,14 @@
 //! From a stored blob to a [`Mapblock`].
 
 use foldhash::HashMap;
-use voxherd_storage::Name;
+use voxherd_storage::{MapblockPos, Name};
 
 use super::bytes::Reader;
 use super::{BlockError, Mapblock, Timer, compress, metadata};
 use crate::{Cells, Cube};
+
+/// Room for nearly every name table.
+const USUAL_NAMES: usize = 32;
 
 impl Mapblock {
     /// Decodes and checks all of a blob.
@@ -13,7 +16,7 @@ impl Mapblock {
         match *blob {
             [] => Err(BlockError::Empty),
             [version @ 25..=28, ref rest @ ..] => zlib_block(version, rest),
-            [29, ref frame @ ..] => zstd_block(&compress::unzstd(frame)?),
+            [29, ref frame @ ..] => compress::unzstd(frame, zstd_block),
             [version, ..] => Err(BlockError::Version(version)),
         }
     }
@@ -92,16 +95,25 @@ fn widths(reader: &mut Reader<'_>) -> Result<(), BlockError> {
 
 fn cells(reader: &mut Reader<'_>) -> Result<Box<Cells>, BlockError> {
     reader.part = "node data";
-    let mut cells: Box<Cells> = bytemuck::zeroed_box();
-    bytemuck::bytes_of_mut(&mut *cells).copy_from_slice(reader.take(size_of::<Cells>())?);
-    cells.ids.iter_mut().for_each(|id| *id = u16::from_be(*id));
-    Ok(cells)
+    const WORDS: usize = size_of::<Cells>() / 2;
+    let (ids, params) = reader.take(size_of::<Cells>())?.as_chunks().0.split_at(MapblockPos::CELLS);
+    // Built up as words, so that each byte is written once.
+    let mut words = Vec::with_capacity(WORDS);
+    words.extend(ids.iter().map(|&id| u16::from_be_bytes(id)));
+    words.extend(params.iter().map(|&pair| u16::from_ne_bytes(pair)));
+    let words: Box<[u16; WORDS]> = words.try_into().expect("that many bytes were taken");
+    Ok(bytemuck::cast_box(words))
 }
 
 fn name_table<'a>(reader: &mut Reader<'a>) -> Result<Vec<(u16, &'a [u8])>, BlockError> {
     reader.part = "name table";
     reader.expect("name table version", 0)?;
-    (0..reader.u16()?).map(|_| Ok((reader.u16()?, reader.short_string()?))).collect()
+    let count = reader.u16()?;
+    let mut table = Vec::with_capacity(usize::from(count).min(USUAL_NAMES));
+    for _ in 0..count {
+        table.push((reader.u16()?, reader.short_string()?));
+    }
+    Ok(table)
 }
 
 /// Makes each id an index of a list of names. As in the engine, an id's last entry wins.
@@ -113,7 +125,8 @@ fn cube(table: &[(u16, &[u8])], mut cells: Box<Cells>) -> Result<Cube, BlockErro
         }
     }
     // The engine numbers its names from 0 without gaps, so the ids are usually indices already.
-    if let Some(names) = by_id.iter().map(|name| name.map(Name::from)).collect::<Option<Vec<_>>>() {
+    if by_id.iter().all(Option::is_some) {
+        let names: Vec<Name> = by_id.iter().map(|name| name.unwrap_or_default().into()).collect();
         let last = cells.ids.iter().copied().fold(0, u16::max);
         return match usize::from(last) < names.len() {
             true => Ok(Cube { names, cells }),

@@ -14,11 +14,12 @@ impl Mapblock {
             self.write_flags(&mut plain);
             self.write_timestamp_and_names(&mut plain);
             plain.extend(WIDTHS);
+            let cells_at = plain.len();
             self.write_cells(&mut plain);
             metadata::write_list(self.metadata_version, &self.metadata, &mut plain);
             plain.extend(&self.objects);
             self.write_timers_and_trailing(&mut plain);
-            compress::zstd(&plain, &mut blob);
+            compress::zstd(&plain, cells_at, &mut blob);
         } else {
             self.write_flags(&mut blob);
             blob.extend(WIDTHS);
@@ -54,11 +55,10 @@ impl Mapblock {
     }
 
     fn write_cells(&self, out: &mut Vec<u8>) {
-        let start = out.len();
-        out.extend(bytemuck::bytes_of(&*self.cube.cells));
-        for (stored, id) in out[start..].as_chunks_mut().0.iter_mut().zip(&self.cube.cells.ids) {
-            *stored = id.to_be_bytes();
-        }
+        let cells = &self.cube.cells;
+        out.extend(cells.ids.iter().flat_map(|id| id.to_be_bytes()));
+        out.extend(&cells.light);
+        out.extend(&cells.param2);
     }
 
     fn write_timers_and_trailing(&self, out: &mut Vec<u8>) {

@@ -6,6 +6,7 @@ mod compress;
 mod decode;
 mod encode;
 mod folder;
+mod frame;
 mod mapblock;
 mod meta;
 mod metadata;
