@@ -4,9 +4,13 @@ use voxherd::{Damage, Name, NameError, NameTable, NodeId, Simd};
 use voxherd_formats::Cube;
 use voxherd_kernels::Row;
 use voxherd_storage::{Leaf, MapblockPos};
+use wide::u16x8;
 
 /// From this many names on, one pass that counts them all beats a vector pass for each.
 const MANY: usize = 24;
+/// Up to this many pairs, comparing with each beats looking every cell up in a table.
+const FEW: usize = 10;
+const RUN: usize = 32;
 
 /// How many cells hold each of the cube's ids.
 pub(crate) fn counts(simd: Simd, cube: &Cube) -> Vec<u32> {
@@ -34,23 +38,31 @@ pub(crate) struct Used {
 /// The ids that the cube uses. Only their names are registered.
 pub(crate) fn used(simd: Simd, cube: &Cube, names: &NameTable) -> Result<Vec<Used>, NameError> {
     let all = counts(simd, cube).into_iter().zip(&cube.names).zip(0..=u16::MAX);
-    all.filter(|((cells, _), _)| *cells > 0)
-        .map(|((cells, name), local)| Ok(Used { local, node: names.register(name)?, cells }))
-        .collect()
+    let mut used = Vec::with_capacity(cube.names.len());
+    for ((cells, name), local) in all.filter(|((cells, _), _)| *cells > 0) {
+        used.push(Used { local, node: names.register(name)?, cells });
+    }
+    Ok(used)
 }
 
 /// Writes the target of each of `ids` to `out`. Every id must be a source in `pairs`, once.
 pub(crate) fn translate(ids: &[u16], pairs: &[(u16, u16)], out: &mut [u16]) {
     match *pairs {
         [(_, only)] => out.fill(only),
-        // A pass for each pair, which the compiler vectorises.
-        [(_, first), ref rest @ ..] if pairs.len() <= 8 => {
-            out.fill(first);
-            for &(source, target) in rest {
-                let flip = first ^ target;
-                out.iter_mut()
-                    .zip(ids)
-                    .for_each(|(out, &id)| *out ^= if id == source { flip } else { 0 });
+        // Runs short enough to stay in registers while every pair is tried.
+        [(_, first), ref rest @ ..] if pairs.len() <= FEW && ids.len().is_multiple_of(RUN) => {
+            let splat = |&(source, target)| (u16x8::splat(source), u16x8::splat(first ^ target));
+            let flips: Vec<_> = rest.iter().map(splat).collect();
+            for (out, ids) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(ids.as_chunks::<RUN>().0)
+            {
+                let ids: [u16x8; RUN / 8] = bytemuck::cast(*ids);
+                let mut run = [u16x8::splat(first); RUN / 8];
+                for &(source, flip) in &flips {
+                    run.iter_mut()
+                        .zip(ids)
+                        .for_each(|(out, ids)| *out ^= ids.simd_eq(source) & flip);
+                }
+                *out = bytemuck::cast(run);
             }
         }
         _ => {
@@ -98,4 +110,21 @@ pub(crate) fn cube_of(
     leaf.param2.view()?.copy_eighth(eighth, &mut cube.cells.param2);
     set_nodes(simd, &mut cube, &ids, names);
     Ok(cube)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_number_of_pairs_translates_as_a_lookup_would() {
+        for (count, cells) in (1..=2 * FEW).flat_map(|count| [(count, 4096), (count, 45)]) {
+            let pairs: Vec<_> = (0..count as u16).map(|i| (900 - 7 * i, 65_535 - i / 2)).collect();
+            let (ids, expected): (Vec<_>, Vec<_>) =
+                (0..cells).map(|cell| pairs[cell * cell / 3 % count]).unzip();
+            let mut out = vec![1; cells];
+            translate(&ids, &pairs, &mut out);
+            assert_eq!(out, expected);
+        }
+    }
 }

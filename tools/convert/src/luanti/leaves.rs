@@ -1,25 +1,59 @@
 //! Moves cells between mapblocks and the eighths of a leaf.
 
+use bytemuck::Pod;
 use voxherd::{Damage, NameTable, NodeId, Simd};
 use voxherd_formats::Cube;
+use voxherd_kernels::{HALF, SIDE, eighth_corner, eighths};
 use voxherd_storage::{Leaf, MapblockPos, Plane};
 
-use crate::{JobError, census};
+use crate::JobError;
+use crate::census::{self, Used};
 
 /// The node ids of one mapblock, as a world's.
 pub(crate) type Ids = [u16; MapblockPos::CELLS];
 
+/// What must be known of a cube to put it in a leaf. It holds wherever the cube is.
+pub(crate) struct Survey {
+    used: Vec<Used>,
+    /// The one value of each plane, if it has only one.
+    light: Option<u8>,
+    param2: Option<u8>,
+}
+
 /// A leaf that is being put together from cubes. What is not given is `ignore`.
 pub(crate) struct LeafBuilder {
-    leaf: Leaf,
-    ids: Plane<u16>,
+    present: u8,
+    ids: PlaneBuilder<u16>,
+    light: PlaneBuilder<u8>,
+    param2: PlaneBuilder<u8>,
     summary: Vec<u16>,
+}
+
+/// Eighths of one value wait until the end, when it is known whether they need writing at all.
+struct PlaneBuilder<T: Pod> {
+    plane: Plane<T>,
+    /// The value of each eighth that was not written.
+    waiting: [Option<T>; 8],
+}
+
+impl Survey {
+    /// Registers the names that the cube uses.
+    pub(crate) fn of(simd: Simd, cube: &Cube, names: &NameTable) -> Result<Survey, JobError> {
+        let only = |bytes: &[u8]| (bytes[1..] == bytes[..bytes.len() - 1]).then_some(bytes[0]);
+        let (light, param2) = (only(&cube.cells.light), only(&cube.cells.param2));
+        Ok(Survey { used: census::used(simd, cube, names)?, light, param2 })
+    }
 }
 
 impl LeafBuilder {
     pub(crate) fn new() -> LeafBuilder {
-        let (leaf, ids) = (Leaf::filled(NodeId::IGNORE), Plane::uniform(NodeId::IGNORE.0));
-        LeafBuilder { leaf, ids, summary: Vec::new() }
+        LeafBuilder {
+            present: 0,
+            ids: PlaneBuilder::new(NodeId::IGNORE.0),
+            light: PlaneBuilder::new(0),
+            param2: PlaneBuilder::new(0),
+            summary: Vec::new(),
+        }
     }
 
     /// Fills an eighth that was not filled before.
@@ -30,27 +64,80 @@ impl LeafBuilder {
         cube: &Cube,
         names: &NameTable,
     ) -> Result<(), JobError> {
-        let ids = world_ids(simd, cube, names, &mut self.summary)?;
-        if self.leaf.present == 0 {
-            // A guess that keeps a leaf of one node, or one light, from ever needing an array.
-            self.ids = Plane::uniform(ids[0]);
-            self.leaf.light = Plane::uniform(cube.cells.light[0]);
+        Ok(self.add_surveyed(eighth, cube, &Survey::of(simd, cube, names)?)?)
+    }
+
+    /// As [`LeafBuilder::add`], for a cube whose survey is at hand.
+    pub(crate) fn add_surveyed(
+        &mut self,
+        eighth: usize,
+        cube: &Cube,
+        survey: &Survey,
+    ) -> Result<(), Damage> {
+        self.present |= 1 << eighth;
+        self.summary.extend(survey.used.iter().map(|used| used.node.0));
+        if let [only] = survey.used[..] {
+            self.ids.waiting[eighth] = Some(only.node.0);
+        } else {
+            let mut ids = [0; MapblockPos::CELLS];
+            census::translate(&cube.cells.ids, &pairs(&survey.used), &mut ids);
+            self.ids.set(eighth, None, &ids)?;
         }
-        self.leaf.present |= 1 << eighth;
-        self.ids.set_eighth(eighth, &ids)?;
-        self.leaf.light.set_eighth(eighth, &cube.cells.light)?;
-        Ok(self.leaf.param2.set_eighth(eighth, &cube.cells.param2)?)
+        self.light.set(eighth, survey.light, &cube.cells.light)?;
+        self.param2.set(eighth, survey.param2, &cube.cells.param2)
     }
 
     pub(crate) fn finish(mut self) -> Result<Leaf, Damage> {
-        for eighth in voxherd_kernels::eighths(!self.leaf.present) {
-            self.ids.set_eighth(eighth, &[NodeId::IGNORE.0; MapblockPos::CELLS])?;
-            self.leaf.light.set_eighth(eighth, &[0; MapblockPos::CELLS])?;
-            self.summary.push(NodeId::IGNORE.0);
-        }
-        self.leaf.set_ids(self.ids, self.summary);
-        Ok(self.leaf)
+        self.summary.extend(eighths(!self.present).map(|_| NodeId::IGNORE.0));
+        let mut leaf = Leaf::filled(NodeId::IGNORE);
+        leaf.set_ids(self.ids.finish()?, self.summary);
+        (leaf.light, leaf.param2) = (self.light.finish()?, self.param2.finish()?);
+        leaf.present = self.present;
+        Ok(leaf)
     }
+}
+
+impl<T: Pod + PartialEq> PlaneBuilder<T> {
+    fn new(absent: T) -> PlaneBuilder<T> {
+        PlaneBuilder { plane: Plane::uniform(T::zeroed()), waiting: [Some(absent); 8] }
+    }
+
+    /// Takes an eighth's values, which are all `only` if that is given.
+    fn set(&mut self, eighth: usize, only: Option<T>, values: &[T]) -> Result<(), Damage> {
+        self.waiting[eighth] = only;
+        if only.is_none() {
+            let rows = values.as_chunks().0;
+            self.write(eighth, |row| rows[row])?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Plane<T>, Damage> {
+        if let Some(only) = self.waiting[0].filter(|&only| self.waiting == [Some(only); 8]) {
+            return Ok(Plane::uniform(only));
+        }
+        for eighth in 0..8 {
+            // The plane began as zeros.
+            if let Some(value) = self.waiting[eighth].filter(|&value| value != T::zeroed()) {
+                self.write(eighth, |_| [value; HALF])?;
+            }
+        }
+        Ok(self.plane)
+    }
+
+    fn write(&mut self, eighth: usize, row: impl Fn(usize) -> [T; HALF]) -> Result<(), Damage> {
+        let ([x, y, z], plane) = (eighth_corner(eighth), self.plane.rows_mut()?);
+        for (slab, rows) in plane.as_chunks_mut::<SIDE>().0[z..][..HALF].iter_mut().enumerate() {
+            for (index, cells) in rows[y..][..HALF].iter_mut().enumerate() {
+                cells[x..][..HALF].copy_from_slice(&row(slab * HALF + index));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn pairs(used: &[Used]) -> Vec<(u16, u16)> {
+    used.iter().map(|used| (used.local, used.node.0)).collect()
 }
 
 /// A cube's ids as a world's. Those that occur are added to `distinct`.
@@ -60,8 +147,7 @@ pub(crate) fn world_ids(
     names: &NameTable,
     distinct: &mut Vec<u16>,
 ) -> Result<Ids, JobError> {
-    let used = census::used(simd, cube, names)?;
-    let pairs: Vec<_> = used.iter().map(|used| (used.local, used.node.0)).collect();
+    let pairs = pairs(&census::used(simd, cube, names)?);
     distinct.extend(pairs.iter().map(|pair| pair.1));
     let mut ids = [0; MapblockPos::CELLS];
     census::translate(&cube.cells.ids, &pairs, &mut ids);

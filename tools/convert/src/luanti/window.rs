@@ -5,30 +5,45 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use voxherd::exec::{Batch, Nothing, Reach, Scope, Work};
 use voxherd::{CellBox, LeafId};
-use voxherd_formats::luanti::{Mapblock, Row};
+use voxherd_formats::luanti::{BlockError, Mapblock, Row};
 use voxherd_storage::{Leaf, MapblockPos};
 
 use super::edit::{Edited, Editing};
 use super::hold_back::HoldBack;
-use super::leaves::{LeafBuilder, ids_of, world_ids};
-use super::read::{Decoder, SMALL_EXTRAS};
+use super::leaves::{LeafBuilder, Survey, ids_of, world_ids};
+use super::read::SMALL_EXTRAS;
 use super::window_plan::{Margin, Turn, Window, Windows};
+use crate::memo::Memo;
 use crate::{Damaged, EditReport, JobError, census};
 
 /// Threads share a window's leaves, so memory does not follow their number.
 const WINDOWS_QUEUED: usize = 1;
 const HOLD_BACK_BYTES: usize = 16 << 20;
 
+/// What windows learn from those before them.
+struct Loader {
+    known: Memo<Result<Arc<Decoded>, BlockError>>,
+    /// Whether decoded blocks are held until they are written. Holding them all drives the leaves
+    /// out of the cache, so when workers touch few, it is faster to decode those again.
+    holds_blocks: AtomicBool,
+}
+
+struct Decoded {
+    block: Mapblock,
+    survey: Survey,
+}
+
 /// A selected block of the core, which may have to be written.
 struct Original<'a> {
     row: &'a Row,
     eighth: usize,
-    /// Unless it is too large to hold a window's worth of.
-    decoded: Option<Arc<Mapblock>>,
+    /// If it is held. A block that is too large to hold a window's worth of never is.
+    decoded: Option<Arc<Decoded>>,
 }
 
 /// One leaf of a window, with what it was made from.
@@ -51,7 +66,8 @@ pub(super) fn run(
     margin: Margin,
     report: &mut EditReport,
 ) -> Result<(), JobError> {
-    let (job, rewrite, decoder) = (editing.job, editing.rewrite, Decoder::new());
+    let (job, rewrite) = (editing.job, editing.rewrite);
+    let loader = Loader { known: Memo::new(), holds_blocks: AtomicBool::new(true) };
     let mut windows = Windows::plan(&rewrite.map, job, margin)?;
     let mut held = HoldBack::new(rewrite.scratch_folder(), HOLD_BACK_BYTES);
     let release = |held: &mut HoldBack, turn: Turn| {
@@ -61,7 +77,7 @@ pub(super) fn run(
         }
         Ok::<_, JobError>(())
     };
-    let work = |window: Window| Ok((window.turn, edit_window(editing, &decoder, &window)?));
+    let work = |window: Window| Ok((window.turn, edit_window(editing, &loader, &window)?));
     let write = |(turn, edited)| {
         held.push(margin.last_reader(turn, job), editing.account(edited, report))?;
         release(&mut held, turn).map(|()| true)
@@ -72,7 +88,7 @@ pub(super) fn run(
 
 fn edit_window(
     editing: &Editing<'_>,
-    decoder: &Decoder,
+    loader: &Loader,
     window: &Window,
 ) -> Result<Edited, JobError> {
     let mut rows_by_leaf = BTreeMap::<LeafId, Vec<(usize, &Row)>>::new();
@@ -81,7 +97,7 @@ fn edit_window(
         rows_by_leaf.entry(leaf).or_default().push((eighth, row));
     }
     let leaves = Vec::from_iter(rows_by_leaf);
-    let load = |(_, rows): &(LeafId, Vec<_>)| load_leaf(editing, decoder, window.core, rows);
+    let load = |(_, rows): &(LeafId, Vec<_>)| load_leaf(editing, loader, window.core, rows);
     let loaded: Vec<Loaded<'_>> = leaves.par_iter().map(load).collect::<Result<_, _>>()?;
 
     let (mut edited, mut batch, mut originals) = (Edited::default(), Batch::default(), Vec::new());
@@ -92,6 +108,8 @@ fn edit_window(
         originals.push(leaf.originals);
     }
     edited.cells_changed = run_workers(editing, window.core, &mut batch)?;
+    let touched = batch.leaves().iter().map(|work| u64::from(work.touched.count_ones()));
+    loader.holds_blocks.store(touched.sum::<u64>() * 3 > edited.blocks, Relaxed);
 
     let blocks = batch.leaves().par_iter().zip(originals).flat_map_iter(|(work, originals)| {
         let touched = originals.into_iter().filter(|block| work.touched >> block.eighth & 1 != 0);
@@ -109,24 +127,48 @@ fn edit_window(
 /// A damaged block is left out, so to its neighbours it is not stored.
 fn load_leaf<'a>(
     editing: &Editing<'_>,
-    decoder: &Decoder,
+    loader: &Loader,
     core: CellBox,
     rows: &[(usize, &'a Row)],
 ) -> Result<Loaded<'a>, JobError> {
     let (mut builder, mut originals, mut damaged) = (LeafBuilder::new(), Vec::new(), Vec::new());
+    let holds_blocks = loader.holds_blocks.load(Relaxed);
     for &(eighth, row) in rows {
         editing.job.check_cancel()?;
         let selected = core.contains(row.pos.corner()) && editing.job.area.touches(row.pos.cells());
-        match decoder.decode(row) {
-            Ok(block) => {
-                builder.add(editing.exec.simd, eighth, &block.cube, editing.exec.names)?;
-                let decoded = Some(block).filter(|block| block.extra_bytes() <= SMALL_EXTRAS);
+        match loader.decode(editing, row)? {
+            Ok(decoded) => {
+                builder.add_surveyed(eighth, &decoded.block.cube, &decoded.survey)?;
+                let decoded = Some(decoded).filter(|decoded| holds_blocks && decoded.is_small());
                 originals.extend(selected.then_some(Original { row, eighth, decoded }));
             }
             Err(error) => damaged.extend(selected.then(|| Damaged::mapblock(row.pos, &error))),
         }
     }
     Ok(Loaded { leaf: builder.finish()?, originals, damaged })
+}
+
+impl Loader {
+    /// Repeated blobs are decoded and surveyed only once.
+    fn decode(
+        &self,
+        editing: &Editing<'_>,
+        row: &Row,
+    ) -> Result<Result<Arc<Decoded>, BlockError>, JobError> {
+        let compute = || match row.decode() {
+            Ok(block) => Survey::of(editing.exec.simd, &block.cube, editing.exec.names)
+                .map(|survey| Ok(Arc::new(Decoded { block, survey }))),
+            Err(error) => Ok(Err(error)),
+        };
+        let blob = row.blob.as_deref().unwrap_or_default();
+        self.known.get(blob, compute, |result| result.as_ref().is_ok_and(|it| it.is_small()))
+    }
+}
+
+impl Decoded {
+    fn is_small(&self) -> bool {
+        self.block.extra_bytes() <= SMALL_EXTRAS
+    }
 }
 
 /// Returns the cells of the core that each worker changed.
@@ -158,9 +200,10 @@ fn change(
     original: Original<'_>,
 ) -> Result<Option<Change>, JobError> {
     let (simd, names, pos) = (editing.exec.simd, editing.exec.names, original.row.pos);
-    let Ok(mut block) =
-        original.decoded.map(Arc::unwrap_or_clone).map_or_else(|| original.row.decode(), Ok)
-    else {
+    let held = original.decoded.map(|decoded| {
+        Arc::try_unwrap(decoded).map_or_else(|shared| shared.block.clone(), |own| own.block)
+    });
+    let Ok(mut block) = held.map_or_else(|| original.row.decode(), Ok) else {
         unreachable!("the same bytes were decoded when the leaf was loaded");
     };
     let (before, after) = (

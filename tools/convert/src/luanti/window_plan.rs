@@ -62,15 +62,23 @@ impl Margin {
 
     /// The last window that reads any block of the window at `turn`.
     pub(super) fn last_reader(self, turn: Turn, job: &Job) -> Turn {
-        let windows = |cells: u32| cells.div_ceil(side(job) as u32) as i32;
+        let size = self.window_size(job);
+        let windows = |reach: [u32; 3], axis: usize| reach[axis].div_ceil(size[axis] as u32) as i32;
         // A window further down reads upwards into this one; one further north or east, backwards.
-        let (low, high) = (self.0.low.map(windows), self.0.high.map(windows));
-        [turn[0] + high[1], turn[1] + low[2], turn[2] + low[0]]
+        let Reach { low, high } = self.0;
+        [turn[0] + windows(high, 1), turn[1] + windows(low, 2), turn[2] + windows(low, 0)]
     }
-}
 
-fn side(job: &Job) -> i32 {
-    job.window as i32 * LeafId::SIZE[0]
+    /// A window's cells along each axis. Most tests look only up and down, and then a window of
+    /// twice the height and half the depth has half the margin to decode.
+    fn window_size(self, job: &Job) -> [i32; 3] {
+        let (side, reads) = (job.window, |axis: usize| self.0.low[axis] + self.0.high[axis] > 0);
+        let leaves = match reads(1) && !reads(2) && side % 2 == 0 {
+            true => [side, side * 2, side / 2],
+            false => [side; 3],
+        };
+        leaves.map(|leaves| leaves as i32 * LeafId::SIZE[0])
+    }
 }
 
 impl<'a> Windows<'a> {
@@ -81,8 +89,9 @@ impl<'a> Windows<'a> {
         margin: Margin,
     ) -> Result<Windows<'a>, JobError> {
         let (mut turns, mut blocks) = (BTreeSet::new(), 0);
+        let size = margin.window_size(job);
         positions(&map.lock(), job, |pos| {
-            let [x, y, z] = pos.corner().to_array().map(|part| part.div_euclid(side(job)));
+            let [x, y, z] = [0, 1, 2].map(|i| pos.corner().to_array()[i].div_euclid(size[i]));
             turns.insert([-y, z, x]);
             blocks += 1;
         })?;
@@ -99,13 +108,14 @@ impl<'a> Windows<'a> {
             let Some(turn @ [down, z, x]) = self.turns.pop_first() else {
                 return Ok(None);
             };
-            let corner = CellPos::from([x, -down, z].map(|part| part * side(self.job)));
-            let core = CellBox::cube(corner, side(self.job));
+            let size = self.margin.window_size(self.job);
+            let corner = CellPos::new(x * size[0], -down * size[1], z * size[2]);
+            let core = CellBox::new(corner, corner.offset(size.map(|cells| cells - 1)));
             if let Some(rows) = self.read(core, MAX_STORED_BYTES)? {
                 return Ok(Some(Window { turn, core, rows }));
             }
             let leaf = LeafId::SIZE[0];
-            let steps = points([0; 3], [self.job.window as i32 - 1; 3]);
+            let steps = points([0; 3], size.map(|cells| cells / leaf - 1));
             self.pieces = steps
                 .map(|step| (turn, CellBox::cube(corner.offset(step.map(|s| s * leaf)), leaf)))
                 .collect();
