@@ -1,0 +1,154 @@
+"""The measurements. Each checks its answer, and returns a row of plain values."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import worlds
+from measure import BenchError, Command, Cost, note, run_all, run_json, typical
+
+Row = dict[str, Any]
+
+WINTER = Path(__file__).resolve().parents[2] / "tools/convert/rules/winter.toml"
+
+
+@dataclass(frozen=True)
+class Bench:
+    voxherd: Path
+    world: Path
+    scratch: Path
+
+    def nodes(self, world: Path) -> dict[str, int]:
+        return dict(run_json([self.voxherd, "count", world])[1]["nodes"])
+
+    def replace(self, mapeditr: Path, runs: int) -> Row:
+        pairs = {"default:stone": "default:desert_stone"}
+        row = self.beside_mapeditr(mapeditr, pairs, runs, runs)
+        return {"name": "replace", "work": "stone to desert stone", "target": 5, **row}
+
+    def rename_20(self, mapeditr: Path, runs: int, mapeditr_runs: int) -> Row:
+        nodes = self.nodes(self.world)
+        names = sorted(set(nodes) - {"air", "ignore"}, key=lambda name: (-nodes[name], name))
+        pairs = {name: f"renamed:{name.replace(':', '_')}" for name in names[:20]}
+        row = self.beside_mapeditr(mapeditr, pairs, runs, mapeditr_runs)
+        work = f"the {len(pairs)} commonest nodes renamed"
+        return {"name": "rename_20", "work": work, "target": 25, **row}
+
+    def beside_mapeditr(
+        self, mapeditr: Path, pairs: dict[str, str], our_runs: int, their_runs: int
+    ) -> Row:
+        """Both tools in turn, each time on a fresh copy. MapEditr takes one pair at a time."""
+        copy = self.scratch / "copy"
+        arguments = [f"{old}={new}" for old, new in pairs.items()]
+        tools: dict[str, tuple[int, Sequence[Command]]] = {
+            "voxherd": (our_runs, [[self.voxherd, "replace", copy, *arguments, "--in-place"]]),
+            "mapeditr": (
+                their_runs,
+                [[mapeditr, "--yes", copy, "replacenodes", *pair] for pair in pairs.items()],
+            ),
+        }
+        before = self.nodes(self.world)
+        if not pairs.keys() & before.keys():
+            raise BenchError(f"{self.world} has none of the nodes to replace")
+        expected: dict[str, int] = {}
+        for name, cells in before.items():
+            expected[pairs.get(name, name)] = expected.get(pairs.get(name, name), 0) + cells
+
+        row: Row = {}
+        costs: dict[str, list[Cost]] = {tool: [] for tool in tools}
+        for turn in range(max(our_runs, their_runs)):
+            for tool, (runs, commands) in tools.items():
+                if turn >= runs:
+                    continue
+                worlds.fresh_copy(self.world, copy)
+                costs[tool].append(run_all(commands))
+                note(f"{tool}, run {turn + 1} of {runs}: {costs[tool][-1].wall_seconds:.2f} s")
+                if turn == runs - 1:
+                    if self.nodes(copy) != expected:
+                        raise BenchError(f"the node counts after {tool} are not the expected ones")
+                    blob_bytes, file_bytes = worlds.sizes(copy)
+                    row[tool] = {
+                        **summary(costs[tool]),
+                        "blob_bytes": blob_bytes,
+                        "file_bytes": file_bytes,
+                    }
+        ours, theirs = row["voxherd"], row["mapeditr"]
+        return {
+            **row,
+            "ratio": theirs["wall_seconds"] / ours["wall_seconds"],
+            "blob_ratio": ours["blob_bytes"] / theirs["blob_bytes"],
+            "file_ratio": ours["file_bytes"] / theirs["file_bytes"],
+        }
+
+    def voxelmanip(self) -> Row:
+        copy = worlds.fresh_copy(self.world, self.scratch / "copy")
+        note("timing a VoxelManip worker")
+        worlds.run_mod(copy, "voxelmanip")
+        result = json.loads((copy / "result.json").read_text())
+        if "error" in result:
+            raise BenchError(result["error"])
+        visits = result["visits"]
+        if any(visit["cells"] != result["grass"] for visit in visits):
+            raise BenchError("the VoxelManip worker changed the wrong number of cells")
+        phases = ["read", "loop", "write"]
+        seconds = statistics.median(sum(visit[phase] for phase in phases) for visit in visits)
+        luanti = {
+            "seconds": seconds,
+            **{f"{p}_seconds": statistics.median(visit[p] for visit in visits) for p in phases},
+            "visits": len(visits),
+            "cells_changed": int(result["grass"]),
+            "corner": [int(part) for part in result["corner"]],
+        }
+        work = "dirt_with_grass to dirt_with_snow and back, on one loaded 80³ surface chunk"
+        row = {"name": "voxelmanip", "work": work, "target": 100, "luanti": luanti}
+        try:
+            rate = self.pipeline_rate()
+        except BenchError as error:
+            return {**row, "voxherd": None, "ratio": None, "missing": str(error)}
+        return {**row, "voxherd": {"chunks_per_second": rate}, "ratio": rate * seconds}
+
+    def pipeline_rate(self) -> float:
+        note("running voxherd bench")
+        for result in run_json([self.voxherd, "bench", "--quick"])[1]["results"]:
+            if result["name"] == "pipeline_replace" and "chunks_per_second" in result:
+                return float(result["chunks_per_second"])
+        raise BenchError("`voxherd bench` has no row pipeline_replace with chunks_per_second")
+
+    def scaling(self, large: Path, origin: str, runs: int) -> Row:
+        sources = {"small": self.world, "large": large}
+        blocks = {
+            size: run_json([self.voxherd, "check", world])[1]["blocks"]
+            for size, world in sources.items()
+        }
+        costs: dict[str, list[Cost]] = {size: [] for size in sources}
+        changed: dict[str, set[int]] = {size: set() for size in sources}
+        for turn in range(runs):
+            for size, source in sources.items():
+                copy = worlds.fresh_copy(source, self.scratch / "copy")
+                cost, report = run_json([self.voxherd, "apply", copy, WINTER, "--in-place"])
+                note(f"{size} world, run {turn + 1} of {runs}: {cost.wall_seconds:.2f} s")
+                costs[size].append(cost)
+                changed[size].add(report["cells_changed"])
+        row: Row = {"name": "scaling", "work": WINTER.name, "large_world": origin}
+        for size in sources:
+            if len(changed[size]) != 1 or 0 in changed[size]:
+                raise BenchError(f"the runs on the {size} world changed {changed[size]} cells")
+            cost = typical(costs[size])
+            row[size] = {
+                **summary(costs[size]),
+                "blocks": blocks[size],
+                "cells_changed": changed[size].pop(),
+                "wall_us_per_block": cost.wall_seconds / blocks[size] * 1e6,
+                "cpu_us_per_block": cost.cpu_seconds / blocks[size] * 1e6,
+            }
+        ratio = row["large"]["wall_us_per_block"] / row["small"]["wall_us_per_block"]
+        return {**row, "ratio": ratio}
+
+
+def summary(costs: Sequence[Cost]) -> Row:
+    return {**asdict(typical(costs)), "runs": [cost.wall_seconds for cost in costs]}

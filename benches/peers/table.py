@@ -1,0 +1,70 @@
+"""Rows as text."""
+
+from __future__ import annotations
+
+from rows import Row
+
+COST_HEADINGS = f"{'':10}{'runs':>5}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}"
+
+
+def describe(row: Row) -> str:
+    lines = {"voxelmanip": beside_luanti, "scaling": scaling}.get(row["name"], beside_mapeditr)(row)
+    return "\n  ".join([f"{row['name']}: {row['work']}", *lines])
+
+
+def beside_mapeditr(row: Row) -> list[str]:
+    return [
+        f"{COST_HEADINGS}{'blob bytes':>14}{'file bytes':>14}",
+        *(
+            f"{cost(name, side)}{side['blob_bytes']:>14,}{side['file_bytes']:>14,}"
+            for name, side in [("voxherd", row["voxherd"]), ("MapEditr", row["mapeditr"])]
+        ),
+        speed(row),
+        f"blobs {row['blob_ratio'] - 1:+.1%} and file {row['file_ratio'] - 1:+.1%} "
+        f"(at most +10%: {verdict(max(row['blob_ratio'], row['file_ratio']) <= 1.1)}); "
+        "the node counts agree",
+    ]
+
+
+def beside_luanti(row: Row) -> list[str]:
+    luanti = row["luanti"]
+    phases = ", ".join(f"{p} {luanti[f'{p}_seconds'] * 1e3:.1f}" for p in ["read", "loop", "write"])
+    theirs = (
+        f"Luanti    {luanti['seconds'] * 1e3:.3f} ms a chunk ({phases}), "
+        f"median of {luanti['visits']} visits that change {luanti['cells_changed']:,} cells"
+    )
+    if row["voxherd"] is None:
+        return [theirs, f"voxherd   not measured: {row['missing'].splitlines()[0]}"]
+    ours = f"voxherd   {1e3 / row['voxherd']['chunks_per_second']:.3f} ms a chunk"
+    return [theirs, f"{ours} (pipeline_replace of `voxherd bench --quick`)", speed(row)]
+
+
+def scaling(row: Row) -> list[str]:
+    peak = max(row["small"]["peak_mib"], row["large"]["peak_mib"])
+    return [
+        f"{COST_HEADINGS}{'blocks':>11}{'wall µs/block':>15}{'CPU µs/block':>14}",
+        *(
+            f"{cost(size, side)}{side['blocks']:>11,}"
+            f"{side['wall_us_per_block']:>15.1f}{side['cpu_us_per_block']:>14.1f}"
+            for size, side in [("small", row["small"]), ("large", row["large"])]
+        ),
+        f"the large world is {row['large_world']}",
+        f"time per block {row['ratio'] - 1:+.1%} (at most +25%: {verdict(row['ratio'] <= 1.25)}); "
+        f"memory {peak:.0f} MiB (at most 256: {verdict(peak <= 256)})",
+    ]
+
+
+def cost(name: str, side: Row) -> str:
+    return (
+        f"{name:10}{len(side['runs']):>5}{side['wall_seconds']:>9.2f}"
+        f"{side['cpu_seconds']:>9.2f}{side['peak_mib']:>10.0f}"
+    )
+
+
+def speed(row: Row) -> str:
+    met = verdict(row["ratio"] >= row["target"])
+    return f"{row['ratio']:.2f} times as fast (target {row['target']}: {met})"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "missed"
