@@ -8,4 +8,5 @@ mod crashes;
 mod damage;
 mod failures;
 mod files;
+mod fixture;
 mod kill;
