@@ -134,7 +134,7 @@ fn at_every_moment_of_a_workload_that_spills() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "slow: the same with many more seeds"]
 fn at_every_moment_of_many_workloads() {
     for seed in 10..40 {
         let unwritten = [Unwritten::Ignore, Unwritten::Air][seed % 2];

@@ -54,7 +54,8 @@ fn a_killed_writer_leaves_the_last_or_the_next_commit() {
                 .stdout(Stdio::piped())
                 .spawn()
                 .unwrap();
-            let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().flatten();
+            let mut lines =
+                BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
             assert!(lines.any(|line| line == "started"));
             let mut commits =
                 lines.filter_map(|line| line.strip_prefix("committed ")?.parse::<u64>().ok());

@@ -212,7 +212,7 @@ fn random_edits_in_the_highest_corner_of_the_world() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "slow: the same with many more seeds"]
 fn many_random_edits() {
     (10..70).for_each(|seed| random_edits(seed, -32, NodeId(seed as u16 % 2)));
 }
