@@ -115,9 +115,9 @@ class Bench:
     def pipeline_rate(self) -> float:
         note("running voxherd bench")
         for result in run_json([self.voxherd, "bench", "--quick"])[1]["results"]:
-            if result["name"] == "pipeline_replace" and "chunks_per_second" in result:
-                return float(result["chunks_per_second"])
-        raise BenchError("`voxherd bench` has no row pipeline_replace with chunks_per_second")
+            if result["name"] == "pipeline_replace":
+                return float(result["per_second"])
+        raise BenchError("`voxherd bench` has no row pipeline_replace")
 
     def scaling(self, large: Path, origin: str, runs: int) -> Row:
         sources = {"small": self.world, "large": large}

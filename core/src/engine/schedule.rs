@@ -61,11 +61,7 @@ impl Schedule {
     }
 
     pub(super) fn workable_count(&self) -> usize {
-        self.pages
-            .iter()
-            .flat_map(|page| page.tiers[0].0)
-            .map(|word| word.count_ones() as usize)
-            .sum()
+        self.pages.iter().map(|page| page.tiers[0].count()).sum()
     }
 
     /// A chunk whose tier rises has arrived, and is scanned at once.

@@ -155,7 +155,7 @@ impl Draft {
         leaf.share_sides(old);
         let mut masks = None;
         if self.remask.contains(&id) {
-            let sides = self.now.side_masks(id, &leaf)?;
+            let sides = self.now.side_masks(id, &leaf, &self.now)?;
             // Masks follow from the cells, so damaged ones are simply replaced.
             let changed =
                 old.sides().map_or(Mask::FULL, |old| difference::sides(old, sides.as_deref()));

@@ -9,7 +9,7 @@ use voxherd_kernels::{FACES, Halo, Mask, SIDE};
 use voxherd_storage::Leaf;
 
 use super::{Faces, NodeDef, NodeDefs, Snapshot};
-use crate::exec::{IdCache, narrow_to_nodes};
+use crate::exec::{IdCache, Surroundings, narrow_to_nodes};
 use crate::{Damage, LeafId, Name, NodeId};
 
 /// The definitions, and what they come to for each id.
@@ -95,12 +95,19 @@ impl Snapshot {
 
     /// The side masks that `leaf` would have at `id`; `None` if no face is exposed.
     #[doc(hidden)]
-    pub fn side_masks(&self, id: LeafId, leaf: &Leaf) -> Result<Option<Box<[Mask; 6]>>, Damage> {
+    pub fn side_masks(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        around: &dyn Surroundings,
+    ) -> Result<Option<Box<[Mask; 6]>>, Damage> {
         if !leaf.summary().iter().any(|&id| self.shape(id).is_visible()) {
             return Ok(None);
         }
-        let beside =
-            FACES.map(|step| id.beside(step).map_or(&*self.blank, |id| self.leaf_or_blank(id)));
+        let mut beside = [&*self.blank; 6];
+        for (leaf, step) in beside.iter_mut().zip(FACES) {
+            *leaf = id.beside(step).map_or(Ok(None), |id| around.leaf(id))?.unwrap_or(leaf);
+        }
         let mut classes = Vec::new();
         for &id in beside.iter().chain([&leaf]).flat_map(|leaf| leaf.summary()) {
             let class = self.shape(id).class();

@@ -92,6 +92,12 @@ impl Bits {
         *word = *word & !(1 << bit) | u64::from(member) << bit;
     }
 
+    /// How many chunks are in the set.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The chunks in the set, given that it is of `page`.
     pub fn indices(self, page: usize) -> impl Iterator<Item = ChunkIndex> {
         self.0.into_iter().enumerate().flat_map(move |(word, mut left)| {

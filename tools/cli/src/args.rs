@@ -161,6 +161,11 @@ Examples:
         #[command(subcommand)]
         action: LabelAction,
     },
+    /// Measure throughput, each row beside a baseline in the same run
+    #[command(
+        after_help = "Examples:\n  voxherd bench --quick\n  voxherd bench --world my_world --only neighbour --json"
+    )]
+    Bench(BenchArgs),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  source <(voxherd completions bash)")]
     Completions {
@@ -234,6 +239,19 @@ pub(crate) struct LabelEdit {
     pub(crate) all: bool,
     #[command(flatten)]
     pub(crate) output: Output,
+}
+
+#[derive(Args)]
+pub(crate) struct BenchArgs {
+    /// Measure each row for half a second instead of four
+    #[arg(long)]
+    pub(crate) quick: bool,
+    /// Work on a copy of a real world's --area, or of the land around its origin
+    #[arg(long, value_name = "WORLD")]
+    pub(crate) world: Option<PathBuf>,
+    /// Measure only this row; may be given several times
+    #[arg(long, value_name = "ROW", value_parser = Vec::from_iter(voxherd_bench::ROWS.iter().map(|row| row.0)))]
+    pub(crate) only: Vec<String>,
 }
 
 /// How a rule file is run.

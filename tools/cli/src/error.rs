@@ -24,6 +24,8 @@ pub(crate) enum CliError {
     Rules(#[from] RuleError),
     #[error(transparent)]
     Job(#[from] JobError),
+    #[error(transparent)]
+    Bench(#[from] voxherd_bench::BenchError),
     /// A failure that the command has put in its own JSON.
     #[error(transparent)]
     Reported(JobError),

@@ -1,5 +1,6 @@
 //! Each command: from its arguments to a job, and from the job's result to the console.
 
+mod bench;
 mod convert;
 mod edit;
 mod find;
@@ -18,7 +19,7 @@ use crate::error::{CliError, Status};
 use crate::signals;
 
 pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
-    let job = &job(&cli.shared, console)?;
+    let job = &mut job(&cli.shared, console)?;
     match cli.command {
         Command::Demo { dir } => edit::demo(&dir, job, console),
         Command::Apply { world, rules, options, output } => {
@@ -35,6 +36,7 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
         }
         Command::Convert(args) => convert::convert(&args, job, console),
         Command::Labels { store, action } => labels::labels(&store, &action, job, console),
+        Command::Bench(args) => bench::bench(&args, job, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "voxherd", &mut script);

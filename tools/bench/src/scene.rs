@@ -1,0 +1,200 @@
+//! The land that the rows work on: generated, or copied from a real world.
+
+use voxherd::{
+    CellBox, ChunkId, Faces, LeafId, Name, NewChunk, NodeDef, NodeDefs, NodeId, Simd, Snapshot,
+    Terrain, World, WorldOptions,
+};
+use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
+use voxherd_kernels::{CELLS, FACES};
+use voxherd_storage::{Area, Leaf, View};
+
+use crate::BenchError;
+
+/// 8 x 2 x 8 chunks around the origin.
+const LAND: CellBox = CellBox::cube(voxherd::CellPos::new(-352, -112, -352), 640);
+const HEIGHTS: [i32; 2] = [-112, 47];
+/// Of a real world, no more than this is copied.
+const MAX_LEAVES: usize = 8192;
+
+/// Some land in memory, and the parts of it that rows pick.
+pub struct Scene {
+    /// The land.
+    pub world: Snapshot,
+    /// The surface leaf that is richest in ground, water, foliage and air, with all six neighbours.
+    pub surface: LeafId,
+    /// The leaf with air in it, and the node there, whose share of the cells is nearest to a third.
+    pub(crate) third: (LeafId, NodeId),
+    /// The chunks that exist whole.
+    pub(crate) chunks: Vec<ChunkId>,
+    pub(crate) threads: usize,
+}
+
+fn default_area() -> CellBox {
+    CellBox::new([LAND.min().x, HEIGHTS[0], LAND.min().z], [LAND.max().x, HEIGHTS[1], LAND.max().z])
+}
+
+impl Scene {
+    /// The built-in terrain.
+    pub fn generated(job: &Job) -> Result<Scene, BenchError> {
+        let mut world = WorldOptions::new().simd(job.simd).in_memory()?;
+        let (terrain, grid) = (Terrain::new(12, world.names())?, world.chunk_grid());
+        for chunk in grid.chunks_in(default_area()) {
+            let mut chunk = NewChunk::new(grid, chunk)?;
+            terrain.fill(chunk.volume_mut());
+            world.write_volume(chunk.volume())?;
+        }
+        Scene::of(world, job)
+    }
+
+    /// The job's area of a real world, or else the land around its origin.
+    pub fn from_world(source: &WorldPath, job: &mut Job) -> Result<Scene, BenchError> {
+        let area = job.area.bounds().unwrap_or_else(default_area);
+        let scratch = tempfile::tempdir()?;
+        let store = match source {
+            WorldPath::Store(folder) => folder.clone(),
+            _ => {
+                job.area = Area::Inside(area);
+                let conversion =
+                    Conversion { to: Kind::Store, edit: None, nodes: None, tile: None };
+                convert(source, &scratch.path().join("store"), job, conversion)?;
+                scratch.path().join("store")
+            }
+        };
+        let stored = WorldOptions::new().open_read_only(store)?;
+        let ids =
+            stored.leaf_ids().into_iter().filter(|id| area.intersection(id.cells()).is_some());
+        Scene::of(
+            copy(&stored, ids.take(MAX_LEAVES), WorldOptions::new().simd(job.simd).in_memory()?)?,
+            job,
+        )
+    }
+
+    /// A world of its own with the same land.
+    pub(crate) fn copy_into(&self, world: World) -> Result<World, BenchError> {
+        copy(&self.world, self.world.leaf_ids().into_iter(), world)
+    }
+
+    pub(crate) fn simd(&self) -> Simd {
+        self.world.simd()
+    }
+
+    /// A leaf that shares no array with the scene's.
+    pub(crate) fn leaf(&self, id: LeafId) -> Result<Leaf, BenchError> {
+        unshared(self.world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?)
+    }
+
+    pub(crate) fn name(&self, node: NodeId) -> Name {
+        self.world.names().name(node).unwrap_or_else(|| "ignore".into())
+    }
+
+    fn of(mut world: World, job: &Job) -> Result<Scene, BenchError> {
+        if world.node_defs().iter().next().is_none() {
+            world.set_node_defs(guessed_defs(&world.names().to_vec()))?;
+        }
+        let is_whole = |id: Option<LeafId>| {
+            id.and_then(|id| world.leaf(id)).is_some_and(|leaf| leaf.summary()[0] != NodeId::IGNORE)
+        };
+        let (mut richest, mut nearest) = (None, None);
+        for id in world
+            .leaf_ids()
+            .into_iter()
+            .filter(|&id| FACES.iter().all(|&step| is_whole(id.beside(step))))
+        {
+            let counts = counts(&world, id)?;
+            let def = |node| {
+                world.names().name(node).and_then(|name| world.node_defs().get(name).cloned())
+            };
+            let in_group = |group: Option<&str>| {
+                let members = counts.iter().filter(|(node, _)| {
+                    *node != NodeId::AIR
+                        && def(*node).and_then(|d| d.transparency_group).as_deref() == group
+                });
+                members.map(|(_, cells)| cells).sum::<usize>()
+            };
+            if counts.len() >= 4 && counts[0].0 == NodeId::AIR {
+                let kinds = [None, Some("water"), Some("foliage")].map(in_group);
+                richest = richest.max(Some((
+                    kinds.iter().map(|&cells| cells.min(500)).sum::<usize>(),
+                    counts.len(),
+                    id,
+                )));
+                let thirds =
+                    counts[1..].iter().map(|&(node, cells)| (cells.abs_diff(CELLS / 3), id, node));
+                nearest = nearest.into_iter().chain(thirds).min();
+            }
+        }
+        let ((_, _, surface), (_, leaf, node)) =
+            richest.zip(nearest).ok_or(BenchError::Unsuitable("surface"))?;
+        let grid = world.chunk_grid();
+        let mut chunks: Vec<ChunkId> =
+            world.leaf_ids().into_iter().map(|id| grid.chunk_of_eighth(id, 0)).collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        chunks.retain(|&chunk| {
+            world
+                .read(grid.cells(chunk))
+                .is_ok_and(|cells| !cells.nodes().contains(&NodeId::IGNORE))
+        });
+        if chunks.is_empty() {
+            return Err(BenchError::Unsuitable("whole chunk"));
+        }
+        Ok(Scene {
+            world: world.snapshot(),
+            surface,
+            third: (leaf, node),
+            chunks,
+            threads: job.threads(),
+        })
+    }
+}
+
+/// The nodes of a leaf, each with its cells.
+pub(crate) fn counts(world: &Snapshot, id: LeafId) -> Result<Vec<(NodeId, usize)>, BenchError> {
+    let leaf = world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?;
+    let view = leaf.ids().view()?;
+    let cells =
+        |id| if let View::Rows(rows) = view { world.simd().count_id(rows, id) } else { CELLS };
+    Ok(leaf.summary().iter().map(|&id| (NodeId(id), cells(id))).collect())
+}
+
+/// With its ids on the heap and its own, so that a kernel writes them in place.
+pub(crate) fn unshared(leaf: &Leaf) -> Result<Leaf, BenchError> {
+    let (mut leaf, mut ids) = (leaf.clone(), leaf.ids().clone());
+    ids.rows_mut()?;
+    leaf.set_ids(ids, leaf.summary().to_vec());
+    Ok(leaf)
+}
+
+/// `world` must be new, so that it gives the names the same ids.
+fn copy(
+    from: &Snapshot,
+    ids: impl Iterator<Item = LeafId>,
+    mut world: World,
+) -> Result<World, BenchError> {
+    from.names().to_vec().iter().try_for_each(|name| world.names().register(name).map(drop))?;
+    world.set_node_defs(from.node_defs().clone())?;
+    let leaves = ids.filter_map(|id| Some(unshared(from.stored_leaf(id)?).map(|leaf| (id, leaf))));
+    world.put_leaves(leaves.collect::<Result<Vec<_>, _>>()?)?;
+    Ok(world)
+}
+
+/// A world does not store its definitions, so water, foliage, plants and snow are known by name.
+fn guessed_defs(names: &[Name]) -> NodeDefs {
+    let guess = |name: &Name| {
+        let text = name.to_text();
+        let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        match () {
+            () if has(&["water"]) => Some(NodeDef::cube().transparent(Some("water"))),
+            () if has(&["leaves", "needles"]) => Some(NodeDef::cube().transparent(Some("foliage"))),
+            () if has(&["grass_", "fern", "flower", "shrub"]) => {
+                Some(NodeDef::partial(Faces::NONE))
+            }
+            () => None,
+        }
+    };
+    let snow = NodeDefs::new().define("bench:snow", NodeDef::partial(Faces::DOWN));
+    names
+        .iter()
+        .filter_map(|name| Some((name, guess(name)?)))
+        .fold(snow, |defs, (name, def)| defs.define(name.clone(), def))
+}
