@@ -109,8 +109,17 @@ pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
 
 /// The most memory that this process has held, in bytes, where the system tells.
 pub fn peak_memory() -> Option<u64> {
+    status_bytes("VmHWM:")
+}
+
+/// The memory that this process holds now and no file backs, in bytes, where the system tells.
+pub fn heap_memory() -> Option<u64> {
+    status_bytes("RssAnon:")
+}
+
+fn status_bytes(key: &str) -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(key))?;
     Some(line.trim().strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
 }
 
