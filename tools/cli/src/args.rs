@@ -148,6 +148,16 @@ Examples:
   voxherd convert my_store winter_world --to luanti --rules winter.toml
   voxherd convert arena.lvl maps --to store --tile 1,0,0")]
     Convert(ConvertArgs),
+    /// Run the live engine in a 20 Hz server loop, with moving players on generated terrain
+    #[command(after_help = "\
+Examples:
+  voxherd simulate --players 20 --seconds 30 --realtime
+  voxherd simulate --players 4 --seconds 120 --lockstep --seed 7 --json
+  voxherd simulate --players 100 --seconds 60 --rules my_rules.toml --store my_store
+
+Players stay in --area, which by default is -1024,-112,-1024:1023,47,1023.
+By default --threads leaves one core to the loop.")]
+    Simulate(SimulateArgs),
     /// List and edit the labels of a store
     #[command(after_help = "\
 Examples:
@@ -196,6 +206,34 @@ pub(crate) struct ConvertArgs {
     /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::tile)]
     pub(crate) tile: Option<TileId>,
+}
+
+#[derive(Args)]
+pub(crate) struct SimulateArgs {
+    /// How many players walk, gather, dig and teleport
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
+    pub(crate) players: u32,
+    /// How long to run for, at 20 ticks a game second
+    #[arg(long, value_name = "GAME_SECONDS", value_parser = value_parser!(u32).range(..=1_000_000))]
+    pub(crate) seconds: u32,
+    /// Seeds the terrain, the players and the chance rolls
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// The rule file [default: 14 workers of seasons, grass, fruit and moss]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) rules: Option<PathBuf>,
+    /// Keep the world in this store, and continue it if it exists [default: in memory]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) store: Option<PathBuf>,
+    /// Drain after every tick, so that the digest depends only on the inputs
+    #[arg(long)]
+    pub(crate) lockstep: bool,
+    /// Sleep to a real 20 Hz, as a server does [default: flat out]
+    #[arg(long)]
+    pub(crate) realtime: bool,
+    /// Generate the whole area before the clock starts
+    #[arg(long)]
+    pub(crate) pregenerate: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -164,10 +164,10 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
 struct Bar(ProgressBar);
 
 impl Progress for Bar {
-    fn start(&self, phase: &'static str, total: Option<u64>) {
+    fn start(&self, phase: &'static str, total: Option<u64>, unit: &'static str) {
         let template = match total {
             Some(_) => {
-                "{msg:10} {wide_bar} {human_pos}/{human_len} blocks, {per_sec:0}, {eta} left"
+                "{msg:10} {wide_bar} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left"
             }
             None => "{msg:10} {spinner} {elapsed}",
         };
@@ -175,6 +175,7 @@ impl Progress for Bar {
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
         self.0.set_message(phase);
+        self.0.set_prefix(unit);
         self.0.set_length(total.unwrap_or(0));
         self.0.reset();
         self.0.enable_steady_tick(Duration::from_millis(200));

@@ -60,6 +60,8 @@ pub enum JobError {
     Usage(&'static str),
     #[error("interrupted")]
     Cancelled,
+    #[error("interrupted; {} holds the simulation's last commit", .0.display())]
+    SimulationStopped(PathBuf),
     #[error("cannot {doing} {}: {source}", path.display())]
     Io { doing: &'static str, path: PathBuf, source: io::Error },
     #[error("cannot write the results: {0}")]

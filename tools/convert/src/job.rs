@@ -28,10 +28,10 @@ pub struct Job {
 
 /// Shows how far a job is.
 pub trait Progress: Send + Sync {
-    /// A phase begins, of `total` mapblocks if that is known.
-    fn start(&self, phase: &'static str, total: Option<u64>);
-    /// More mapblocks are done.
-    fn advance(&self, blocks: u64);
+    /// A phase begins, of `total` units, such as blocks, if that is known.
+    fn start(&self, phase: &'static str, total: Option<u64>, unit: &'static str);
+    /// More units are done.
+    fn advance(&self, units: u64);
 }
 
 impl Job {
@@ -64,7 +64,16 @@ impl Job {
     }
 
     pub(crate) fn start(&self, phase: &'static str, total: Option<u64>) {
-        self.progress.iter().for_each(|progress| progress.start(phase, total));
+        self.start_counting(phase, total, "blocks");
+    }
+
+    pub(crate) fn start_counting(
+        &self,
+        phase: &'static str,
+        total: Option<u64>,
+        unit: &'static str,
+    ) {
+        self.progress.iter().for_each(|progress| progress.start(phase, total, unit));
     }
 
     pub(crate) fn advance(&self, blocks: u64) {

@@ -6,6 +6,7 @@ mod edit;
 mod find;
 mod labels;
 mod read;
+mod simulate;
 
 use std::io::{self, Write};
 
@@ -35,6 +36,7 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
             read::render(&world, &output, max_size, job, console)
         }
         Command::Convert(args) => convert::convert(&args, job, console),
+        Command::Simulate(args) => simulate::simulate(args, &cli.shared, job, console),
         Command::Labels { store, action } => labels::labels(&store, &action, job, console),
         Command::Bench(args) => bench::bench(&args, job, console),
         Command::Completions { shell } => {
