@@ -160,3 +160,55 @@ pub(crate) fn ids_of(leaf: &Leaf, eighth: usize) -> Result<Ids, Damage> {
     leaf.ids().view()?.copy_eighth(eighth, &mut ids);
     Ok(ids)
 }
+
+#[cfg(test)]
+mod tests {
+    use voxherd::Name;
+    use voxherd_kernels::{CELLS, cell_at, eighth_of};
+    use voxherd_storage::Cell;
+
+    use super::*;
+
+    /// Each of the three planes is all 0, all of another value, or mixed.
+    fn cube(kind: usize) -> Cube {
+        let value = |kind: usize, cell: usize| [0, 2, cell * cell / 7 % 3][kind % 3];
+        let mut cube = Cube::filled("air".into());
+        cube.names.extend(["ignore", "stone"].map(Name::from));
+        for cell in 0..MapblockPos::CELLS {
+            cube.cells.ids[cell] = value(kind, cell) as u16;
+            cube.cells.light[cell] = value(kind / 3, cell) as u8;
+            cube.cells.param2[cell] = value(kind / 9, cell) as u8;
+        }
+        cube
+    }
+
+    #[test]
+    fn a_leaf_has_the_cells_of_its_cubes_whichever_planes_are_uniform() {
+        let (simd, names) = (Simd::detect().unwrap(), NameTable::default());
+        for (kind, step, present) in (0..27)
+            .flat_map(|kind| [(kind, 0, 0xff), (kind, 0, 0b0110_0010), (kind, 5, 0b1111_1011)])
+        {
+            let cubes = Vec::from_iter((0..8).map(|eighth| cube(kind + step * eighth)));
+            let mut builder = LeafBuilder::new();
+            eighths(present).for_each(|at| builder.add(simd, at, &cubes[at], &names).unwrap());
+            let (leaf, mut summary) = (builder.finish().unwrap(), Vec::new());
+            for index in 0..CELLS {
+                let (eighth, [x, y, z]) = (eighth_of(cell_at(index)), cell_at(index));
+                let (cube, cell) = (&cubes[eighth], z % 16 * 256 + y % 16 * 16 + x % 16);
+                let expected = match present >> eighth & 1 {
+                    0 => Cell::from(NodeId::IGNORE),
+                    _ => Cell {
+                        node: names.id(cube.name_at(cell)).unwrap(),
+                        light: cube.cells.light[cell],
+                        param2: cube.cells.param2[cell],
+                    },
+                };
+                assert_eq!(leaf.cell(index).unwrap(), expected);
+                summary.push(expected.node.0);
+            }
+            summary.sort_unstable();
+            summary.dedup();
+            assert_eq!((leaf.summary(), leaf.present), (&summary[..], present));
+        }
+    }
+}

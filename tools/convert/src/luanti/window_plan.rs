@@ -139,3 +139,41 @@ impl<'a> Windows<'a> {
         Ok(Some(rows))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use voxherd_formats::luanti::Layout;
+    use voxherd_storage::MapblockPos;
+
+    use super::*;
+
+    #[test]
+    fn windows_of_any_shape_cover_each_block_once_and_know_their_last_reader() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut map = SqliteMap::create(&folder.path().join("map"), Layout::Pos).unwrap();
+        let blocks = Vec::from_iter(points([-2, -18, -5], [4, 9, 4]).map(MapblockPos::from));
+        blocks.iter().for_each(|&pos| map.insert(pos, &[]).unwrap());
+        let (map, mut job) = (Mutex::new(map), Job::new(None).unwrap());
+        let reaches = [([0, 2, 0], [0, 1, 0]), ([70, 0, 0], [0, 40, 0]), ([1, 1, 40], [1; 3])];
+        for (side, (low, high)) in (1..=4).flat_map(|side| reaches.map(|reach| (side, reach))) {
+            job.window = side;
+            let margin = Margin(Reach { low, high });
+            let mut plan = Windows::plan(&map, &job, margin).unwrap();
+            let windows = Vec::from_iter(std::iter::from_fn(|| plan.next().unwrap()));
+            for reader in &windows {
+                let around = margin.around(reader.core);
+                let near = blocks.iter().filter(|pos| around.intersection(pos.cells()).is_some());
+                assert_eq!(reader.rows.len(), near.count());
+                for row in &reader.rows {
+                    let owners = windows.iter().filter(|it| it.core.contains(row.pos.corner()));
+                    let [owner] = Vec::from_iter(owners)[..] else { panic!("{}", row.pos) };
+                    assert!(reader.turn <= margin.last_reader(owner.turn, &job));
+                }
+            }
+            let owned = |window: &Window| {
+                window.rows.iter().filter(|row| window.core.contains(row.pos.corner())).count()
+            };
+            assert_eq!(windows.iter().map(owned).sum::<usize>(), blocks.len());
+        }
+    }
+}
