@@ -41,6 +41,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         bench("in_range", &mut |out| simd.in_range(&*light, sunlit, &mut out.0));
         bench("replace_2", &mut |_| _ = black_box(simd.replace(&mut scratch_ids, &swap)));
         bench("replace_where_2", &mut |_| simd.replace_where(&mut scratch_ids, &swap, &in_air));
+        bench("fill_ids_where", &mut |_| simd.fill_ids_where(&mut scratch_ids, air, &in_air));
         bench("fill_where", &mut |_| simd.fill_where(&mut scratch_light, 3, &in_air));
         bench("id_differences", &mut |out| simd.add_id_differences(&ids, &scratch_ids, out));
         bench("byte_differences", &mut |out| {

@@ -35,8 +35,8 @@ pub(crate) fn replace_where(ids: &mut Rows<u16>, pairs: &[(u16, u16)], cells: &M
     cells.cells().for_each(|cell| ids[cell] = target(ids[cell], pairs));
 }
 
-pub(crate) fn fill_where(bytes: &mut Rows<u8>, value: u8, cells: &Mask) {
-    cells.cells().for_each(|cell| bytes.as_flattened_mut()[cell] = value);
+pub(crate) fn fill_where<T: Copy>(plane: &mut Rows<T>, value: T, cells: &Mask) {
+    cells.cells().for_each(|cell| plane.as_flattened_mut()[cell] = value);
 }
 
 pub(crate) fn add_differences<T: PartialEq>(a: &Rows<T>, b: &Rows<T>, out: &mut Mask) {

@@ -132,6 +132,9 @@ kernels! {
     /// As [`Simd::replace`], in `cells` only.
     fn replace_where(ids: &mut Rows<u16>, pairs: &[(u16, u16)], cells: &Mask) = replace_where;
 
+    /// Gives each of `cells` the id `value`.
+    fn fill_ids_where(ids: &mut Rows<u16>, value: u16, cells: &Mask) = fill_where;
+
     /// Gives each of `cells` the byte `value`.
     fn fill_where(bytes: &mut Rows<u8>, value: u8, cells: &Mask) = fill_where;
 

@@ -100,7 +100,9 @@ proptest! {
             let (mut bytes, mut differences) = (before.clone(), mask(!seed));
             simd.fill_where(&mut bytes, value, &mask(seed));
             simd.add_byte_differences(&before, &bytes, &mut differences);
-            (bytes, differences)
+            let mut ids = plane(|i| mix(seed, i) as u16);
+            simd.fill_ids_where(&mut ids, seed as u16, &mask(seed));
+            (bytes, differences, ids)
         });
     }
 

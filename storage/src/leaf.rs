@@ -212,20 +212,34 @@ impl Leaf {
         Ok(changed)
     }
 
-    /// As [`Leaf::replace`], in `cells` only.
+    /// As [`Leaf::replace`], in `cells` only. There must be one at least, and each must hold a source.
     pub fn replace_where(
         &mut self,
         simd: Simd,
         pairs: &[(u16, u16)],
         cells: &Mask,
     ) -> Result<(), Damage> {
+        if let ([_], &[(_, target)]) = (&self.summary[..], pairs)
+            && *cells == Mask::FULL
+        {
+            self.set_summary(vec![target]);
+            return Ok(());
+        }
         let rows: &mut Rows<u16> = self.ids.rows_mut()?;
-        simd.replace_where(rows, pairs, cells);
+        match *pairs {
+            [(_, target)] => simd.fill_ids_where(rows, target, cells),
+            _ => simd.replace_where(rows, pairs, cells),
+        }
         // Only a source can have gone, and only a target can have come.
         let is_source = |id: &u16| pairs.iter().any(|pair| pair.0 == *id);
         let (mut doubtful, mut summary): (Vec<u16>, Vec<u16>) =
             self.summary.iter().copied().partition(is_source);
-        doubtful.extend(pairs.iter().map(|pair| pair.1).filter(|id| !summary.contains(id)));
+        match *pairs {
+            [(_, target)] => summary.push(target),
+            _ => {
+                doubtful.extend(pairs.iter().map(|pair| pair.1).filter(|id| !summary.contains(id)))
+            }
+        }
         summary.extend(doubtful.into_iter().filter(|&id| simd.contains_id(rows, id)));
         self.set_summary(summary);
         Ok(())

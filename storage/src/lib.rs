@@ -7,6 +7,7 @@ compile_error!("a store's planes are read in place, and they are little-endian")
 
 mod attachments;
 mod blob;
+mod buffer;
 pub mod codec;
 mod damage;
 mod grid;

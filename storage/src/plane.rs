@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use voxherd_kernels::{CELLS, HALF, Rows, eighth_rows};
+use voxherd_kernels::{HALF, Rows, eighth_rows};
 
 use crate::Damage;
+use crate::buffer::Buffer;
 use crate::store::{Form, Slot};
 
 /// A flat array of a leaf's values, or a single value for all of them. Cheap to clone.
@@ -169,40 +170,4 @@ pub(crate) fn all_are<T: Copy + PartialEq>(values: &[T], value: T) -> bool {
     values
         .chunks(256)
         .all(|stride| stride.iter().fold(true, |same, &other| same & (other == value)))
-}
-
-/// A leaf's values on the heap, starting at a cache line so that no vector load spans two.
-struct Buffer<T> {
-    values: Vec<T>,
-    start: usize,
-}
-
-impl<T: Pod> Buffer<T> {
-    const CACHE_LINE: usize = 64;
-
-    fn new(view: View<'_, T>) -> Buffer<T> {
-        let slack = Self::CACHE_LINE / size_of::<T>();
-        let mut values: Vec<T> = Vec::with_capacity(CELLS + slack);
-        let start = values.as_ptr().align_offset(Self::CACHE_LINE).min(slack);
-        values.resize(start, T::zeroed());
-        match view {
-            View::Uniform(value) => values.resize(start + CELLS, value),
-            View::Rows(rows) => values.extend_from_slice(rows.as_flattened()),
-        }
-        Buffer { values, start }
-    }
-
-    fn rows(&self) -> &Rows<T> {
-        bytemuck::from_bytes(bytemuck::cast_slice(&self.values[self.start..]))
-    }
-
-    fn rows_mut(&mut self) -> &mut Rows<T> {
-        bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(&mut self.values[self.start..]))
-    }
-}
-
-impl<T: Pod> Clone for Buffer<T> {
-    fn clone(&self) -> Buffer<T> {
-        Buffer::new(View::Rows(self.rows()))
-    }
 }

@@ -118,3 +118,19 @@ pub(crate) fn fill_where<B: Backend>(b: B, bytes: &mut Rows<u8>, value: u8, cell
         (b.load(row).without(chosen) | (b.splat8(value) & chosen)).store(row);
     }
 }
+
+#[inline(always)]
+pub(crate) fn fill_ids_where<B: Backend>(b: B, ids: &mut Rows<u16>, value: u16, cells: &Mask) {
+    let value = b.splat16(value);
+    for (rows, masks) in ids.chunks_exact_mut(MASK_ROWS).zip(cells.0.chunks_exact(MASK_ROWS)) {
+        if b.load(masks).is_zero() {
+            continue;
+        }
+        // Reading the halves of a mask's rows from memory lets each be broadcast by its load.
+        let halves: &[u16] = bytemuck::cast_slice(masks);
+        for (half_row, &bits) in rows.as_flattened_mut().chunks_exact_mut(HALF).zip(halves) {
+            let old = b.load(half_row);
+            (old ^ ((old ^ value) & b.spread16(bits))).store(half_row);
+        }
+    }
+}

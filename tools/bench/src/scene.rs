@@ -91,14 +91,12 @@ impl Scene {
         if world.node_defs().iter().next().is_none() {
             world.set_node_defs(guessed_defs(&world.names().to_vec()))?;
         }
-        let is_whole = |id: Option<LeafId>| {
-            id.and_then(|id| world.leaf(id)).is_some_and(|leaf| leaf.summary()[0] != NodeId::IGNORE)
-        };
+        let exists = |id: Option<LeafId>| id.is_some_and(|id| world.leaf(id).is_some());
         let (mut richest, mut nearest) = (None, None);
         for id in world
             .leaf_ids()
             .into_iter()
-            .filter(|&id| FACES.iter().all(|&step| is_whole(id.beside(step))))
+            .filter(|&id| FACES.iter().all(|&step| exists(id.beside(step))))
         {
             let counts = counts(&world, id)?;
             let def = |node| {
