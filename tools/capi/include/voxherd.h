@@ -1,0 +1,525 @@
+// The C interface of voxherd. Made by cbindgen from tools/capi/src; docs/c-api.md is its manual.
+//
+// - A call returns VOXHERD_OK, VOXHERD_NONE or a negative error, which voxherd_last_error explains.
+// - One thread at a time may use an engine.
+// - No pointer that is passed in is kept. One that is not NULL must be aligned, and valid for its
+//   type and count. NULL is an error, unless the count is 0 or the function allows it.
+// - A struct that starts with `size` may grow. Zero it, and set `size` to its sizeof.
+// - Game time is in milliseconds.
+
+#ifndef VOXHERD_H
+#define VOXHERD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// In a side mask: the face towards -z is exposed.
+#define VOXHERD_SIDE_NEG_Z 1
+
+// Towards +z.
+#define VOXHERD_SIDE_POS_Z 2
+
+// Towards +x.
+#define VOXHERD_SIDE_POS_X 4
+
+// Towards -x.
+#define VOXHERD_SIDE_NEG_X 8
+
+// Towards +y.
+#define VOXHERD_SIDE_POS_Y 16
+
+// Towards -y.
+#define VOXHERD_SIDE_NEG_Y 32
+
+// The node of space that was never generated.
+#define VOXHERD_NODE_IGNORE 0
+
+// The node `air`.
+#define VOXHERD_NODE_AIR 1
+
+// A world, and the engine that runs workers on it.
+typedef struct VoxherdEngine VoxherdEngine;
+
+// How a call ended. Errors are negative, and later releases may add some.
+typedef int32_t VoxherdStatus;
+
+// A cell's position.
+typedef struct VoxherdPos {
+  int32_t x;
+  int32_t y;
+  int32_t z;
+} VoxherdPos;
+
+// A chunk, in chunk coordinates.
+typedef struct VoxherdChunk {
+  int32_t x;
+  int32_t y;
+  int32_t z;
+} VoxherdChunk;
+
+// The cells from `min` to `max`, ends included. In its arrays x changes fastest, then y, then z.
+typedef struct VoxherdBox {
+  struct VoxherdPos min;
+  struct VoxherdPos max;
+} VoxherdBox;
+
+// What a cell holds.
+typedef struct VoxherdCell {
+  uint16_t node;
+  // Day light + 16 * night light.
+  uint8_t light;
+  uint8_t param2;
+} VoxherdCell;
+
+// A UTF-8 string that ends in a NUL.
+typedef const char *VoxherdString;
+
+// Something that a generator placed. Its box may reach into other chunks.
+typedef struct VoxherdDecoration {
+  VoxherdString name;
+  struct VoxherdBox cells;
+} VoxherdDecoration;
+
+// A chunk that the host generated.
+typedef struct VoxherdNewChunk {
+  uint32_t size;
+  struct VoxherdChunk chunk;
+  // These four are as in `voxherd_write_box`, for the box of `voxherd_chunk_cells`.
+  const uint16_t *nodes;
+  const uint8_t *light;
+  const uint8_t *param2;
+  size_t count;
+  // The biomes that occur in it.
+  const VoxherdString *biomes;
+  size_t biome_count;
+  const struct VoxherdDecoration *decorations;
+  size_t decoration_count;
+} VoxherdNewChunk;
+
+// What space that was never written reads as.
+typedef uint32_t VoxherdUnwritten;
+
+// Which chunks around a player are tracked.
+typedef uint32_t VoxherdTracker;
+
+// A set of those who change cells.
+typedef uint32_t VoxherdCauses;
+
+// How to open an engine. A field that is 0 has its default, given in brackets.
+typedef struct VoxherdOptions {
+  uint32_t size;
+  // The side of a chunk in mapblocks of 16 cells, at most 16. [the store's own, or 5]
+  uint32_t chunk_size;
+  // 1 lets a store of another chunk size open, at the price of its labels.
+  uint32_t purge_to_resize;
+  // A store keeps the choice that it was made with.
+  VoxherdUnwritten unwritten;
+  // No chunk wholly outside is tracked, and `ignore` outside fails no worker. [the whole world]
+  struct VoxherdBox bounds;
+  VoxherdTracker tracker;
+  // In cells. [190]
+  uint32_t viewing_range;
+  // The lowest cell of a zone.
+  int32_t zone_min_y;
+  // The highest cell of a zone.
+  int32_t zone_max_y;
+  // The odd sides, in zones, of the generated, loaded, active and current squares. [9, 5, 3, 1]
+  uint32_t zone_sides[4];
+  // The chunks in a batch, at most 4,096. [16]
+  uint32_t batch_chunks;
+  // The threads that compute, at most 1,024. [all cores but one]
+  uint32_t threads;
+  // The real time after which a tick publishes no further batch. [1,000]
+  uint32_t tick_budget_us;
+  // Changes of these causes are not kept for `voxherd_poll_change`.
+  VoxherdCauses ignored_causes;
+  // Seeds the chance rolls.
+  uint64_t seed;
+  // Between two scans of a chunk for due work. [10,000]
+  uint64_t interval_ms;
+  // Between two commits. [5,000]
+  uint64_t commit_interval_ms;
+  // Between two zones loading for one player. [100]
+  uint64_t zone_load_every_ms;
+  // How long a zone stays loaded after it left every player's range. [10,000]
+  uint64_t zone_unload_after_ms;
+  // The bytes of uncommitted leaves that a store holds in memory. [128 MiB]
+  uint64_t world_memory;
+  // The bytes of finished work that may wait to be published. [64 MiB]
+  uint64_t engine_memory;
+} VoxherdOptions;
+
+// All that has happened to one leaf of 32 x 32 x 32 cells since it was last polled. In both masks,
+// bit x of word 32 * z + y is the cell at `corner` + (x, y, z).
+typedef struct VoxherdChange {
+  uint32_t size;
+  VoxherdCauses causes;
+  // The leaf's version after the last of the changes.
+  uint64_t version;
+  // The leaf's lowest cell.
+  struct VoxherdPos corner;
+  // How many changes were merged into this one.
+  uint32_t batches;
+  // The cells whose node, light or param2 changed.
+  uint32_t cells[1024];
+  // The cells whose side mask changed.
+  uint32_t sides[1024];
+} VoxherdChange;
+
+// What a tier event is about. Pass over a kind that you do not know.
+typedef uint32_t VoxherdPlace;
+
+// How near to a player a chunk or zone is. Each tier includes those before it.
+typedef uint32_t VoxherdTier;
+
+// A chunk or zone is at another tier than when it was last polled.
+typedef struct VoxherdTierEvent {
+  uint32_t size;
+  VoxherdPlace place;
+  // Its coordinates, in chunks or in zones.
+  int32_t x;
+  int32_t y;
+  int32_t z;
+  VoxherdTier old_tier;
+  VoxherdTier new_tier;
+} VoxherdTierEvent;
+
+// Bytes that the engine lends, followed by a NUL that `length` does not count. They are valid
+// until that engine next lends some, or is closed.
+typedef struct VoxherdBytes {
+  const char *data;
+  size_t length;
+} VoxherdBytes;
+
+// An engine's state, and its totals since it was opened.
+typedef struct VoxherdStats {
+  uint32_t size;
+  // 1 while workers are paused because the last commit failed.
+  uint32_t paused;
+  // The game time. A store that is opened again goes on from that of its last commit.
+  uint64_t time_ms;
+  uint64_t players;
+  // The chunks that exist and are at least loaded.
+  uint64_t tracked_chunks;
+  // The chunks that are due and not yet in a batch.
+  uint64_t queue_length;
+  uint64_t chunks_visited;
+  uint64_t cells_changed;
+  // The times that a worker failed on a chunk.
+  uint64_t failures;
+  // The commits that the engine made by itself.
+  uint64_t commits;
+  uint64_t uncommitted_bytes;
+  // The number of the last purge of labels, which a store keeps; 0 if there was none.
+  uint64_t purge_seq;
+} VoxherdStats;
+
+// One worker's totals, and the real time of a visit over its last 1,024 batches.
+typedef struct VoxherdWorkerStats {
+  uint32_t size;
+  // 1 if the parameters let it run.
+  uint32_t enabled;
+  struct VoxherdBytes name;
+  uint64_t visits;
+  uint64_t cells_changed;
+  uint64_t min_ns;
+  uint64_t median_ns;
+  uint64_t mean_ns;
+  uint64_t max_ns;
+} VoxherdWorkerStats;
+
+// The host: a write, an eviction or new node definitions.
+#define VOXHERD_CAUSE_HOST 1
+
+// A worker.
+#define VOXHERD_CAUSE_WORKER 2
+
+// A generated chunk.
+#define VOXHERD_CAUSE_GENERATOR 4
+
+// A chunk, whether it exists or not.
+#define VOXHERD_PLACE_CHUNK 0
+
+// A zone, whose y is 0.
+#define VOXHERD_PLACE_ZONE 1
+
+// A cube of chunks, by `viewing_range`.
+#define VOXHERD_TRACKER_NEIGHBOURHOOD 0
+
+// Squares of zones, by the `zone_` options.
+#define VOXHERD_TRACKER_ZONES 1
+
+// `ignore`, for generated terrain.
+#define VOXHERD_UNWRITTEN_IGNORE 0
+
+// `air`, for tile maps.
+#define VOXHERD_UNWRITTEN_AIR 1
+
+// Done.
+#define VOXHERD_OK 0
+
+// No error, but there is no such thing: no event, label, player, pin, worker or command.
+#define VOXHERD_NONE 1
+
+// A pointer is NULL.
+#define VOXHERD_ERROR_NULL -1
+
+// A string is not UTF-8.
+#define VOXHERD_ERROR_UTF8 -2
+
+// An array has too few items, or a struct's `size` is wrong.
+#define VOXHERD_ERROR_SIZE -3
+
+// A value is not allowed: an option, tier, position, node id or tag, or time going back.
+#define VOXHERD_ERROR_ARGUMENT -4
+
+// Rules or node definitions have a mistake, or a parameter is not declared.
+#define VOXHERD_ERROR_RULES -5
+
+// A limit is reached, such as that of 65,536 node names.
+#define VOXHERD_ERROR_LIMIT -6
+
+// The store cannot be opened, read or written.
+#define VOXHERD_ERROR_STORE -7
+
+// The store is open elsewhere.
+#define VOXHERD_ERROR_LOCKED -8
+
+// The disk is full. Workers pause until a commit succeeds.
+#define VOXHERD_ERROR_DISK_FULL -9
+
+// A part of the store is damaged.
+#define VOXHERD_ERROR_DAMAGED -10
+
+// The system refused something, such as a thread.
+#define VOXHERD_ERROR_SYSTEM -11
+
+// A bug in voxherd. The engine refuses every further call but `voxherd_close`.
+#define VOXHERD_ERROR_PANIC -12
+
+// Not tracked.
+#define VOXHERD_TIER_NONE 0
+
+// Near enough to be generated.
+#define VOXHERD_TIER_GENERATED 1
+
+// Near enough to be kept in memory, and worked.
+#define VOXHERD_TIER_LOADED 2
+
+// Near enough to be seen moving.
+#define VOXHERD_TIER_ACTIVE 3
+
+// A player is in it.
+#define VOXHERD_TIER_CURRENT 4
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The chunk that a cell is in.
+VoxherdStatus voxherd_chunk_of(struct VoxherdEngine *engine,
+                               struct VoxherdPos cell,
+                               struct VoxherdChunk *chunk);
+
+// The cells of a chunk, as far as the world goes.
+VoxherdStatus voxherd_chunk_cells(struct VoxherdEngine *engine,
+                                  struct VoxherdChunk chunk,
+                                  struct VoxherdBox *cells);
+
+// Reads the cells at `count` positions.
+VoxherdStatus voxherd_read_cells(struct VoxherdEngine *engine,
+                                 const struct VoxherdPos *positions,
+                                 struct VoxherdCell *cells,
+                                 size_t count);
+
+// Writes the cells at `count` positions, all or nothing. Of two writes to one cell the later wins.
+VoxherdStatus voxherd_write_cells(struct VoxherdEngine *engine,
+                                  const struct VoxherdPos *positions,
+                                  const struct VoxherdCell *cells,
+                                  size_t count);
+
+// Reads a box into arrays of `count` items. `light` and `param2` may be NULL.
+VoxherdStatus voxherd_read_box(struct VoxherdEngine *engine,
+                               struct VoxherdBox cells,
+                               uint16_t *nodes,
+                               uint8_t *light,
+                               uint8_t *param2,
+                               size_t count);
+
+// Writes a box from arrays of `count` items, all or nothing. `light` and `param2` may be NULL for
+// zeros. This is how a host with its own storage loads cells.
+VoxherdStatus voxherd_write_box(struct VoxherdEngine *engine,
+                                struct VoxherdBox cells,
+                                const uint16_t *nodes,
+                                const uint8_t *light,
+                                const uint8_t *param2,
+                                size_t count);
+
+// Reads the side masks of a box, as `VOXHERD_SIDE_` bits, into an array of `count` items.
+VoxherdStatus voxherd_read_sides(struct VoxherdEngine *engine,
+                                 struct VoxherdBox cells,
+                                 uint8_t *sides,
+                                 size_t count);
+
+// Removes the mapblocks (16 x 16 x 16 cells) that lie wholly in a box, so that they are unwritten
+// again. Labels stay.
+VoxherdStatus voxherd_evict(struct VoxherdEngine *engine, struct VoxherdBox cells);
+
+// Takes a chunk that the host generated, and runs the finders on it. Cells that were written
+// there before stay.
+VoxherdStatus voxherd_add_generated(struct VoxherdEngine *engine,
+                                    const struct VoxherdNewChunk *chunk);
+
+// Opens or makes the store in the folder `store`, or with NULL a world with no files, and starts
+// the engine's threads. `options` may be NULL for the defaults. After an error `*engine` is NULL.
+VoxherdStatus voxherd_open(VoxherdString store,
+                           const struct VoxherdOptions *options,
+                           struct VoxherdEngine **engine);
+
+// Ends the engine's threads, discards what is not committed, and frees it. NULL is allowed.
+void voxherd_close(struct VoxherdEngine *engine);
+
+// One frame's work, which never waits for workers or the disk. Time going back is an error, and
+// then nothing is done. Any other error is of earlier work, and the tick was done all the same.
+VoxherdStatus voxherd_tick(struct VoxherdEngine *engine, uint64_t time_ms);
+
+// Waits until all that was due at the last tick is done and visible.
+VoxherdStatus voxherd_drain(struct VoxherdEngine *engine);
+
+// Makes all that is visible durable, and returns when it is. With no files it does nothing.
+VoxherdStatus voxherd_commit(struct VoxherdEngine *engine);
+
+// Takes the oldest change, or returns `VOXHERD_NONE`. None is dropped: while a leaf's change waits,
+// later ones are merged into it, so at most 8 KiB wait for each leaf.
+VoxherdStatus voxherd_poll_change(struct VoxherdEngine *engine, struct VoxherdChange *change);
+
+// Takes the oldest tier event, or returns `VOXHERD_NONE`. While a place's event waits, later ones
+// are merged into it, and if the place is back at its old tier there is nothing left to tell.
+VoxherdStatus voxherd_poll_tier(struct VoxherdEngine *engine, struct VoxherdTierEvent *event);
+
+// Registers a tag, as `tags` in a rule file does. Registrations are not stored.
+VoxherdStatus voxherd_register_tag(struct VoxherdEngine *engine, VoxherdString tag);
+
+// Labels a chunk with a registered tag at the current game time, or refreshes the label.
+VoxherdStatus voxherd_add_label(struct VoxherdEngine *engine,
+                                struct VoxherdChunk chunk,
+                                VoxherdString tag);
+
+// Removes a label, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_remove_label(struct VoxherdEngine *engine,
+                                   struct VoxherdChunk chunk,
+                                   VoxherdString tag);
+
+// When a tag was last added to a chunk, or `VOXHERD_NONE` if the chunk has no such label.
+VoxherdStatus voxherd_label(struct VoxherdEngine *engine,
+                            struct VoxherdChunk chunk,
+                            VoxherdString tag,
+                            uint64_t *time_ms);
+
+// Deletes all labels and visit times, never cells, and commits.
+VoxherdStatus voxherd_purge_labels(struct VoxherdEngine *engine);
+
+// A chunk's labels and visit times, to save with its cells. Every later release reads them.
+VoxherdStatus voxherd_export_labels(struct VoxherdEngine *engine,
+                                    struct VoxherdChunk chunk,
+                                    struct VoxherdBytes *bytes);
+
+// Replaces a chunk's labels and visit times with exported ones. A `length` of 0 forgets them.
+VoxherdStatus voxherd_import_labels(struct VoxherdEngine *engine,
+                                    struct VoxherdChunk chunk,
+                                    const void *data,
+                                    size_t length);
+
+// What a host with its own storage saves besides chunks: since when each worker is enabled.
+VoxherdStatus voxherd_export_state(struct VoxherdEngine *engine, struct VoxherdBytes *bytes);
+
+// The inverse of `voxherd_export_state`.
+VoxherdStatus voxherd_import_state(struct VoxherdEngine *engine, const void *data, size_t length);
+
+// Says where a player is, from the next tick on. The first call for an id is that player joining.
+VoxherdStatus voxherd_move_player(struct VoxherdEngine *engine,
+                                  uint64_t player,
+                                  double x,
+                                  double y,
+                                  double z);
+
+// Says that a player has left, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_remove_player(struct VoxherdEngine *engine, uint64_t player);
+
+// Keeps the chunks that a box touches at a tier, with no player near, from the next tick on.
+VoxherdStatus voxherd_pin(struct VoxherdEngine *engine,
+                          struct VoxherdBox cells,
+                          VoxherdTier tier,
+                          uint64_t *pin);
+
+// Takes a pin away, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_unpin(struct VoxherdEngine *engine, uint64_t pin);
+
+// A chunk's tier as of the last tick, whether the chunk exists or not.
+VoxherdStatus voxherd_chunk_tier(struct VoxherdEngine *engine,
+                                 struct VoxherdChunk chunk,
+                                 VoxherdTier *tier);
+
+// Sets `*needs_admin` to 1 if only admins should run a chat line, else to 0; or returns
+// `VOXHERD_NONE` if the line is no command of voxherd's.
+VoxherdStatus voxherd_command_needs_admin(VoxherdString line, uint32_t *needs_admin);
+
+// Runs a chat line for a caller at a position, admin or not, and gives the text to show; or
+// returns `VOXHERD_NONE` if the line is no command of voxherd's.
+VoxherdStatus voxherd_command(struct VoxherdEngine *engine,
+                              VoxherdString line,
+                              double x,
+                              double y,
+                              double z,
+                              struct VoxherdBytes *reply);
+
+// The id of a node name, which is registered if it is new. An id never changes.
+VoxherdStatus voxherd_register_node(struct VoxherdEngine *engine,
+                                    VoxherdString name,
+                                    uint16_t *node);
+
+// The name of a node id, or `VOXHERD_NONE`. Ids have no gaps, and workers register what they write.
+VoxherdStatus voxherd_node_name(struct VoxherdEngine *engine,
+                                uint16_t node,
+                                struct VoxherdBytes *name);
+
+// Replaces all node definitions with those in the text of a nodes file, and recalculates the side
+// masks that they affect.
+VoxherdStatus voxherd_set_node_defs(struct VoxherdEngine *engine, VoxherdString toml);
+
+// Adds what is in the text of a rule file, all or nothing, from the next tick on. A worker with a
+// known name takes that one's place, and a known parameter keeps its value.
+VoxherdStatus voxherd_add_rules(struct VoxherdEngine *engine, VoxherdString toml);
+
+// Unregisters a worker, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_remove_worker(struct VoxherdEngine *engine, VoxherdString name);
+
+// Gives a declared parameter another value, from the next tick on.
+VoxherdStatus voxherd_set_param(struct VoxherdEngine *engine,
+                                VoxherdString name,
+                                VoxherdString value);
+
+// A parameter's value, or `VOXHERD_NONE`.
+VoxherdStatus voxherd_param(struct VoxherdEngine *engine,
+                            VoxherdString name,
+                            struct VoxherdBytes *value);
+
+// The state and the totals now.
+VoxherdStatus voxherd_stats(struct VoxherdEngine *engine, struct VoxherdStats *stats);
+
+// The totals of the worker that runs at `index`, from 0, or `VOXHERD_NONE` past the last.
+VoxherdStatus voxherd_worker_stats(struct VoxherdEngine *engine,
+                                   size_t index,
+                                   struct VoxherdWorkerStats *stats);
+
+// The message of this thread's last error, or "". It is valid until this thread's next error.
+const char *voxherd_last_error(void);
+
+// The library's version, such as "0.1.0".
+const char *voxherd_version(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* VOXHERD_H */

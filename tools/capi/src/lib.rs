@@ -1,0 +1,24 @@
+//! The C library of voxherd. `include/voxherd.h` is made from this crate, and states the contract
+//! that a caller keeps; `docs/c-api.md` is the manual. Rust programs use the `voxherd` crate.
+//!
+//! Invariants:
+//! - Every function that can fail runs inside `status::guard`, so no panic leaves it.
+//! - Raw pointers are read and written in `pointers` only.
+//! - Arguments are checked before anything is changed, except that the limits of an engine's
+//!   options are checked once its world is open.
+
+#![allow(unsafe_code, reason = "exporting symbols and taking pointers is this crate's job")]
+#![allow(clippy::missing_safety_doc, reason = "the header's opening comment covers every function")]
+
+mod cells;
+mod engine;
+mod events;
+mod labels;
+mod options;
+mod pending;
+mod players;
+mod pointers;
+mod rules;
+mod stats;
+mod status;
+mod types;

@@ -1,0 +1,123 @@
+//! Every access through a raw pointer. Each relies on the header's contract: a pointer that is not
+//! null is aligned, and valid for its type and count until the call returns.
+//!
+//! Single values need no helper: they are `Option<&T>`, which has the layout of a C pointer.
+
+use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
+use std::slice;
+
+use crate::status::{
+    Failure, Outcome, VOXHERD_ERROR_NULL, VOXHERD_ERROR_SIZE, VOXHERD_ERROR_UTF8, bad_argument,
+};
+
+/// No struct will grow beyond this, so a greater `size` was never set.
+const MAX_STRUCT_SIZE: usize = 1 << 16;
+
+/// A UTF-8 string that ends in a NUL.
+#[repr(transparent)]
+pub struct VoxherdString(*const c_char);
+
+impl VoxherdString {
+    pub(crate) fn optional(&self, what: &str) -> Outcome<Option<&str>> {
+        if self.0.is_null() {
+            return Ok(None);
+        }
+        // SAFETY: only C makes this type, for the length of a call, and it promises the NUL.
+        let text = unsafe { CStr::from_ptr(self.0) }.to_str();
+        text.map(Some)
+            .map_err(|_| Failure::Error(VOXHERD_ERROR_UTF8, format!("{what} is not UTF-8")))
+    }
+
+    pub(crate) fn get(&self, what: &str) -> Outcome<&str> {
+        required(self.optional(what)?, what)
+    }
+}
+
+pub(crate) fn required<T>(pointer: Option<T>, what: &str) -> Outcome<T> {
+    pointer.ok_or_else(|| Failure::Error(VOXHERD_ERROR_NULL, format!("{what} is NULL")))
+}
+
+fn check_array<T>(items: *const T, count: usize, what: &str) -> Outcome {
+    required((!items.is_null()).then_some(()), what)?;
+    if count > isize::MAX as usize / size_of::<T>() {
+        let message = format!("{what} cannot have {count} items");
+        return Err(Failure::Error(VOXHERD_ERROR_SIZE, message));
+    }
+    items.is_aligned().then_some(()).ok_or_else(|| bad_argument(format!("{what} is not aligned")))
+}
+
+/// # Safety
+/// `items` is null or has `count` items, which stay as they are for `'a`.
+pub(crate) unsafe fn array<'a, T>(items: *const T, count: usize, what: &str) -> Outcome<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    check_array(items, count, what)?;
+    // SAFETY: null, alignment and size are checked, and the rest is the caller's promise.
+    Ok(unsafe { slice::from_raw_parts(items, count) })
+}
+
+/// # Safety
+/// `to` is null or has room for `items`, and is no memory of the library's.
+pub(crate) unsafe fn fill<T: Copy>(to: *mut T, items: &[T], what: &str) -> Outcome {
+    if !items.is_empty() {
+        check_array(to, items.len(), what)?;
+        // SAFETY: null and alignment are checked, and the rest is the caller's promise.
+        unsafe { to.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+    }
+    Ok(())
+}
+
+/// The `size` that a growing struct starts with. Every struct is still as it was first released,
+/// so none is smaller than `T`.
+///
+/// # Safety
+/// `T` starts with a `u32`, and `growing` is null or points to one.
+unsafe fn size_field<T>(growing: *const T, what: &str) -> Outcome<usize> {
+    check_array(growing, 1, what)?;
+    // SAFETY: null and alignment are checked, and the rest is the caller's promise.
+    let size = unsafe { growing.cast::<u32>().read() } as usize;
+    if !(size_of::<T>()..=MAX_STRUCT_SIZE).contains(&size) {
+        let message = format!("the size of {what} is {size}; set it to the struct's sizeof");
+        return Err(Failure::Error(VOXHERD_ERROR_SIZE, message));
+    }
+    Ok(size)
+}
+
+/// A growing struct to read. Fields of a later release must be zero, since they would be ignored.
+///
+/// # Safety
+/// `T` starts with its `u32` size and takes any bits. `growing` is null or has that many bytes,
+/// which stay as they are for `'a`.
+pub(crate) unsafe fn growing_in<'a, T>(growing: *const T, what: &str) -> Outcome<&'a T> {
+    // SAFETY: the caller's promise.
+    let later = unsafe { size_field(growing, what) }? - size_of::<T>();
+    // SAFETY: the size says that a whole `T` is there, and `later` bytes after it.
+    let (known, rest) = unsafe { (&*growing, array(growing.add(1).cast::<u8>(), later, what)?) };
+    match rest.iter().all(|&byte| byte == 0) {
+        true => Ok(known),
+        false => Err(bad_argument(format!("{what} sets a field that only a later voxherd has"))),
+    }
+}
+
+/// A growing struct to fill. Fields of a later release are left as they are.
+///
+/// # Safety
+/// `T` starts with its `u32` size. `growing` is null or has that many bytes, which nothing else
+/// uses for `'a`.
+pub(crate) unsafe fn growing_out<'a, T>(
+    growing: *mut T,
+    what: &str,
+) -> Outcome<&'a mut MaybeUninit<T>> {
+    // SAFETY: the caller's promise, and then the size says that there is room for a `T`.
+    unsafe {
+        size_field(growing, what)?;
+        Ok(&mut *growing.cast())
+    }
+}
+
+/// The value for the `size` of a struct that the library fills.
+pub(crate) const fn size<T>() -> u32 {
+    size_of::<T>() as u32
+}
