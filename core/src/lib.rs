@@ -57,3 +57,7 @@ pub use voxherd_storage::{
     VolumeTooLarge, ZoneId,
 };
 pub use world::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingManual;
