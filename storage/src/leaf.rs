@@ -7,7 +7,7 @@
 use voxherd_kernels::{CELLS, Mask, Rows, Simd};
 
 use crate::blob::Blob;
-use crate::store::{Form, Slot};
+use crate::store::{Disk, Form, Slot};
 use crate::{Anchor, Attachment, Damage, NodeId, Plane, View, attachments};
 
 /// What one cell holds.
@@ -156,6 +156,17 @@ impl Leaf {
     /// Gives the memory of the stored planes back to the system. They stay readable.
     pub fn release(&self) {
         self.slots().for_each(Slot::release);
+    }
+
+    /// As [`Leaf::release`], for all that is in the same files as any of `leaves`.
+    pub fn release_files<'a>(leaves: impl Iterator<Item = &'a Leaf>) {
+        let mut released: Vec<&dyn Disk> = Vec::new();
+        for disk in leaves.flat_map(Leaf::slots).map(Slot::disk) {
+            if !released.iter().any(|other| std::ptr::addr_eq(*other, disk)) {
+                disk.release();
+                released.push(disk);
+            }
+        }
     }
 
     fn slots(&self) -> impl Iterator<Item = &Slot> {

@@ -141,6 +141,9 @@ fn run_worker(
                 draft.put(work.id, Some(work.leaf))?;
             }
         }
+        if leaves.len() > WINDOW_LEAVES {
+            draft.release_pages(window);
+        }
         advance(window.len())?;
     }
 

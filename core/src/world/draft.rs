@@ -88,7 +88,11 @@ impl Draft {
     /// Brings masks and versions up to date. With a `cause`, also makes the events.
     pub(crate) fn settle(mut self, cause: Option<Cause>) -> Result<Settled, Error> {
         let touched = Vec::from_iter(std::mem::take(&mut self.touched));
-        let edited = self.map(touched.clone(), |id| self.compare(id, cause.is_some()))?;
+        let (is_large, mut edited) = (touched.len() + self.remask.len() > STEP, Vec::new());
+        for step in touched.chunks(STEP) {
+            edited.extend(self.map(step.to_vec(), |id| self.compare(id, cause.is_some()))?);
+            self.release_pages(if is_large { step } else { &[] });
+        }
         let mut todo: BTreeMap<LeafId, Edited> = touched.into_iter().zip(edited).collect();
         for (&id, faces) in todo.iter().filter_map(|(id, edited)| Some((id, edited.nodes?))) {
             let bordering = FACES.into_iter().filter(|&step| faces.touch(step));
@@ -100,7 +104,10 @@ impl Draft {
 
         let (mut leaves, mut changes, mut todo) = (Vec::new(), Vec::new(), todo.into_iter());
         while todo.len() > 0 {
-            let step = todo.by_ref().take(STEP).collect();
+            let step: Vec<(LeafId, Edited)> = todo.by_ref().take(STEP).collect();
+            self.release_pages(&Vec::from_iter(
+                step.iter().map(|leaf| leaf.0).take_while(|_| is_large),
+            ));
             for (id, (leaf, change)) in
                 self.map(step, |(id, edited)| Ok((id, self.complete(id, edited, cause)?)))?
             {
@@ -117,6 +124,15 @@ impl Draft {
             }
         }
         Ok(Settled { world: self.now, leaves, changes })
+    }
+
+    /// Unmaps the pages of the files that hold these leaves, or a pass over a whole store would
+    /// come to hold all of it. An engine's drafts do not spill, and keep what players are near.
+    pub(super) fn release_pages(&self, leaves: &[LeafId]) {
+        if self.spill.is_some() {
+            let versions = |&id| [&self.before, &self.now].map(|world| world.leaf_or_blank(id));
+            Leaf::release_files(leaves.iter().flat_map(versions));
+        }
     }
 
     fn compare(&self, id: LeafId, keep_cells: bool) -> Result<Edited, Damage> {

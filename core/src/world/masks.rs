@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use voxherd_kernels::{FACES, Halo, Mask, SIDE};
-use voxherd_storage::Leaf;
+use voxherd_kernels::{FACES, Halo, Mask, Row, SIDE, Simd};
+use voxherd_storage::{Leaf, View};
 
 use super::{Faces, NodeDef, NodeDefs, Snapshot};
 use crate::exec::{IdCache, Surroundings, narrow_to_nodes};
@@ -124,8 +124,10 @@ impl Snapshot {
         let Ok(mut sides) = Box::<[Mask; 6]>::try_from(vec![visible; 6]) else {
             unreachable!("there are six");
         };
+        let touched = visible.faces();
+        let mut borders = [0, 1, 2, 3, 4, 5].map(|face| Border::new(beside[face], face, touched));
         for class in classes.into_iter().filter(|class| (0..6).any(|face| class.is_solid(face))) {
-            self.hide_behind(class, leaf, beside, &mut sides)?;
+            self.hide_behind(class, leaf, &mut borders, &mut sides)?;
         }
         Ok(Some(sides).filter(|sides| !sides.iter().all(Mask::is_empty)))
     }
@@ -135,7 +137,7 @@ impl Snapshot {
         &self,
         class: Shape,
         leaf: &Leaf,
-        beside: [&Leaf; 6],
+        borders: &mut [Border<'_>; 6],
         sides: &mut [Mask; 6],
     ) -> Result<(), Damage> {
         let in_class = |id| self.shape(id).class() == class;
@@ -157,12 +159,50 @@ impl Snapshot {
         };
         // Faces come in opposite pairs, and a face is covered by its neighbour's opposite one.
         for face in (0..6).filter(|face| class.is_solid(face ^ 1)) {
-            let mut border = [!0; SIDE];
-            if narrow_to_nodes(self.simd, beside[face], FACES[face], &mut border, in_class)? {
-                halo.set_border(FACES[face], &border);
+            if let Some(bits) = borders[face].members(self.simd, in_class)? {
+                halo.set_border(FACES[face], &bits);
             }
             self.simd.drop_with_neighbour(&mut sides[face], &halo, FACES[face], among);
         }
         Ok(())
+    }
+}
+
+/// One face of a neighbouring leaf. Its ids are copied out at most once, for all the classes: across
+/// x that touches every cache line of the neighbour's plane.
+struct Border<'a> {
+    /// `None` if no cell with faces lies against it.
+    leaf: Option<&'a Leaf>,
+    face: usize,
+    ids: Option<Box<[Row<u16>; SIDE]>>,
+}
+
+impl<'a> Border<'a> {
+    fn new(leaf: &'a Leaf, face: usize, visible: voxherd_kernels::Faces) -> Border<'a> {
+        Border { leaf: visible.touch(FACES[face]).then_some(leaf), face, ids: None }
+    }
+
+    /// The cells whose id is `wanted`, unless there is surely none that matters.
+    fn members(
+        &mut self,
+        simd: Simd,
+        wanted: impl Fn(u16) -> bool,
+    ) -> Result<Option<[u32; SIDE]>, Damage> {
+        let summary = self.leaf.map_or(&[][..], Leaf::summary);
+        let set: Vec<u16> = summary.iter().copied().filter(|&id| wanted(id)).collect();
+        let (Some(leaf), mut bits) = (self.leaf.filter(|_| !set.is_empty()), [!0; SIDE]) else {
+            return Ok(None);
+        };
+        if set.len() < summary.len()
+            && let View::Rows(plane) = leaf.ids().view()?
+        {
+            let ids = self.ids.get_or_insert_with(|| {
+                let mut ids = Box::new([[0; SIDE]; SIDE]);
+                Halo::gather(plane, FACES[self.face], &mut ids);
+                ids
+            });
+            simd.members(&ids[..], &set, &mut bits);
+        }
+        Ok(Some(bits))
     }
 }

@@ -38,4 +38,7 @@ pub trait Disk: Send + Sync {
     fn map(&self, _offset: u64, _len: usize) -> Option<Mapped> {
         None
     }
+
+    /// Gives the memory of all mapped slots back to the system. They stay readable.
+    fn release(&self) {}
 }

@@ -134,4 +134,8 @@ impl Disk for Files {
     fn map(&self, offset: u64, len: usize) -> Option<Mapped> {
         self.segments.slot(&self.leaves, offset, len)
     }
+
+    fn release(&self) {
+        self.segments.release();
+    }
 }

@@ -50,6 +50,10 @@ impl Segments {
         };
         Some(Mapped { segment, start, len })
     }
+
+    pub(super) fn release(&self) {
+        self.0.lock().values().for_each(|segment| release(segment, 0, segment.len()));
+    }
 }
 
 impl Mapped {
@@ -60,16 +64,15 @@ impl Mapped {
         unsafe { std::slice::from_raw_parts(self.segment.as_ptr().add(self.start), self.len) }
     }
 
-    /// Drops the pages from this process. The next read gets them from the file again.
     pub(super) fn release(&self) {
-        #[cfg(unix)]
-        // SAFETY: the mapping is shared and read-only, so the pages come back with the same bytes.
-        let _ = unsafe {
-            self.segment.unchecked_advise_range(
-                memmap2::UncheckedAdvice::DontNeed,
-                self.start,
-                self.len,
-            )
-        };
+        release(&self.segment, self.start, self.len);
     }
+}
+
+/// Drops pages from this process. The next read gets them from the file again.
+fn release(segment: &MmapRaw, start: usize, len: usize) {
+    #[cfg(unix)]
+    // SAFETY: the mapping is shared and read-only, so the pages come back with the same bytes.
+    let _ =
+        unsafe { segment.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, len) };
 }

@@ -63,6 +63,10 @@ impl Slot {
         })
     }
 
+    pub(crate) fn disk(&self) -> &dyn Disk {
+        &*self.run.pages.disk
+    }
+
     pub(crate) fn release(&self) {
         if let Some(Checked::Mapped(mapped)) = self.checked.get() {
             mapped.release();

@@ -1,9 +1,9 @@
 //! The scalar baselines for one leaf. Tables have an entry for every id, so no look-up is checked.
 
-use std::hint::black_box;
+use std::hint::{black_box, select_unpredictable};
 
 use voxherd::{LeafId, Snapshot};
-use voxherd_kernels::{CELLS, FACES, ROWS, SIDE, cell_index};
+use voxherd_kernels::{CELLS, FACES, SIDE, cell_index};
 use voxherd_storage::Leaf;
 
 use crate::BenchError;
@@ -54,8 +54,7 @@ fn roll(cell: usize, key: u32) -> u32 {
 #[inline(never)]
 pub(crate) fn replace_by_chance(ids: &mut Ids, targets: &Table<u16>, key: u32, threshold: u32) {
     for (cell, id) in ids.iter_mut().enumerate() {
-        let hit = u16::from(roll(cell, key) < threshold).wrapping_neg();
-        *id ^= (*id ^ targets[usize::from(*id)]) & hit;
+        *id = select_unpredictable(roll(cell, key) < threshold, targets[usize::from(*id)], *id);
     }
 }
 
@@ -69,30 +68,40 @@ impl Neighbourhood {
         Ok(Neighbourhood { ids: ids(Some(id))?, beside })
     }
 
-    /// Calls `each` with every cell's index and id, and a way to ask for its neighbour at a face.
-    /// The rows around a row are found once, so only x needs a test for the border.
+    /// Calls `each` with every cell's index, its id, and where it is in a padded copy of the leaf.
+    /// With that copy, a neighbour is a fixed step away and no cell tests for a border.
     #[inline(always)]
     fn for_each(&self, mut each: impl FnMut(usize, u16, Around<'_>)) {
         const LAST: usize = SIDE - 1;
-        let row = |ids: &'_ Ids, y: usize, z: usize| -> [u16; SIDE] {
-            std::array::from_fn(|x| ids[cell_index([x, y, z])])
-        };
         let [south, north, east, west, above, below] =
             [0, 1, 2, 3, 4, 5].map(|face| &*self.beside[face]);
-        for (y, z) in (0..ROWS).map(|row| (row % SIDE, row / SIDE)) {
-            let mut here = [0; SIDE + 2];
-            here[1..=SIDE].copy_from_slice(&row(&self.ids, y, z));
-            (here[0], here[SIDE + 1]) =
-                (west[cell_index([LAST, y, z])], east[cell_index([0, y, z])]);
-            let rows = [
-                if z == 0 { row(south, y, LAST) } else { row(&self.ids, y, z - 1) },
-                if z == LAST { row(north, y, 0) } else { row(&self.ids, y, z + 1) },
-                if y == LAST { row(above, 0, z) } else { row(&self.ids, y + 1, z) },
-                if y == 0 { row(below, LAST, z) } else { row(&self.ids, y - 1, z) },
-            ];
-            (0..SIDE).for_each(|x| {
-                each(cell_index([x, y, z]), here[x + 1], Around { here: &here, rows: &rows, x })
-            });
+        let mut padded = [[[0u16; SIDE + 2]; SIDE + 2]; SIDE + 2];
+        let mut copy = |to: [usize; 2], ids: &Ids, y: usize, z: usize| {
+            padded[to[1]][to[0]][1..=SIDE].copy_from_slice(&ids[cell_index([0, y, z])..][..SIDE]);
+        };
+        for i in 0..SIDE {
+            (0..SIDE).for_each(|y| copy([y + 1, i + 1], &self.ids, y, i));
+            copy([i + 1, 0], south, i, LAST);
+            copy([i + 1, SIDE + 1], north, i, 0);
+            copy([0, i + 1], below, LAST, i);
+            copy([SIDE + 1, i + 1], above, 0, i);
+        }
+        for z in 0..SIDE {
+            for y in 0..SIDE {
+                padded[z + 1][y + 1][0] = west[cell_index([LAST, y, z])];
+                padded[z + 1][y + 1][SIDE + 1] = east[cell_index([0, y, z])];
+            }
+        }
+        for z in 0..SIDE {
+            for y in 0..SIDE {
+                for x in 0..SIDE {
+                    each(
+                        cell_index([x, y, z]),
+                        padded[z + 1][y + 1][x + 1],
+                        Around(&padded, [x, y, z]),
+                    );
+                }
+            }
         }
     }
 
@@ -125,16 +134,21 @@ impl Neighbourhood {
     }
 }
 
-struct Around<'a> {
-    here: &'a [u16; SIDE + 2],
-    rows: &'a [[u16; SIDE]; 4],
-    x: usize,
-}
+/// A padded leaf, and a cell's place in the leaf itself.
+struct Around<'a>(&'a [[[u16; SIDE + 2]; SIDE + 2]; SIDE + 2], [usize; 3]);
 
 impl Around<'_> {
     #[inline(always)]
     fn ids(&self) -> [u16; 6] {
-        let (x, rows) = (self.x, self.rows);
-        [rows[0][x], rows[1][x], self.here[x + 2], self.here[x], rows[2][x], rows[3][x]]
+        let Around(at, [x, y, z]) = *self;
+        let (row, slab) = (&at[z + 1][y + 1], &at[z + 1]);
+        [
+            at[z][y + 1][x + 1],
+            at[z + 2][y + 1][x + 1],
+            row[x + 2],
+            row[x],
+            slab[y + 2][x + 1],
+            slab[y][x + 1],
+        ]
     }
 }
