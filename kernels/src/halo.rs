@@ -41,9 +41,13 @@ impl Halo {
     }
 
     /// Copies the border of `plane`, the leaf at `side`, and returns the rows of `out` it filled.
+    ///
+    /// Across x, every value is in a cache line of its own. So of a face there, only the rows with a
+    /// y in `heights` are read, and the other values of `out` stay as they are.
     pub fn gather<'a, T: Copy>(
         plane: &Rows<T>,
         side: Offset,
+        heights: Range<usize>,
         out: &'a mut [Row<T>; SIDE],
     ) -> &'a [Row<T>] {
         let [xs, ys, zs] = side.map(source_range);
@@ -55,8 +59,12 @@ impl Halo {
                 filled += rows.len();
             } else {
                 // The border runs across the rows here, so y takes the place of x.
-                let x = xs.start % SIDE;
-                out[filled].iter_mut().zip(rows).for_each(|(out, row)| *out = row[x]);
+                let (x, wanted) =
+                    (xs.start % SIDE, if side[1] == 0 { heights.clone() } else { 0..1 });
+                out[filled][wanted.clone()]
+                    .iter_mut()
+                    .zip(&rows[wanted])
+                    .for_each(|(out, row)| *out = row[x]);
                 filled += 1;
             }
         }
@@ -72,8 +80,13 @@ impl Halo {
                 self.rows[span].copy_from_slice(&bits[i * ys.len()..][..ys.len()]);
             } else if bits[i] != 0 {
                 let end = if side[0] < 0 { WEST } else { EAST };
-                for (ends, bit) in self.ends[span].iter_mut().zip(BITS) {
-                    *ends |= if bits[i] & bit != 0 { end } else { 0 };
+                let ends = &mut self.ends[span];
+                match <&mut [u32; SIDE]>::try_from(&mut *ends) {
+                    // A fixed length lets the compiler vectorise it whole.
+                    Ok(ends) => (0..SIDE).for_each(|y| {
+                        ends[y] |= u32::from(bits[i] & BITS[y] != 0).wrapping_neg() & end
+                    }),
+                    Err(_) => ends[0] |= (bits[i] & 1).wrapping_neg() & end,
                 }
             }
         }

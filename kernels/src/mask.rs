@@ -1,11 +1,11 @@
 //! One bit for every cell of a leaf.
 
 use std::fmt;
-use std::ops::{BitAndAssign, BitOrAssign};
+use std::ops::{BitAndAssign, BitOrAssign, Range};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{HALF, Offset, ROWS, SIDE, eighth_corner, eighth_of, eighth_rows, row_index};
+use crate::{HALF, Offset, ROWS, SIDE, eighth_of, row_index};
 
 /// A set of cells in a leaf: one `u32` a row, bit `x` for the cell at `x`.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -65,33 +65,35 @@ impl Mask {
     /// A bit for each eighth that has a cell in the set.
     pub fn eighths(&self) -> u8 {
         let mut set = 0;
-        for low in (0..8).step_by(2) {
-            let [_, y, z] = eighth_corner(low);
-            let mut any = 0;
-            for z in z..z + HALF {
-                any |= self.0[row_index(y, z)..][..HALF].iter().fold(0, |any, row| any | row);
+        for (half, slabs) in self.0.as_chunks::<{ ROWS / 2 }>().0.iter().enumerate() {
+            let mut layers = [0; SIDE];
+            for slab in slabs.as_chunks::<SIDE>().0 {
+                (0..SIDE).for_each(|y| layers[y] |= slab[y]);
             }
-            set |= (u8::from(any as u16 != 0) | u8::from(any >> HALF != 0) << 1) << low;
+            for (upper, layers) in layers.as_chunks::<HALF>().0.iter().enumerate() {
+                let any = layers.iter().fold(0, |any, layer| any | layer);
+                set |= (u8::from(any as u16 != 0) | u8::from(any >> HALF != 0) << 1)
+                    << (4 * half + 2 * upper);
+            }
         }
         set
     }
 
-    /// Which faces of the leaf have a cell of the set on them.
+    /// Where the set touches the faces of the leaf.
     pub fn faces(&self) -> Faces {
+        // For each y, the rows of every z together.
+        let mut layers = [0; SIDE];
+        for slab in self.0.as_chunks::<SIDE>().0 {
+            (0..SIDE).for_each(|y| layers[y] |= slab[y]);
+        }
+        let heights_at =
+            |x: usize| layers.iter().rev().fold(0, |heights, layer| heights << 1 | layer >> x & 1);
         let any = |rows: &[u32]| rows.iter().fold(0, |any, row| any | row);
-        let at_y = |y| self.0.iter().skip(y).step_by(SIDE).fold(0, |any, row| any | row);
-        let all = any(&self.0);
         Faces([
-            [all & 1 != 0, all >> (SIDE - 1) != 0],
-            [at_y(0) != 0, at_y(SIDE - 1) != 0],
-            [any(&self.0[..SIDE]) != 0, any(&self.0[ROWS - SIDE..]) != 0],
+            [heights_at(0), heights_at(SIDE - 1)],
+            [layers[0], layers[SIDE - 1]],
+            [any(&self.0[..SIDE]), any(&self.0[ROWS - SIDE..])],
         ])
-    }
-
-    /// How many cells of one eighth are in the set.
-    pub fn count_in_eighth(&self, eighth: usize) -> u32 {
-        let (rows, x) = eighth_rows(eighth);
-        rows.map(|row| ((self.0[row] >> x) as u16).count_ones()).sum()
     }
 
     /// The indices of the cells in the set, in rising order.
@@ -107,14 +109,23 @@ impl Mask {
     }
 }
 
-/// For each axis, whether a mask reaches the low and the high face of its leaf.
+/// For each axis, not zero if a mask reaches the low and the high face of its leaf. For x, each bit
+/// is a height at which it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Faces([[bool; 2]; 3]);
+pub struct Faces([[u32; 2]; 3]);
 
 impl Faces {
     /// Whether a cell of the mask may touch the leaf at `side`. Exact for the six face neighbours.
     pub fn touch(self, side: Offset) -> bool {
-        (0..3).all(|axis| side[axis] == 0 || self.0[axis][usize::from(side[axis] > 0)])
+        (0..3).all(|axis| side[axis] == 0 || self.0[axis][usize::from(side[axis] > 0)] != 0)
+    }
+
+    /// The heights in the leaf at `side`, if that is across x, which a cell of the mask can touch.
+    pub fn heights(self, side: Offset) -> Range<usize> {
+        let touched = self.0[0][usize::from(side[0] > 0)];
+        let reached = touched | touched << 1 | touched >> 1;
+        let end = SIDE - reached.leading_zeros() as usize;
+        end.min(reached.trailing_zeros() as usize)..end
     }
 }
 

@@ -94,3 +94,9 @@ pub(crate) fn keep_earlier(bits: &mut [u64], times: &[u64], cutoff: u64) {
         bits[i / 64] &= !(1 << (i % 64));
     }
 }
+
+pub(crate) fn keep_members(ids: &[Row<u16>], set: &[u16], invert: bool, bits: &mut [u32]) {
+    let mut kept = vec![0; ids.len()];
+    test_cells(ids, &mut kept, |id| set.contains(&id) != invert);
+    bits.iter_mut().zip(kept).for_each(|(bits, kept)| *bits &= kept);
+}

@@ -122,6 +122,10 @@ kernels! {
     /// Writes a word to `out` for each row: the cells whose id is in `set`.
     fn members(ids: &[Row<u16>], set: &[u16], out: &mut [u32]) = members;
 
+    /// Keeps the cells of `bits`, a word for each row, whose id is in `set`; or is not, if `invert`.
+    /// Rows with no cell left are not read.
+    fn keep_members(ids: &[Row<u16>], set: &[u16], invert: bool, bits: &mut [u32]) = keep_members;
+
     /// Writes a word to `out` for each row: the cells whose byte is in `range`.
     fn in_range(bytes: &[Row<u8>], range: ByteRange, out: &mut [u32]) = in_range;
 

@@ -62,7 +62,9 @@ proptest! {
         same_on_all_levels(|simd| {
             let mut out = vec![0xdead_beef; rows];
             simd.members(&ids[..rows], &palette[skip.min(palette.len())..], &mut out);
-            out
+            let mut kept = mask(seed);
+            simd.keep_members(&ids[..rows], &palette[skip.min(palette.len())..], seed % 2 == 0, &mut kept.0);
+            (out, kept)
         });
     }
 
@@ -149,7 +151,7 @@ proptest! {
                     halo.set_inside(&inside);
                 } else {
                     let (mut border, mut bits) = ([[1; SIDE]; SIDE], [0; SIDE]);
-                    simd.members(Halo::gather(ids, *side, &mut border), &[1], &mut bits);
+                    simd.members(Halo::gather(ids, *side, 0..SIDE, &mut border), &[1], &mut bits);
                     halo.set_border(*side, &bits);
                 }
             }
@@ -198,7 +200,7 @@ proptest! {
         prop_assert_eq!(cells.contains(cell), set >> eighth & 1 != 0);
         let mut one = Mask::EMPTY;
         one.set(cell, true);
-        prop_assert_eq!((one.eighths(), one.count_in_eighth(eighth)), (1 << eighth, 1));
+        prop_assert_eq!(one.eighths(), 1 << eighth);
     }
 }
 

@@ -113,9 +113,7 @@ impl NewChunk {
         world.copy_in(id, &mut leaf, &self.volume)?;
         if old.present & eighths != 0 {
             let mut kept = Mask::of_eighths(old.unfinished & eighths);
-            narrow_to_nodes(world.simd, old, [0; 3], &mut kept.0, |id| {
-                id != world.state.unwritten.0
-            })?;
+            narrow_to_nodes(world.simd, old, &mut kept, |id| id != world.state.unwritten.0)?;
             kept |= &Mask::of_eighths(old.present & !old.unfinished & eighths);
             world.copy_cells(old, &mut leaf, &kept)?;
         }

@@ -39,7 +39,7 @@ impl Executor<'_> {
         let mut changed = *cells;
         if pairs.len() < sources.len() {
             let is_renamed = |id| pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
-            narrow_to_nodes(simd, leaf, [0; 3], &mut changed.0, is_renamed)?;
+            narrow_to_nodes(simd, leaf, &mut changed, is_renamed)?;
         }
         if !changed.is_empty() {
             leaf.replace_where(simd, &pairs, &changed)?;
@@ -69,7 +69,7 @@ impl Executor<'_> {
                 Target::Id(target) => target,
                 Target::Unregistered => {
                     let mut written = *cells.unwrap_or(&Mask::FULL);
-                    narrow_to_nodes(self.simd, leaf, [0; 3], &mut written.0, |id| id == source)?;
+                    narrow_to_nodes(self.simd, leaf, &mut written, |id| id == source)?;
                     if written.is_empty() {
                         continue;
                     }

@@ -1,9 +1,9 @@
 //! A compiled test: narrows a mask to the cells for which the test holds.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use bytemuck::Pod;
-use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, SIDE, Simd};
+use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, Rows, SIDE, Simd};
 use voxherd_storage::{CellPos, Damage, Leaf, NodeId, View, points};
 
 use super::{Executor, NodeSet, Surroundings, Work};
@@ -11,6 +11,13 @@ use crate::Test;
 use crate::rules::{Groups, Limits};
 
 const HERE: Offset = [0, 0, 0];
+
+/// Which cells of a leaf are tested.
+enum Part {
+    Whole,
+    /// The border of the leaf at this side. Across x only these heights matter; see [`Halo::gather`].
+    Border(Offset, Range<usize>),
+}
 
 #[derive(Debug)]
 pub(super) struct Probe {
@@ -74,14 +81,14 @@ impl Probe {
                 cells.0.iter_mut().enumerate().filter(outside).for_each(|(_, bits)| *bits = 0);
             }
             if self.is.is_some() || self.is_not.is_some() {
-                self.narrow_by_node(exec, &work.leaf, HERE, &mut cells.0)?;
+                self.narrow_by_node(exec, &work.leaf, &Part::Whole, &mut cells.0)?;
             }
-            return self.narrow_by_bytes(exec.simd, &work.leaf, HERE, &mut cells.0);
+            return self.narrow_by_bytes(exec.simd, &work.leaf, &Part::Whole, &mut cells.0);
         }
 
         let mut halo = Halo::EMPTY;
         let mut inside = Mask::FULL;
-        let mut any = self.passing(exec, &work.leaf, HERE, &mut inside.0)?;
+        let mut any = self.passing(exec, &work.leaf, &Part::Whole, &mut inside.0)?;
         if any {
             halo.set_inside(&inside);
         }
@@ -91,7 +98,7 @@ impl Probe {
                 continue;
             };
             let mut border = [!0; SIDE];
-            if self.passing(exec, leaf, side, &mut border)? {
+            if self.passing(exec, leaf, &Part::Border(side, faces.heights(side)), &mut border)? {
                 halo.set_border(side, &border);
                 any = true;
             }
@@ -111,7 +118,7 @@ impl Probe {
         &self,
         exec: &Executor<'_>,
         leaf: &Leaf,
-        part: Offset,
+        part: &Part,
         bits: &mut [u32],
     ) -> Result<bool, Damage> {
         let any = self.narrow_by_node(exec, leaf, part, bits)?;
@@ -125,10 +132,10 @@ impl Probe {
         &self,
         exec: &Executor<'_>,
         leaf: &Leaf,
-        part: Offset,
+        part: &Part,
         bits: &mut [u32],
     ) -> Result<bool, Damage> {
-        narrow_to_nodes(exec.simd, leaf, part, bits, |id| {
+        narrow_part(exec.simd, leaf, part, bits, |id| {
             let is_in = |set: &NodeSet| set.contains(NodeId(id), exec.names);
             NodeId(id) != NodeId::IGNORE
                 && self.is.as_ref().is_none_or(is_in)
@@ -140,7 +147,7 @@ impl Probe {
         &self,
         simd: Simd,
         leaf: &Leaf,
-        part: Offset,
+        part: &Part,
         bits: &mut [u32],
     ) -> Result<(), Damage> {
         let light = self.light.iter().map(|range| (&leaf.light, range));
@@ -148,23 +155,43 @@ impl Probe {
             match plane.view()? {
                 View::Uniform(byte) if range.contains(byte) => {}
                 View::Uniform(_) => bits.fill(0),
-                View::Rows(rows) => {
-                    narrow(rows, part, bits, 0, |rows, out| simd.in_range(rows, range, out));
-                }
+                View::Rows(plane) => part.with_rows(plane, |rows| {
+                    let mut passed = Mask::EMPTY;
+                    simd.in_range(rows, range, &mut passed.0);
+                    bits.iter_mut().zip(&passed.0).for_each(|(bits, passed)| *bits &= passed);
+                }),
             }
         }
         Ok(())
     }
 }
 
-/// Narrows `bits` to the cells whose id is `wanted`, and returns whether the leaf has such a cell.
-///
-/// `part` is `[0, 0, 0]` for the whole leaf, or else the side at which the leaf lies, for its
-/// border. The summary often settles it; if not, the shorter of the two lists is compared.
+impl Part {
+    fn with_rows<T: Pod>(&self, plane: &Rows<T>, test: impl FnOnce(&[Row<T>])) {
+        match self {
+            Part::Whole => test(plane),
+            Part::Border(side, heights) => {
+                test(Halo::gather(plane, *side, heights.clone(), &mut [[T::zeroed(); SIDE]; SIDE]))
+            }
+        }
+    }
+}
+
+/// Narrows a mask of a leaf to the cells whose id is `wanted`, and returns whether it has such a cell.
 pub(crate) fn narrow_to_nodes(
     simd: Simd,
     leaf: &Leaf,
-    part: Offset,
+    cells: &mut Mask,
+    wanted: impl Fn(u16) -> bool,
+) -> Result<bool, Damage> {
+    narrow_part(simd, leaf, &Part::Whole, &mut cells.0, wanted)
+}
+
+/// The summary often settles it; if not, the shorter of the two lists is compared.
+fn narrow_part(
+    simd: Simd,
+    leaf: &Leaf,
+    part: &Part,
     bits: &mut [u32],
     wanted: impl Fn(u16) -> bool,
 ) -> Result<bool, Damage> {
@@ -172,32 +199,12 @@ pub(crate) fn narrow_to_nodes(
     if count == 0 {
         bits.fill(0);
     } else if count < leaf.summary().len()
-        && let View::Rows(rows) = leaf.ids().view()?
+        && let View::Rows(plane) = leaf.ids().view()?
     {
         let invert = 2 * count > leaf.summary().len();
         let set: Vec<u16> =
             leaf.summary().iter().copied().filter(|&id| wanted(id) != invert).collect();
-        let flip = if invert { !0 } else { 0 };
-        narrow(rows, part, bits, flip, |rows, out| simd.members(rows, &set, out));
+        part.with_rows(plane, |rows| simd.keep_members(rows, &set, invert, bits));
     }
     Ok(count > 0)
-}
-
-fn narrow<T: Pod>(
-    plane: &voxherd_kernels::Rows<T>,
-    part: Offset,
-    bits: &mut [u32],
-    flip: u32,
-    test: impl Fn(&[Row<T>], &mut [u32]),
-) {
-    let mut keep = |passed: &[u32]| bits.iter_mut().zip(passed).for_each(|(b, p)| *b &= p ^ flip);
-    if part == HERE {
-        let mut passed = Mask::EMPTY;
-        test(plane, &mut passed.0);
-        keep(&passed.0);
-    } else {
-        let (mut border, mut passed) = ([[T::zeroed(); SIDE]; SIDE], [0; SIDE]);
-        test(Halo::gather(plane, part, &mut border), &mut passed);
-        keep(&passed);
-    }
 }

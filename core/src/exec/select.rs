@@ -53,7 +53,7 @@ impl Executor<'_> {
 
         let mut cells = Box::new(Mask::of_eighths(scope.eighths));
         let is_source = |id| selection.pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
-        narrow_to_nodes(self.simd, &work.leaf, [0; 3], &mut cells.0, is_source)?;
+        narrow_to_nodes(self.simd, &work.leaf, &mut cells, is_source)?;
         self.area.clip(work.id, &mut cells);
         for probe in &worker.probes {
             if cells.is_empty() {

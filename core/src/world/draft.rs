@@ -43,7 +43,7 @@ struct Edited {
     any_cell: bool,
     /// Only kept for events.
     cells: Option<Box<Mask>>,
-    /// The faces on which a node changed, if one did anywhere.
+    /// The faces on which a cell's shape may have changed, if one may have anywhere.
     nodes: Option<voxherd_kernels::Faces>,
     extras: bool,
 }
@@ -141,7 +141,8 @@ impl Draft {
         let exists = |world: &Snapshot| world.state.leaves.contains_key(&id);
         let differences = || {
             let mut cells = difference::nodes(simd, old, new)?;
-            let nodes = (!cells.is_empty()).then(|| cells.faces());
+            let reshaped = self.now.reshaped(old, new, &cells)?;
+            let nodes = (!reshaped.is_empty()).then(|| reshaped.faces());
             difference::add_bytes(simd, &old.light, &new.light, &mut cells)?;
             difference::add_bytes(simd, &old.param2, &new.param2, &mut cells)?;
             Ok::<_, Damage>((cells, nodes))
@@ -151,7 +152,7 @@ impl Draft {
             Err(_) if !exists(&self.now) => (Mask::FULL, Some(Mask::FULL.faces())),
             differences => differences?,
         };
-        let any_cell = nodes.is_some() || !cells.is_empty();
+        let any_cell = !cells.is_empty();
         let extras = !old.has_same_extras(new) || exists(&self.before) != exists(&self.now);
         Ok(Edited {
             any_cell,

@@ -4,6 +4,7 @@
 //! classes (opaque cubes, water, slabs); each class is one mask, shifted once for each solid face.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use voxherd_kernels::{FACES, Halo, Mask, Row, SIDE, Simd};
 use voxherd_storage::{Leaf, View};
@@ -93,6 +94,16 @@ impl Snapshot {
         })
     }
 
+    /// Those of the `changed` cells that can affect a side mask: not one plain cube put for another.
+    pub(super) fn reshaped(&self, old: &Leaf, new: &Leaf, changed: &Mask) -> Result<Mask, Damage> {
+        let (mut cubes, mut reshaped) = (*changed, *changed);
+        for leaf in [old, new] {
+            narrow_to_nodes(self.simd, leaf, &mut cubes, |id| self.shape(id) == Shape::CUBE)?;
+        }
+        reshaped.remove(&cubes);
+        Ok(reshaped)
+    }
+
     /// The side masks that `leaf` would have at `id`; `None` if no face is exposed.
     #[doc(hidden)]
     pub fn side_masks(
@@ -120,7 +131,7 @@ impl Snapshot {
         }
 
         let mut visible = Mask::FULL;
-        narrow_to_nodes(self.simd, leaf, [0; 3], &mut visible.0, |id| self.shape(id).is_visible())?;
+        narrow_to_nodes(self.simd, leaf, &mut visible, |id| self.shape(id).is_visible())?;
         let Ok(mut sides) = Box::<[Mask; 6]>::try_from(vec![visible; 6]) else {
             unreachable!("there are six");
         };
@@ -146,14 +157,14 @@ impl Snapshot {
             return Ok(());
         }
         let (mut halo, mut inside, mut others) = (Halo::EMPTY, Mask::FULL, None);
-        narrow_to_nodes(self.simd, leaf, [0; 3], &mut inside.0, in_class)?;
+        narrow_to_nodes(self.simd, leaf, &mut inside, in_class)?;
         halo.set_inside(&inside);
         let among = match class.group() {
             0 => &Mask::FULL,
             _ if leaf.summary().iter().all(|&id| in_group(id) == in_class(id)) => &inside,
             _ => {
                 let group = others.insert(Mask::FULL);
-                narrow_to_nodes(self.simd, leaf, [0; 3], &mut group.0, in_group)?;
+                narrow_to_nodes(self.simd, leaf, group, in_group)?;
                 &*group
             }
         };
@@ -174,12 +185,15 @@ struct Border<'a> {
     /// `None` if no cell with faces lies against it.
     leaf: Option<&'a Leaf>,
     face: usize,
+    heights: Range<usize>,
     ids: Option<Box<[Row<u16>; SIDE]>>,
 }
 
 impl<'a> Border<'a> {
     fn new(leaf: &'a Leaf, face: usize, visible: voxherd_kernels::Faces) -> Border<'a> {
-        Border { leaf: visible.touch(FACES[face]).then_some(leaf), face, ids: None }
+        let (leaf, heights) =
+            (visible.touch(FACES[face]).then_some(leaf), visible.heights(FACES[face]));
+        Border { leaf, face, heights, ids: None }
     }
 
     /// The cells whose id is `wanted`, unless there is surely none that matters.
@@ -198,7 +212,7 @@ impl<'a> Border<'a> {
         {
             let ids = self.ids.get_or_insert_with(|| {
                 let mut ids = Box::new([[0; SIDE]; SIDE]);
-                Halo::gather(plane, FACES[self.face], &mut ids);
+                Halo::gather(plane, FACES[self.face], self.heights.clone(), &mut ids);
                 ids
             });
             simd.members(&ids[..], &set, &mut bits);

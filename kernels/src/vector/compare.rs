@@ -1,52 +1,62 @@
 //! Tests of a plane's values, which yield masks.
 
-use super::TABLE_FROM;
+use super::{MASK_ROWS, TABLE_FROM};
 use crate::backend::{Backend, Vector};
 use crate::{ByteRange, HALF, Mask, Row, Rows};
 
 #[inline(always)]
 pub(crate) fn members<B: Backend>(b: B, ids: &[Row<u16>], set: &[u16], out: &mut [u32]) {
-    match *set {
-        [] => out.fill(0),
-        [p] => members_of::<B, 1, false>(b, ids, [p], out),
-        [p, q] => members_of::<B, 2, false>(b, ids, [p, q], out),
-        [p, q, r] => members_of::<B, 3, false>(b, ids, [p, q, r], out),
-        _ if set.len() >= TABLE_FROM => members_by_table(ids, set, out),
-        _ => {
-            out.fill(0);
-            for group in set.chunks(4) {
-                let mut padded = [group[0]; 4];
-                padded[..group.len()].copy_from_slice(group);
-                members_of::<B, 4, true>(b, ids, padded, out);
+    let len = ids.len().min(out.len());
+    out[..len].fill(!0);
+    keep_members(b, ids, set, false, out);
+}
+
+#[inline(always)]
+pub(crate) fn keep_members<B: Backend>(
+    b: B,
+    ids: &[Row<u16>],
+    set: &[u16],
+    invert: bool,
+    bits: &mut [u32],
+) {
+    let flip = u32::from(invert).wrapping_neg();
+    if set.len() >= TABLE_FROM {
+        return keep_by_table(ids, set, flip, bits);
+    }
+    let len = ids.len().min(bits.len());
+    let ((groups, rest), (bit_groups, rest_bits)) =
+        (ids[..len].as_chunks::<MASK_ROWS>(), bits[..len].as_chunks_mut::<MASK_ROWS>());
+    unrolled!(set => {
+        for (rows, bits) in groups.iter().zip(bit_groups) {
+            if !b.load(bits).is_zero() {
+                for (row, bits) in rows.iter().zip(bits) {
+                    *bits &= row_members(b, row, set) ^ flip;
+                }
             }
         }
+    });
+    for (row, bits) in rest.iter().zip(rest_bits) {
+        *bits &= row_members(b, row, set) ^ flip;
     }
 }
 
 #[inline(always)]
-fn members_of<B: Backend, const N: usize, const ADD: bool>(
-    b: B,
-    ids: &[Row<u16>],
-    set: [u16; N],
-    out: &mut [u32],
-) {
-    for (row, out) in ids.iter().zip(out) {
-        let (low, high) = (b.load(row), b.load(&row[HALF..]));
-        let (mut in_low, mut in_high) = (b.zero(), b.zero());
-        for id in set {
-            in_low = in_low | low.eq16(b.splat16(id));
-            in_high = in_high | high.eq16(b.splat16(id));
-        }
-        *out = in_low.bits16(in_high) | if ADD { *out } else { 0 };
+fn row_members<B: Backend>(b: B, row: &Row<u16>, set: &[u16]) -> u32 {
+    let (low, high) = (b.load(row), b.load(&row[HALF..]));
+    let (mut in_low, mut in_high) = (b.zero(), b.zero());
+    for &id in set {
+        in_low = in_low | low.eq16(b.splat16(id));
+        in_high = in_high | high.eq16(b.splat16(id));
     }
+    in_low.bits16(in_high)
 }
 
-fn members_by_table(ids: &[Row<u16>], set: &[u16], out: &mut [u32]) {
+fn keep_by_table(ids: &[Row<u16>], set: &[u16], flip: u32, bits: &mut [u32]) {
     let mut table = vec![false; set.iter().max().map_or(0, |&max| usize::from(max) + 1)];
     set.iter().for_each(|&id| table[usize::from(id)] = true);
-    for (row, out) in ids.iter().zip(out) {
+    for (row, bits) in ids.iter().zip(bits).filter(|(_, bits)| **bits != 0) {
         let member = |id: &u16| u32::from(table.get(usize::from(*id)) == Some(&true));
-        *out = row.iter().rev().fold(0, |bits, id| bits << 1 | member(id));
+        *bits &= row.iter().rev().fold(0, |bits, id| bits << 1 | member(id)) ^ flip;
     }
 }
 

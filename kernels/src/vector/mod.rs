@@ -3,6 +3,34 @@
 //! Vector operations stay out of closures and iterator adaptors here: one that failed to inline
 //! would be compiled without the back end's instruction set.
 
+/// Calls `$kernel` with the ids or pairs in an array where they are few, so that they stay in registers.
+macro_rules! unrolled {
+    ($pairs:ident => $kernel:expr) => {
+        match *$pairs {
+            [p] => {
+                let $pairs = &[p];
+                $kernel
+            }
+            [p, q] => {
+                let $pairs = &[p, q];
+                $kernel
+            }
+            [p, q, r] => {
+                let $pairs = &[p, q, r];
+                $kernel
+            }
+            [p, q, r, s] => {
+                let $pairs = &[p, q, r, s];
+                $kernel
+            }
+            _ => {
+                let $pairs = $pairs;
+                $kernel
+            }
+        }
+    };
+}
+
 mod census;
 mod chance;
 mod compare;

@@ -4,38 +4,15 @@ use super::{MASK_ROWS, TABLE_FROM};
 use crate::backend::{Backend, Vector};
 use crate::{CELLS, HALF, Mask, Rows};
 
-/// Calls `$kernel` with the pairs in an array where they are few, so that they stay in registers.
-macro_rules! unrolled {
-    ($pairs:ident => $kernel:expr) => {
-        match *$pairs {
-            [p] => {
-                let $pairs = &[p];
-                $kernel
-            }
-            [p, q] => {
-                let $pairs = &[p, q];
-                $kernel
-            }
-            [p, q, r] => {
-                let $pairs = &[p, q, r];
-                $kernel
-            }
-            [p, q, r, s] => {
-                let $pairs = &[p, q, r, s];
-                $kernel
-            }
-            _ => {
-                let $pairs = $pairs;
-                $kernel
-            }
-        }
-    };
-}
-
 #[inline(always)]
 pub(crate) fn replace<B: Backend>(b: B, ids: &mut Rows<u16>, pairs: &[(u16, u16)]) -> usize {
     if pairs.len() >= TABLE_FROM {
         return replace_by_table(ids, pairs, &Mask::FULL);
+    }
+    if let [(source, target)] = *pairs
+        && source != target
+    {
+        return replace_one(b, ids, source, target);
     }
     unrolled!(pairs => {
         // A lane counts at most 1,024 cells, one a row.
@@ -50,6 +27,27 @@ pub(crate) fn replace<B: Backend>(b: B, ids: &mut Rows<u16>, pairs: &[(u16, u16)
         }
         CELLS - kept_low.sum16() - kept_high.sum16()
     })
+}
+
+/// The comparison is also the count. A lane counts at most 2,048 cells.
+#[inline(always)]
+fn replace_one<B: Backend>(b: B, ids: &mut Rows<u16>, source: u16, target: u16) -> usize {
+    let (source, flip, mut count) = (b.splat16(source), b.splat16(source ^ target), b.zero());
+    for rows in ids.as_flattened_mut().as_chunks_mut::<{ 4 * HALF }>().0 {
+        let old = [
+            b.load(rows),
+            b.load(&rows[HALF..]),
+            b.load(&rows[2 * HALF..]),
+            b.load(&rows[3 * HALF..]),
+        ];
+        let hit =
+            [old[0].eq16(source), old[1].eq16(source), old[2].eq16(source), old[3].eq16(source)];
+        for i in 0..4 {
+            (old[i] ^ (hit[i] & flip)).store(&mut rows[i * HALF..]);
+            count = count.sub16(hit[i]);
+        }
+    }
+    count.sum16()
 }
 
 #[inline(always)]

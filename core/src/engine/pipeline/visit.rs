@@ -228,7 +228,7 @@ fn holds_ignore(world: &Snapshot, chunk: ChunkId, bounds: CellBox) -> Result<boo
     for (id, leaf) in inside.leaves().map(|id| (id, world.leaf_or_blank(id))) {
         if leaf.summary().first() == Some(&NodeId::IGNORE.0) {
             let mut cells: Mask = inside.mask(id);
-            narrow_to_nodes(world.simd, leaf, [0; 3], &mut cells.0, |id| id == NodeId::IGNORE.0)?;
+            narrow_to_nodes(world.simd, leaf, &mut cells, |id| id == NodeId::IGNORE.0)?;
             if !cells.is_empty() {
                 return Ok(true);
             }
