@@ -68,6 +68,8 @@ pub struct Engine {
     /// Formed and not yet published, in order.
     jobs: VecDeque<Arc<Job>>,
     in_flight: bool,
+    /// The workers changed after `jobs` were formed, so what fails in those is tried again.
+    jobs_are_outdated: bool,
     commits: Commits,
     totals: Totals,
     tier_listeners: Listeners<TierEvent>,
@@ -96,8 +98,7 @@ impl Engine {
     /// parameter that is known keeps its value.
     pub fn add_rules(&mut self, rules: &Rules) -> Result<(), Error> {
         self.roster.add(rules, &mut self.world, self.options.interval)?;
-        // The new version of a worker may succeed where the old one failed.
-        self.schedule.parked = Arc::default();
+        self.retry_failures();
         Ok(())
     }
 
@@ -110,7 +111,11 @@ impl Engine {
     /// Unregisters a worker, and returns whether it was registered. Batches already formed still run it.
     pub fn unregister(&mut self, worker: &str) -> bool {
         self.totals.workers.remove(worker);
-        self.roster.remove(worker)
+        let was_registered = self.roster.remove(worker);
+        if was_registered {
+            self.retry_failures();
+        }
+        was_registered
     }
 
     /// Gives a declared parameter another value, from the next tick on.
@@ -259,6 +264,7 @@ impl Engine {
             schedule: Schedule::new(options.interval),
             jobs: VecDeque::new(),
             in_flight: false,
+            jobs_are_outdated: false,
             commits,
             totals: Totals::default(),
             tier_listeners: Listeners::default(),

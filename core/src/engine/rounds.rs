@@ -81,6 +81,9 @@ impl Engine {
                 Report::EndOfRound => {
                     self.in_flight = false;
                     self.set_flight(None);
+                    if self.jobs_are_outdated && self.jobs.is_empty() {
+                        self.retry_failures();
+                    }
                 }
                 // Each job builds on those before it, so after one that failed the rest are done again.
                 _ if self.world.journal.as_ref().is_none_or(|j| j.flight.is_none()) => {}
@@ -139,6 +142,13 @@ impl Engine {
             }
         }
         self.pipeline.offer(Chore::Drop(Box::new((finished, changes))));
+    }
+
+    /// The new version of a worker may succeed where the old one failed, and one that is gone must
+    /// not keep `worker_failed` on a chunk.
+    pub(super) fn retry_failures(&mut self) {
+        self.schedule.unpark_all();
+        self.jobs_are_outdated = !self.jobs.is_empty();
     }
 
     /// Parks what is to blame, so that the job can be done again without it, and ends the round.

@@ -100,6 +100,12 @@ impl Schedule {
         }
     }
 
+    pub(super) fn unpark_all(&mut self) {
+        std::mem::take(&mut self.parked)
+            .keys()
+            .for_each(|&index| self.scan_at(index, GameTime::ZERO));
+    }
+
     /// Has every chunk scanned at once, for when the workers have changed.
     pub(super) fn scan_all_again(&mut self) {
         self.pages
