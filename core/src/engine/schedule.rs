@@ -81,6 +81,9 @@ impl Schedule {
             self.scan_at(index, GameTime::ZERO);
         } else if tier.is_none() {
             self.queue.remove(chunk);
+        }
+        // On arrival too: a batch in flight may have failed on it after it left.
+        if tier.is_none() || before.is_none() {
             self.unpark(index);
         }
     }
