@@ -156,10 +156,20 @@ impl Engine {
         self.set_flight(None);
         match self.jobs.front().cloned().as_deref() {
             Some(Job::Visit(batch)) => {
-                let damaged =
-                    if let Error::Damage(damage) = &error { Some(damage.leaf) } else { None };
+                let grid = self.world.chunk_grid();
+                let is_suspect = |chunk: ChunkId| match (worker.as_deref(), &error) {
+                    (Some((_, chunks)), _) => chunks.contains(&chunk),
+                    (None, Error::Damage(damage)) => {
+                        reach_of_damage(damage.leaf).intersection(grid.cells(chunk)).is_some()
+                    }
+                    _ => true,
+                };
+                let worker = worker.as_deref().map(|(key, _)| *key);
                 // If blaming narrowly parks nothing new, the same error would come again.
-                if !self.blame(batch, worker, damaged) && !self.blame(batch, None, None) {
+                if !self.blame(batch, worker, is_suspect)
+                    && !self.blame(batch, worker, |_| true)
+                    && !self.blame(batch, None, |_| true)
+                {
                     self.jobs.pop_front();
                 }
             }
@@ -172,17 +182,15 @@ impl Engine {
         self.note(Err(error));
     }
 
-    /// Fails one worker or all, on the chunks near a damaged leaf or on all. Returns whether any had not failed yet.
-    fn blame(&mut self, batch: &Batch, worker: Option<ColumnKey>, damaged: Option<LeafId>) -> bool {
-        // Masks reach from a chunk's leaves into their neighbours, and those neighbours' masks further.
-        let near = |leaf: LeafId| {
-            CellBox::new(leaf.corner().offset([-64; 3]), leaf.corner().offset([95; 3]))
-        };
-        let (grid, mut any) = (self.world.chunk_grid(), false);
-        let is_near = |chunk: ChunkId| {
-            damaged.is_none_or(|leaf| near(leaf).intersection(grid.cells(chunk)).is_some())
-        };
-        for &chunk in batch.chunks.iter().filter(|chunk| is_near(chunk.id)) {
+    /// Fails one worker or all, on some of a batch's chunks. Returns whether any had not failed yet.
+    fn blame(
+        &mut self,
+        batch: &Batch,
+        worker: Option<ColumnKey>,
+        is_suspect: impl Fn(ChunkId) -> bool,
+    ) -> bool {
+        let mut any = false;
+        for &chunk in batch.chunks.iter().filter(|chunk| is_suspect(chunk.id)) {
             let workers = batch.workers.iter().map(|(member, _)| member.due.visits);
             for key in workers.filter(|key| worker.is_none_or(|worker| worker == *key)) {
                 any |= self.schedule.park(chunk.index, key);
@@ -204,4 +212,9 @@ impl Engine {
     fn set_flight(&mut self, flight: Option<Flight>) -> Option<Flight> {
         std::mem::replace(&mut self.world.journal.get_or_insert_default().flight, flight)
     }
+}
+
+/// Masks reach from a chunk's leaves into their neighbours, and those neighbours' masks further.
+fn reach_of_damage(leaf: LeafId) -> CellBox {
+    CellBox::new(leaf.corner().offset([-64; 3]), leaf.corner().offset([95; 3]))
 }

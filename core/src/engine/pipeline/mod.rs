@@ -90,8 +90,8 @@ pub(super) struct Run {
 /// A job could not be done, and the round has ended.
 pub(super) struct Failure {
     pub(super) error: Error,
-    /// The worker that is to blame, if one is.
-    pub(super) worker: Option<ColumnKey>,
+    /// The worker that is to blame, if one is, and on which chunks.
+    pub(super) worker: Option<Box<(ColumnKey, Vec<ChunkId>)>>,
 }
 
 pub(super) struct Finished {

@@ -70,7 +70,9 @@ impl Visiting<'_> {
             tracing::debug_span!("worker", name = spec.name, chunks = turns.len()).entered();
         let (results, cells_changed) = match &spec.hooks.custom {
             Some(closure) => custom::run(self, &**closure, &turns)?,
-            None => self.run_kernels(member, &turns)?,
+            None => self
+                .run_kernels(member, &turns)
+                .map_err(|error| self.diagnose(member, &turns, error))?,
         };
         let mut visits = Vec::new();
         for ((place, _), result) in turns.into_iter().zip(results) {
@@ -152,7 +154,7 @@ impl Visiting<'_> {
         Ok(())
     }
 
-    fn run_kernels(&mut self, member: &Member, turns: &[Turn]) -> Result<Results, Failure> {
+    fn run_kernels(&mut self, member: &Member, turns: &[Turn]) -> Result<Results, ExecError> {
         let (world, parts) =
             (&self.round.world, |place: usize| self.chunks[place].parts.iter().flatten());
         let mut scopes = vec![Scope::new(0, &member.worker); self.leaves.leaves().len()];
@@ -165,11 +167,7 @@ impl Visiting<'_> {
         let (seed, time) = (self.settings.seed, self.time.as_millis());
         let exec =
             Executor { simd: world.simd, names: world.names(), seed, time, area: Area::Everywhere };
-        let outcomes =
-            exec.run(&member.worker, &mut self.leaves, &scopes, world).map_err(|error| {
-                let worker = (!matches!(error, ExecError::Damage(_))).then_some(member.due.visits);
-                Failure { error: error.into(), worker }
-            })?;
+        let outcomes = exec.run(&member.worker, &mut self.leaves, &scopes, world)?;
         let found = |&(place, _): &Turn| {
             Ok(parts(place).any(|&(leaf, set)| outcomes[leaf].found & set != 0))
         };
@@ -177,6 +175,17 @@ impl Visiting<'_> {
             turns.iter().map(found).collect(),
             outcomes.iter().map(|leaf| u64::from(leaf.cells_changed)).sum(),
         ))
+    }
+
+    /// Finds the chunks that an error came from by trying each alone. The batch is dropped anyway.
+    fn diagnose(&mut self, member: &Member, turns: &[Turn], error: ExecError) -> Failure {
+        let worker = (!matches!(error, ExecError::Damage(_))).then(|| {
+            let mut failing = turns.to_vec();
+            failing.retain(|&turn| self.run_kernels(member, &[turn]).is_err());
+            let chunks = failing.iter().map(|&(place, _)| self.chunks[place].taken.id);
+            Box::new((member.due.visits, chunks.collect()))
+        });
+        Failure { error: error.into(), worker }
     }
 
     /// Adds a label or a visit at the batch's time, or removes one.
