@@ -123,14 +123,13 @@ impl NewChunk {
 }
 
 impl Features {
-    /// Edits the labels of each chunk that a finder finds, where `may_set` allows.
-    pub(super) fn label(
+    /// In order, each label that the finders edit, and whether it is added.
+    pub(super) fn edits<'a>(
         &self,
-        finders: &[Finder],
-        world: &mut World,
-        may_set: impl Fn(&World, ChunkId, &str) -> bool,
-    ) -> Result<(), Error> {
-        let grid = world.chunk_grid();
+        finders: &'a [Finder],
+        grid: ChunkGrid,
+    ) -> Vec<(ChunkId, &'a str, bool)> {
+        let mut edits = Vec::new();
         for finder in finders {
             let placed =
                 self.decorations.iter().filter(|(name, _)| finder.decorations.contains(name));
@@ -139,16 +138,24 @@ impl Features {
             found.extend(
                 finder.biomes.iter().any(|biome| self.biomes.contains(biome)).then_some(self.chunk),
             );
-            let removed = finder.remove_labels.iter().map(|tag| (tag, None));
-            let edits = Vec::from_iter(
-                removed.chain(finder.add_labels.iter().map(|tag| (tag, Some(world.time())))),
-            );
-            for (chunk, &(tag, time)) in
-                found.into_iter().flat_map(|chunk| edits.iter().map(move |edit| (chunk, edit)))
-            {
-                if may_set(world, chunk, tag) {
-                    world.set_label(chunk, tag, time)?;
-                }
+            for chunk in found {
+                edits.extend(finder.remove_labels.iter().map(|tag| (chunk, tag.as_str(), false)));
+                edits.extend(finder.add_labels.iter().map(|tag| (chunk, tag.as_str(), true)));
+            }
+        }
+        edits
+    }
+
+    /// Edits the labels of each chunk that a finder finds, where `may_set` allows.
+    pub(super) fn label(
+        &self,
+        finders: &[Finder],
+        world: &mut World,
+        may_set: impl Fn(&World, ChunkId, &str) -> bool,
+    ) -> Result<(), Error> {
+        for (chunk, tag, add) in self.edits(finders, world.chunk_grid()) {
+            if may_set(world, chunk, tag) {
+                world.set_label(chunk, tag, add.then_some(world.time()))?;
             }
         }
         Ok(())

@@ -34,9 +34,10 @@ impl Engine {
         }
         let (jobs, parked) =
             (self.jobs.iter().cloned().collect(), Arc::clone(&self.schedule.parked));
+        let finders = self.roster.rules.finders.clone();
         self.pipeline
             .rounds
-            .send(Round { world: self.world.snapshot(), jobs, parked, tags, max_bytes })
+            .send(Round { world: self.world.snapshot(), jobs, parked, tags, finders, max_bytes })
             .map_err(stopped)?;
         self.in_flight = true;
         self.set_flight(Some(Flight::default()));

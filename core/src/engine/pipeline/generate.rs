@@ -4,20 +4,23 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use voxherd_storage::labels::Kind;
 
 use super::stages::Computed;
-use super::{Failure, Settings};
+use super::{Failure, Round, Settings};
 use crate::engine::NewChunk;
+use crate::engine::generator::Features;
 use crate::engine::land::is_incomplete;
 use crate::world::guarded;
-use crate::{ChunkId, Error, Snapshot};
+use crate::{ChunkId, Error};
 
 pub(super) fn run(
     settings: &Settings,
-    world: &Snapshot,
+    round: &mut Round,
     chunks: &[ChunkId],
 ) -> Result<Computed, Failure> {
     let _span = tracing::debug_span!("generate", chunks = chunks.len()).entered();
+    let world = &round.world;
     let generate = |&chunk: &ChunkId| {
         let mut new = NewChunk::new(world.chunk_grid(), chunk)?;
         let mut fill =
@@ -57,5 +60,19 @@ pub(super) fn run(
         }
     }
     computed.leaves = touched.into_iter().map(|id| (id, world.leaf_or_blank(id).clone())).collect();
+    computed.effects.generated.iter().for_each(|features| show_labels(round, features));
     Ok(computed)
+}
+
+/// Publishing sets the finders' labels, but the round's later batches must see them already. A
+/// chunk with no index is in none of those.
+fn show_labels(round: &mut Round, features: &Features) {
+    let state = &mut round.world.state;
+    for (chunk, tag, add) in features.edits(&round.finders, state.grid) {
+        if let Some((key, index)) =
+            state.labels.key(Kind::Label, tag).zip(state.labels.index(chunk))
+        {
+            state.labels.set(key, index, add.then_some(state.time));
+        }
+    }
 }

@@ -31,7 +31,7 @@ use super::roster::{Enabled, Member};
 use super::schedule::Parked;
 use super::{EngineOptions, Generator};
 use crate::world::{CommitJob, Committed, Settled};
-use crate::{CellBox, ChunkId, Error, GameTime, LeafId, Snapshot, Tier, Visited};
+use crate::{CellBox, ChunkId, Error, Finder, GameTime, LeafId, Snapshot, Tier, Visited};
 
 /// The most jobs in a round.
 pub(super) const ROUND_JOBS: usize = 40;
@@ -60,6 +60,7 @@ pub(super) struct Round {
     pub(super) jobs: Vec<Arc<Job>>,
     pub(super) parked: Arc<Parked>,
     pub(super) tags: BTreeSet<String>,
+    pub(super) finders: Vec<Finder>,
     /// The round ends early once its changed leaves hold this many bytes.
     pub(super) max_bytes: usize,
 }

@@ -32,7 +32,7 @@ pub(super) fn kernels(settings: &Settings, rounds: &Receiver<Round>, out: &Sende
         for job in std::mem::take(&mut round.jobs) {
             let (cause, result) = settings.pool.install(|| match &*job {
                 Job::Generate(chunks) => {
-                    (Cause::Generator, generate::run(settings, &round.world, chunks))
+                    (Cause::Generator, generate::run(settings, &mut round, chunks))
                 }
                 Job::Visit(batch) => (Cause::Worker, visit::run(settings, &mut round, batch)),
             });
