@@ -177,12 +177,16 @@ impl Engine {
     pub fn add_generated(&mut self, chunk: &NewChunk) -> Result<(), Error> {
         chunk.check(&self.world).map_err(|cause| Error::Generator { chunk: chunk.id(), cause })?;
         let (mut draft, leaves) = (self.world.draft()?, self.world.chunk_grid().leaves(chunk.id()));
-        for (id, eighths) in leaves.clone() {
+        let mut filled = Vec::new();
+        for (id, eighths) in leaves {
+            // A mapblock that was finished stays as it is, so workers may go on changing it.
+            let old = self.world.leaf_or_blank(id);
+            filled.push((id, eighths & (!old.present | old.unfinished)));
             draft.put(id, Some(chunk.merged_into(&self.world, id, eighths)?))?;
         }
         self.world.finish(draft, Cause::Generator)?;
         let journal = self.world.journal.get_or_insert_default();
-        leaves.for_each(|(id, eighths)| journal.wrote(id, &Mask::of_eighths(eighths)));
+        filled.into_iter().for_each(|(id, eighths)| journal.wrote(id, &Mask::of_eighths(eighths)));
         chunk.features.label(&self.roster.rules.finders, &mut self.world, |_, _, _| true)
     }
 
