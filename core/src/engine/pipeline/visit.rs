@@ -121,6 +121,10 @@ impl Visiting<'_> {
             }
             let cycles = member.due.cycles(&world.state.labels, index, self.time, enabled_since);
             self.plan(place)?;
+            // The host has evicted it since the batch was formed.
+            if self.chunks[place].parts.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
             let chance = match &spec.hooks.catch_up {
                 _ if self.chunks[place].holds_ignore => Err("the chunk holds `ignore`".to_owned()),
                 Some(custom) if spec.catch_up => {
