@@ -6,7 +6,7 @@ use voxherd_kernels::eighths;
 use super::land::is_incomplete;
 use super::pipeline::Chore;
 use super::{Engine, Place, TierEvent};
-use crate::{ChunkId, Tier};
+use crate::{ChunkId, Tier, Unwritten};
 
 impl Engine {
     pub(super) fn take_in_arrivals(&mut self) {
@@ -76,9 +76,17 @@ impl Engine {
         let written =
             self.world.journal.as_mut().map(|journal| std::mem::take(&mut journal.changed));
         let grid = self.world.chunk_grid();
-        let mut chunks = Vec::new();
+        let (mut chunks, is_air) = (Vec::new(), self.world.unwritten() == Unwritten::Air);
         for (id, set) in written.into_iter().flatten() {
             let present = self.world.leaf_or_blank(id).present;
+            // Where unwritten space is air, a write makes all of a leaf, and so other chunks too.
+            for eighth in eighths(if is_air { present & !set } else { 0 }) {
+                let chunk = grid.chunk_of_eighth(id, eighth);
+                if !self.land.exists(chunk) {
+                    self.land.look_at(&self.world, chunk, true);
+                    affected.push(chunk);
+                }
+            }
             chunks.extend(
                 eighths(set)
                     .map(|eighth| (grid.chunk_of_eighth(id, eighth), present >> eighth & 1 == 0)),
