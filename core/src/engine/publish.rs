@@ -40,7 +40,7 @@ pub(super) fn publish(
             draft.put(id, merged(&draft.now, flight, job, id)?)?;
             draft.remask(id);
         }
-        let settled = draft.settle(Some(cause))?;
+        let settled = draft.settle_where(Some(cause), |id| flight.disturbs(id))?;
         world.now = settled.world;
         leaves.extend(settled.leaves);
         changes.extend(settled.changes);

@@ -86,7 +86,16 @@ impl Draft {
     }
 
     /// Brings masks and versions up to date. With a `cause`, also makes the events.
-    pub(crate) fn settle(mut self, cause: Option<Cause>) -> Result<Settled, Error> {
+    pub(crate) fn settle(self, cause: Option<Cause>) -> Result<Settled, Error> {
+        self.settle_where(cause, |_| true)
+    }
+
+    /// As [`Draft::settle`], for a caller who knows that only some leaves' masks can be stale.
+    pub(crate) fn settle_where(
+        mut self,
+        cause: Option<Cause>,
+        may_be_stale: impl Fn(LeafId) -> bool,
+    ) -> Result<Settled, Error> {
         let touched = Vec::from_iter(std::mem::take(&mut self.touched));
         let (is_large, mut edited) = (touched.len() + self.remask.len() > STEP, Vec::new());
         for step in touched.chunks(STEP) {
@@ -98,6 +107,7 @@ impl Draft {
             let bordering = FACES.into_iter().filter(|&step| faces.touch(step));
             self.remask.extend(bordering.filter_map(|step| id.beside(step)).chain([id]));
         }
+        self.remask.retain(|&id| may_be_stale(id));
         for &id in self.remask.iter().filter(|&id| self.now.state.leaves.contains_key(id)) {
             todo.entry(id).or_default();
         }

@@ -21,7 +21,8 @@ pub(crate) struct Journal {
 #[derive(Default)]
 pub(crate) struct Flight {
     pub(crate) written: HashMap<LeafId, Box<Written>>,
-    /// The written leaves and their face neighbours: those whose masks may differ from the work's.
+    /// The written leaves, and those that a written cell borders on: all whose masks may differ from
+    /// the work's.
     near_writes: HashSet<LeafId>,
     definitions_changed: bool,
     labels: HashSet<(ColumnKey, ChunkIndex)>,
@@ -41,9 +42,7 @@ impl Journal {
     pub(super) fn leaf(&mut self, id: LeafId) -> Option<&mut Written> {
         let flight = self.flight.as_mut()?;
         Some(flight.written.entry(id).or_insert_with(|| {
-            flight
-                .near_writes
-                .extend(FACES.into_iter().filter_map(|step| id.beside(step)).chain([id]));
+            flight.near_writes.insert(id);
             Box::new(Written { cells: Mask::EMPTY, attached: Mask::EMPTY, evicted: 0 })
         }))
     }
@@ -53,6 +52,11 @@ impl Journal {
         *self.changed.entry(id).or_default() |= cells.eighths();
         if let Some(written) = self.leaf(id) {
             written.cells |= cells;
+        }
+        if let Some(flight) = &mut self.flight {
+            let faces = cells.faces();
+            let bordering = FACES.into_iter().filter(|&step| faces.touch(step));
+            flight.near_writes.extend(bordering.filter_map(|step| id.beside(step)));
         }
     }
 

@@ -138,7 +138,7 @@ impl Snapshot {
         let touched = visible.faces();
         let mut borders = [0, 1, 2, 3, 4, 5].map(|face| Border::new(beside[face], face, touched));
         for class in classes.into_iter().filter(|class| (0..6).any(|face| class.is_solid(face))) {
-            self.hide_behind(class, leaf, &mut borders, &mut sides)?;
+            self.hide_behind(class, leaf, &visible, &mut borders, &mut sides)?;
         }
         Ok(Some(sides).filter(|sides| !sides.iter().all(Mask::is_empty)))
     }
@@ -148,6 +148,7 @@ impl Snapshot {
         &self,
         class: Shape,
         leaf: &Leaf,
+        visible: &Mask,
         borders: &mut [Border<'_>; 6],
         sides: &mut [Mask; 6],
     ) -> Result<(), Damage> {
@@ -156,7 +157,11 @@ impl Snapshot {
         if class.group() != 0 && !leaf.summary().iter().any(|&id| in_group(id)) {
             return Ok(());
         }
-        let (mut halo, mut inside, mut others) = (Halo::EMPTY, Mask::FULL, None);
+        // Starting from the visible cells spares the kernel every row of air.
+        let all_visible =
+            leaf.summary().iter().all(|&id| !in_class(id) || self.shape(id).is_visible());
+        let mut inside = if all_visible { *visible } else { Mask::FULL };
+        let (mut halo, mut others) = (Halo::EMPTY, None);
         narrow_to_nodes(self.simd, leaf, &mut inside, in_class)?;
         halo.set_inside(&inside);
         let among = match class.group() {
