@@ -13,6 +13,7 @@ mod damage;
 mod grid;
 pub mod labels;
 mod leaf;
+mod leaf_map;
 mod names;
 mod plane;
 pub mod platform;

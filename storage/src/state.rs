@@ -7,7 +7,8 @@ use foldhash::fast::FixedState;
 use rpds::{HashTrieMap, RedBlackTreeMapSync};
 
 use crate::labels::LabelTable;
-use crate::{ChunkGrid, Leaf, LeafId, NameTable, NodeId};
+use crate::leaf_map::LeafMap;
+use crate::{ChunkGrid, NameTable, NodeId};
 
 /// A map whose clones share what neither has changed.
 pub(crate) type SharedMap<K, V> = HashTrieMap<K, V, ArcTK, FixedState>;
@@ -21,7 +22,7 @@ pub(crate) fn shared_map<K: Eq + std::hash::Hash, V>() -> SharedMap<K, V> {
 #[derive(Clone)]
 pub struct State {
     /// The leaves that exist.
-    pub leaves: SharedMap<LeafId, Arc<Leaf>>,
+    pub leaves: LeafMap,
     /// The names. All clones share the table, which only grows.
     pub names: Arc<NameTable>,
     /// Labels and visit times.
@@ -40,7 +41,7 @@ impl State {
     /// A world with nothing in it.
     pub fn new(grid: ChunkGrid, unwritten: NodeId) -> State {
         State {
-            leaves: shared_map(),
+            leaves: LeafMap::new_with_hasher_and_ptr_kind(Default::default()),
             names: Arc::default(),
             labels: LabelTable::default(),
             values: RedBlackTreeMapSync::new_sync(),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::pipeline::Chore;
-use super::{Engine, stopped};
+use super::{Engine, is_ready, stopped};
 use crate::world::Committed;
 use crate::{Error, GameTime};
 
@@ -48,7 +48,7 @@ impl Engine {
         if let State::Writing = self.commits.state {
             let channel = &self.pipeline.committed;
             let result = match deadline {
-                Some(_) if channel.is_empty() => return Ok(()),
+                Some(_) if !is_ready(channel) => return Ok(()),
                 _ => channel.recv().map_err(stopped)?,
             };
             (self.commits.state, self.commits.paused) = (State::Idle, result.is_err());

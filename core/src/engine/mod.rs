@@ -31,6 +31,7 @@ use std::time::Instant;
 
 pub use commands::Command;
 use commits::Commits;
+use crossbeam::channel::{Receiver, Select};
 pub use due::DueRule;
 pub use generator::{Generator, GeneratorError, NewChunk};
 use land::Land;
@@ -74,6 +75,13 @@ pub struct Engine {
     totals: Totals,
     tier_listeners: Listeners<TierEvent>,
     errors: VecDeque<Error>,
+}
+
+/// Whether `recv` would return at once: with a message, or because the sender's thread has died.
+fn is_ready<T>(channel: &Receiver<T>) -> bool {
+    let mut select = Select::new();
+    select.recv(channel);
+    select.try_ready().is_ok()
 }
 
 fn stopped<E>(_: E) -> Error {

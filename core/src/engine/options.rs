@@ -162,7 +162,8 @@ impl EngineOptions {
         EngineOptions { memory: bytes, ..self }
     }
 
-    /// The real time after which a tick publishes no further batch; 1 ms by default.
+    /// The real time that a tick spends on publishing, though it always publishes one batch if there
+    /// is one; 1 ms by default.
     pub fn tick_budget(self, tick_budget: Duration) -> EngineOptions {
         EngineOptions { tick_budget, ..self }
     }
@@ -204,6 +205,10 @@ impl EngineOptions {
         require(
             self.threads.is_none_or(|threads| (1..=1024).contains(&threads)),
             "threads is from 1 to 1,024",
+        )?;
+        require(
+            !world.is_scratch(),
+            "an engine cannot run a scratch world, which is never committed",
         )?;
         world.check_writable()
     }

@@ -7,7 +7,7 @@ use voxherd_storage::labels::{ColumnKey, Kind};
 
 use super::pipeline::{Batch, Chore, Failure, Finished, Job, ROUND_JOBS, Report, Round, Taken};
 use super::publish::publish;
-use super::{Engine, stopped};
+use super::{Engine, is_ready, stopped};
 use crate::rules::WORKER_FAILED;
 use crate::world::{Flight, guarded};
 use crate::{Cause, CellBox, ChunkId, Error, LeafId, World};
@@ -77,7 +77,8 @@ impl Engine {
 
     /// Publishes finished jobs: those that are ready, until `deadline`; or with `None`, the whole round.
     pub(super) fn take_reports(&mut self, deadline: Option<Instant>) -> Result<(), Error> {
-        while self.in_flight && (deadline.is_none() || !self.pipeline.reports.is_empty()) {
+        while self.in_flight && (deadline.is_none() || is_ready(&self.pipeline.reports)) {
+            let began = Instant::now();
             match self.pipeline.reports.recv().map_err(stopped)? {
                 Report::EndOfRound => {
                     self.in_flight = false;
@@ -91,7 +92,8 @@ impl Engine {
                 Report::Finished(finished) => self.take_finished(finished),
                 Report::Failed(failure) => self.take_failure(failure),
             }
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            // The next job will take about as long as this one did.
+            if deadline.is_some_and(|deadline| Instant::now() + began.elapsed() >= deadline) {
                 break;
             }
         }

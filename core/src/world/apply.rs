@@ -6,6 +6,7 @@
 use foldhash::HashMap;
 use voxherd_kernels::eighths;
 use voxherd_storage::MapblockPos;
+use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 
 use super::{Cause, Draft, LabelPlan, World};
 use crate::exec::{Batch, CompiledWorker, Executor, Scope};
@@ -88,26 +89,32 @@ impl World {
         };
 
         let (mut draft, mut applied) = (self.draft()?, Applied::default());
+        let mut labelled = Vec::new();
         draft.parallel = true;
         for worker in workers {
             let worker = CompiledWorker::new(worker, rules);
-            let cells = run_worker(&mut draft, &worker, &leaves, options, &mut advance)?;
+            let (cells, labels) = run_worker(&mut draft, &worker, &leaves, options, &mut advance)?;
+            labelled.extend(labels.into_iter().filter(|_| self.journal.is_some()));
             applied.workers.push((worker.spec().name.clone(), cells));
             applied.warnings.extend(worker.unmatched_sources(self.names()));
         }
         applied.leaves = self.finish(draft, Cause::Worker)?;
+        if let Some(journal) = &mut self.journal {
+            labelled.into_iter().for_each(|(key, index)| journal.label(key, index));
+        }
         self.tags.extend(rules.tags.iter().cloned());
         Ok(applied)
     }
 }
 
+/// Returns the cells that it changed, and the labels that it set.
 fn run_worker(
     draft: &mut Draft,
     worker: &CompiledWorker,
     leaves: &[LeafId],
     options: ApplyOptions<'_>,
     advance: &mut dyn FnMut(usize) -> Result<(), Error>,
-) -> Result<u64, Error> {
+) -> Result<(u64, Vec<(ColumnKey, ChunkIndex)>), Error> {
     let plan = (!options.ignore_labels)
         .then(|| LabelPlan::new(worker.spec(), &mut draft.now.state.labels));
     let before = draft.now.clone();
@@ -152,11 +159,13 @@ fn run_worker(
         found.into_iter().filter(|&(chunk, found)| found || area.covers(grid.cells(chunk))),
     );
     found.sort_unstable();
+    let mut labelled = Vec::new();
     for (chunk, found) in found {
         for (key, add) in plan.iter().flat_map(|plan| plan.edits(found)) {
             let index = table.ensure_index(chunk);
             table.set(key, index, add.then_some(time));
+            labelled.push((key, index));
         }
     }
-    Ok(cells_changed)
+    Ok((cells_changed, labelled))
 }

@@ -72,6 +72,16 @@ impl CommitJob {
     }
 }
 
+impl Committed {
+    /// Checks the stored nodes and masks now, so that their first use, which may be in a tick, does
+    /// not. Damage is reported to whoever needs the leaf.
+    pub(crate) fn read_back(&self) {
+        for [_, stored] in self.leaves.iter().filter_map(|(_, twins)| twins.as_ref()) {
+            let _ = (stored.ids().view(), stored.sides());
+        }
+    }
+}
+
 impl World {
     /// Makes every change so far durable, all together, and returns when it is.
     ///
@@ -88,6 +98,10 @@ impl World {
     /// The bytes of changed leaves that are in memory and not yet in the store's file.
     pub fn uncommitted_bytes(&self) -> usize {
         self.backing.as_ref().map_or(0, |backing| backing.heap_bytes)
+    }
+
+    pub(crate) fn is_scratch(&self) -> bool {
+        self.backing.as_ref().is_some_and(|backing| backing.store.is_none())
     }
 
     /// The budget for [`World::uncommitted_bytes`], if there is a store.

@@ -200,3 +200,27 @@ fn a_free_running_engine_loses_no_write_and_shows_readers_only_whole_visits() {
         .into_iter()
         .for_each(|(cell, value)| assert_eq!(world.get(cell.into()).unwrap(), value));
 }
+
+#[test]
+fn labels_that_apply_sets_during_a_visit_count_as_set_after_it() {
+    let (mut engine, gate) = (on_dirt(options(), empty_world(2), 1), Gate::default());
+    let rules = |worker: Worker| Rules::new().tags(["a"]).worker(worker);
+    engine
+        .add_rules(&rules(gate.worker().not_found_remove(["a"]).not_found_labels(["a"])))
+        .unwrap();
+    gate.hold(&mut engine, 1);
+    let remove = rules(Worker::new("remove").find(["*"]).remove_labels(["a"]));
+    engine.world_mut().apply(&remove, ApplyOptions::new()).unwrap();
+    gate.set_open(true);
+    engine.drain().unwrap();
+    assert_eq!(engine.stats().chunks_visited, 1);
+    assert_eq!(tags(engine.world(), chunk(0)), [""; 0]);
+}
+
+#[test]
+fn a_world_that_is_never_committed_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(WorldOptions::new().open(&folder).unwrap());
+    let scratch = WorldOptions::new().open_scratch(&folder).unwrap();
+    assert!(matches!(options().start(scratch), Err(Error::BadOption(_))));
+}

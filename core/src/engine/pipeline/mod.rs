@@ -165,7 +165,9 @@ impl Pipeline {
         threads.spawn("kernels", move || stages::kernels(&settings, &to_kernels, &from_kernels))?;
         threads.spawn("masks", move || stages::masks(&pool, &to_masks, &from_masks))?;
         threads.spawn("commit", move || {
-            to_commit.iter().for_each(|job| drop(from_commit.send(job.run())))
+            to_commit
+                .iter()
+                .for_each(|job| drop(from_commit.send(job.run().inspect(Committed::read_back))))
         })?;
         threads.spawn("chores", move || to_do.iter().for_each(stages::chore))?;
         Ok(Pipeline { rounds, reports, commits, committed, chores, _threads: threads })
