@@ -20,32 +20,30 @@ pub(super) fn publish(
     job: &mut Finished,
     cause: Cause,
 ) -> Result<Vec<Change>, Error> {
-    let _span = tracing::debug_span!("publish", leaves = job.cells.leaves.len()).entered();
-    let (disturbed, mut leaves): (Vec<LeafId>, Vec<LeafId>) =
-        job.cells.leaves.iter().partition(|&&id| flight.disturbs(id));
+    let _span = tracing::debug_span!("publish", leaves = job.leaves.len()).entered();
+    let (disturbed, clean): (Vec<_>, Vec<_>) =
+        job.leaves.iter().partition(|(id, ..)| flight.disturbs(*id));
     let mut changes = std::mem::take(&mut job.cells.changes);
     changes.retain(|change| !flight.disturbs(change.leaf()));
 
     // Only a merge can fail, and only then is a copy needed to go back to.
     let mut copy = (!disturbed.is_empty()).then(|| world.snapshot());
     let target = copy.as_mut().unwrap_or(&mut world.now);
-    for id in &leaves {
-        if let Some(leaf) = job.cells.world.state.leaves.get(id) {
-            target.state.leaves.insert_mut(*id, Arc::clone(leaf));
-        }
+    for (id, leaf, _) in &clean {
+        target.state.leaves.insert_mut(*id, Arc::clone(leaf));
     }
     if let Some(copy) = copy {
         let mut draft = Draft::new(copy);
-        for id in disturbed {
+        for &(id, ..) in disturbed {
             draft.put(id, merged(&draft.now, flight, job, id)?)?;
             draft.remask(id);
         }
         let settled = draft.settle_where(Some(cause), |id| flight.disturbs(id))?;
         world.now = settled.world;
-        leaves.extend(settled.leaves);
+        world.mark_uncommitted(&settled.leaves);
         changes.extend(settled.changes);
     }
-    world.mark_uncommitted(&leaves);
+    clean.into_iter().for_each(|&(id, _, bytes)| world.note_uncommitted(id, bytes));
     for &(key, index, time) in
         job.effects.labels.iter().filter(|(key, index, _)| !flight.overrides(*key, *index))
     {
@@ -63,6 +61,19 @@ fn merged(
 ) -> Result<Option<Leaf>, Damage> {
     let (host, mut leaf) = (world.leaf_or_blank(id), job.cells.world.leaf_or_blank(id).clone());
     if let Some(written) = flight.written.get(&id) {
+        // A plane that the job left alone is the host's as it is, and need not be read.
+        let before = job.before.leaf_or_blank(id);
+        if leaf.ids().is_same(before.ids()) {
+            leaf.set_ids(host.ids().clone(), host.summary().to_vec());
+        }
+        for (plane, before, host) in [
+            (&mut leaf.light, &before.light, &host.light),
+            (&mut leaf.param2, &before.param2, &host.param2),
+        ] {
+            if plane.is_same(before) {
+                *plane = host.clone();
+            }
+        }
         world.copy_cells(host, &mut leaf, &written.cells)?;
         let kept = leaf.present & !written.evicted;
         let finished = (kept & !leaf.unfinished) | (host.present & !host.unfinished);

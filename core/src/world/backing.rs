@@ -146,12 +146,16 @@ impl World {
     }
 
     pub(crate) fn mark_uncommitted(&mut self, leaves: &[LeafId]) {
+        for &id in leaves {
+            self.note_uncommitted(id, self.now.leaf_or_blank(id).heap_bytes());
+        }
+    }
+
+    /// For a caller who knows the leaf's bytes on the heap.
+    pub(crate) fn note_uncommitted(&mut self, id: LeafId, bytes: usize) {
         if let Some(backing) = &mut self.backing {
-            for &id in leaves {
-                let bytes = self.now.leaf_or_blank(id).heap_bytes();
-                backing.heap_bytes += bytes;
-                backing.heap_bytes -= backing.uncommitted.insert(id, bytes).unwrap_or(0);
-            }
+            backing.heap_bytes += bytes;
+            backing.heap_bytes -= backing.uncommitted.insert(id, bytes).unwrap_or(0);
         }
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use bytemuck::Pod;
 use voxherd_kernels::{Mask, eighths};
-use voxherd_storage::{Anchor, Attachment, Leaf, MapblockPos};
+use voxherd_storage::{Anchor, Attachment, Leaf, MapblockPos, Plane};
 
 use super::snapshot::runs;
 use super::{Cause, Draft, Snapshot, World};
@@ -162,12 +163,20 @@ impl Snapshot {
         to: &mut Leaf,
         cells: &Mask,
     ) -> Result<(), Damage> {
-        let (ids, light, param2) = (from.ids().view()?, from.light.view()?, from.param2.view()?);
-        to.edit_ids(self.simd, |plane| {
-            plane.set_all(cells.cells().map(|cell| (cell, ids.get(cell))))
-        })?;
-        to.light.set_all(cells.cells().map(|cell| (cell, light.get(cell))))?;
-        to.param2.set_all(cells.cells().map(|cell| (cell, param2.get(cell))))
+        fn copy<T: Pod + PartialEq>(
+            from: &Plane<T>,
+            to: &mut Plane<T>,
+            cells: &Mask,
+        ) -> Result<(), Damage> {
+            if to.is_same(from) {
+                return Ok(());
+            }
+            let from = from.view()?;
+            to.set_all(cells.cells().map(|cell| (cell, from.get(cell))))
+        }
+        to.edit_ids(self.simd, |ids| copy(from.ids(), ids, cells))?;
+        copy(&from.light, &mut to.light, cells)?;
+        copy(&from.param2, &mut to.param2, cells)
     }
 
     /// Copies the part of a volume that lies in a leaf.

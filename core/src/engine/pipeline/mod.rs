@@ -23,8 +23,8 @@ use crossbeam::channel::{Receiver, Sender, bounded};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use voxherd_kernels::Mask;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
-use voxherd_storage::platform;
 use voxherd_storage::store::StoreError;
+use voxherd_storage::{Leaf, platform};
 
 use super::generator::Features;
 use super::roster::{Enabled, Member};
@@ -98,8 +98,10 @@ pub(super) struct Failure {
 pub(super) struct Finished {
     pub(super) cells: Settled,
     pub(super) effects: Effects,
-    /// Keeps the leaves that this job replaces, so that the host's thread need not free them.
-    pub(super) _before: Snapshot,
+    /// Each leaf that differs, with its bytes on the heap: looked up here to spare the host's thread.
+    pub(super) leaves: Vec<(LeafId, Arc<Leaf>, usize)>,
+    /// Also keeps the leaves that this job replaces, so that the host's thread need not free them.
+    pub(super) before: Snapshot,
 }
 
 /// One for each job that was begun, in order, and then the end.

@@ -83,7 +83,12 @@ fn settle(before: Snapshot, computed: Computed, cause: Cause) -> Result<Finished
     let mut draft = Draft::new(before.clone());
     draft.parallel = true;
     computed.leaves.into_iter().try_for_each(|(id, leaf)| draft.put(id, Some(leaf)))?;
-    Ok(Finished { cells: draft.settle(Some(cause))?, effects: computed.effects, _before: before })
+    let cells = draft.settle(Some(cause))?;
+    let entry = |&id| {
+        cells.world.state.leaves.get(&id).map(|leaf| (id, Arc::clone(leaf), leaf.heap_bytes()))
+    };
+    let leaves = cells.leaves.iter().filter_map(entry).collect();
+    Ok(Finished { cells, effects: computed.effects, leaves, before })
 }
 
 pub(super) fn chore(chore: Chore) {
