@@ -8,18 +8,12 @@ use voxherd::{Name, Rules, Worker};
 use voxherd_convert::{Destination, Edit, EditReport, Job, WorldPath};
 use voxherd_storage::MapblockPos;
 
-use crate::args::{Output, RuleOptions};
+use crate::args::{ApplyArgs, Output, ReplaceArgs};
 use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
-pub(super) fn apply(
-    world: &Path,
-    rules: &Path,
-    options: &RuleOptions,
-    output: &Output,
-    job: &Job,
-    console: &Console,
-) -> Result<Status, CliError> {
+pub(super) fn apply(args: &ApplyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let ApplyArgs { world, rules, options, output } = args;
     let rules = &load_rules(rules, &options.set)?;
     run(
         world,
@@ -36,18 +30,12 @@ pub(super) fn load_rules(path: &Path, settings: &[(String, String)]) -> Result<R
     Ok(rules)
 }
 
-pub(super) fn replace(
-    world: &Path,
-    pairs: Vec<(Name, Name)>,
-    clear_metadata: bool,
-    output: &Output,
-    job: &Job,
-    console: &Console,
-) -> Result<Status, CliError> {
+pub(super) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let ReplaceArgs { world, pairs, clear_metadata, output } = args;
     let rules = &Rules::new()
         .worker(Worker::simple_replacer("replace", pairs).clear_metadata(clear_metadata));
     rules.check().map_err(|error| CliError::Usage(error.to_string()))?;
-    run(world, Edit { rules, seed: 0, ignore_labels: false }, output, job, console)
+    run(&world, Edit { rules, seed: 0, ignore_labels: false }, &output, job, console)
 }
 
 pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {

@@ -22,22 +22,16 @@ use crate::signals;
 pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
     let job = &mut job(&cli.shared, console)?;
     match cli.command {
-        Command::Demo { dir } => edit::demo(&dir, job, console),
-        Command::Apply { world, rules, options, output } => {
-            edit::apply(&world, &rules, &options, &output, job, console)
-        }
-        Command::Replace { world, pairs, clear_metadata, output } => {
-            edit::replace(&world, pairs, clear_metadata, &output, job, console)
-        }
-        Command::Count { world } => read::count(&world, job, console),
-        Command::Find { world, names, limit } => find::find(&world, &names, limit, job, console),
-        Command::Check { world } => read::check(&world, job, console),
-        Command::Render { world, output, max_size } => {
-            read::render(&world, &output, max_size, job, console)
-        }
+        Command::Demo(args) => edit::demo(&args.dir, job, console),
+        Command::Apply(args) => edit::apply(&args, job, console),
+        Command::Replace(args) => edit::replace(args, job, console),
+        Command::Count(args) => read::count(&args, job, console),
+        Command::Find(args) => find::find(&args.world, &args.names, args.limit, job, console),
+        Command::Check(args) => read::check(&args, job, console),
+        Command::Render(args) => read::render(&args, job, console),
         Command::Convert(args) => convert::convert(&args, job, console),
         Command::Simulate(args) => simulate::simulate(args, &cli.shared, job, console),
-        Command::Labels { store, action } => labels::labels(&store, &action, job, console),
+        Command::Labels(args) => labels::labels(&args.store, &args.action, job, console),
         Command::Bench(args) => bench::bench(&args, job, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

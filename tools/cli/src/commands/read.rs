@@ -2,16 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde_json::{Value, json};
 use voxherd_convert::{Count, Job, WorldPath};
 
+use crate::args::{CheckArgs, CountArgs, RenderArgs};
 use crate::console::{Console, FEW_DAMAGED, counted, describe, grouped};
 use crate::error::{CliError, Status};
 
-pub(super) fn count(world: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let count = voxherd_convert::count(&WorldPath::recognise(world)?, job)?;
+pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let count = voxherd_convert::count(&WorldPath::recognise(&args.world)?, job)?;
     let mut nodes = Vec::from_iter(&count.nodes);
     nodes.sort_by_key(|(_, cells)| Reverse(**cells));
     for (name, cells) in nodes {
@@ -23,8 +23,8 @@ pub(super) fn count(world: &Path, job: &Job, console: &Console) -> Result<Status
     Ok(console.answer(fields(&count), &count.notes, FEW_DAMAGED)?)
 }
 
-pub(super) fn check(world: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let count = voxherd_convert::count(&WorldPath::recognise(world)?, job)?;
+pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let count = voxherd_convert::count(&WorldPath::recognise(&args.world)?, job)?;
     count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
     let damaged = match count.notes.damaged_count {
         0 => "no damage".to_owned(),
@@ -41,14 +41,9 @@ fn fields(count: &Count) -> Value {
     json!({ "blocks": count.blocks, "nodes": nodes })
 }
 
-pub(super) fn render(
-    world: &Path,
-    output: &Path,
-    max_size: u32,
-    job: &Job,
-    console: &Console,
-) -> Result<Status, CliError> {
-    let picture = voxherd_convert::render(&WorldPath::recognise(world)?, job, output, max_size)?;
+pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let RenderArgs { world, output, max_size } = args;
+    let picture = voxherd_convert::render(&WorldPath::recognise(world)?, job, output, *max_size)?;
     let ([width, height], scale) = (picture.size, picture.scale);
     let (min, max) = (picture.cells.min(), picture.cells.max());
     console.summary(format_args!(

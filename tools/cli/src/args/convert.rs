@@ -1,0 +1,49 @@
+//! `convert`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use voxherd::TileId;
+
+use super::RuleOptions;
+use crate::values;
+
+/// Change a world's format
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd convert my_world my_store --to store --nodes nodes.toml
+  voxherd convert my_store winter_world --to luanti --rules winter.toml
+  voxherd convert arena.lvl maps --to store --tile 1,0,0")]
+pub(crate) struct ConvertArgs {
+    /// The world to read
+    #[arg(value_name = "SRC")]
+    pub(crate) source: PathBuf,
+    /// The world to write; it must not exist, unless --tile adds a .lvl to a store
+    #[arg(value_name = "DST")]
+    pub(crate) output: PathBuf,
+    /// The kind of world to write
+    #[arg(long, value_name = "KIND")]
+    pub(crate) to: To,
+    /// Run the workers of this rule file on the way
+    #[arg(long, value_name = "FILE")]
+    pub(crate) rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) options: RuleOptions,
+    /// Node definitions for the new store's side masks
+    #[arg(long, value_name = "FILE")]
+    pub(crate) nodes: Option<PathBuf>,
+    /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::tile)]
+    pub(crate) tile: Option<TileId>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum To {
+    /// A voxherd store
+    Store,
+    /// A Luanti world folder, or only its map if DST ends in .sqlite
+    Luanti,
+    /// A Subspace map
+    Lvl,
+}

@@ -1,0 +1,70 @@
+//! `demo`, `apply` and `replace`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use voxherd::Name;
+
+use super::Output;
+use crate::values;
+
+/// Make a small world, bring winter to it, and draw it before and after
+#[derive(Args)]
+pub(crate) struct DemoArgs {
+    /// Where to put the world, the rules and the pictures
+    #[arg(default_value = "voxherd-demo")]
+    pub(crate) dir: PathBuf,
+}
+
+/// Run the workers of a rule file
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd apply my_world winter.toml --in-place
+  voxherd apply my_world seasons.toml --set season=spring --area -500,-30,-500:500,120,500 -o spring")]
+pub(crate) struct ApplyArgs {
+    /// The world to change
+    pub(crate) world: PathBuf,
+    /// The rule file
+    #[arg(value_name = "RULES.toml")]
+    pub(crate) rules: PathBuf,
+    #[command(flatten)]
+    pub(crate) options: RuleOptions,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Turn some nodes into others
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd replace my_world default:stone=default:desert_stone --in-place
+  voxherd replace my_world 'oldmod:*=newmod:*' oldmod:ore=default:stone -o new_world
+  voxherd replace my_world 'removed_mod:*=air' --clear-metadata --dry-run")]
+pub(crate) struct ReplaceArgs {
+    /// The world to change
+    pub(crate) world: PathBuf,
+    /// A * stands for any text, and in NEW for what it matched in OLD
+    #[arg(required = true, value_name = "OLD=NEW", value_parser = OsStringValueParser::new().try_map(values::pair))]
+    pub(crate) pairs: Vec<(Name, Name)>,
+    /// Drop the metadata and timers of the cells that change
+    #[arg(long)]
+    pub(crate) clear_metadata: bool,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// How a rule file is run.
+#[derive(Args)]
+pub(crate) struct RuleOptions {
+    /// Give a parameter of the rule file another value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::setting)]
+    pub(crate) set: Vec<(String, String)>,
+    /// Seeds the chance rolls
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// Run workers whatever their label conditions, and write no label
+    #[arg(long)]
+    pub(crate) ignore_labels: bool,
+}

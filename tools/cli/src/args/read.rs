@@ -1,0 +1,55 @@
+//! `count`, `find`, `check` and `render`.
+
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, value_parser};
+use voxherd::Name;
+
+use crate::values;
+
+/// Count nodes by name
+#[derive(Args)]
+#[command(after_help = "Example:\n  voxherd count my_world --area -100,-50,-100:100,50,100")]
+pub(crate) struct CountArgs {
+    /// The world to read
+    pub(crate) world: PathBuf,
+}
+
+/// List the positions of some nodes
+#[derive(Args)]
+#[command(after_help = "Example:\n  voxherd find my_world 'default:chest*' --limit 20")]
+pub(crate) struct FindArgs {
+    /// The world to read
+    pub(crate) world: PathBuf,
+    /// Node names; a * stands for any text
+    #[arg(required = true, value_name = "NAME", value_parser = OsStringValueParser::new().try_map(values::name))]
+    pub(crate) names: Vec<Name>,
+    /// Stop after this many
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<u64>,
+}
+
+/// Read everything and list what is damaged
+#[derive(Args)]
+#[command(after_help = "Example:\n  voxherd check my_world --json")]
+pub(crate) struct CheckArgs {
+    /// The world to read
+    pub(crate) world: PathBuf,
+}
+
+/// Draw a shaded map from above
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  voxherd render my_world -o map.png --area -500,-30,-500:500,120,500"
+)]
+pub(crate) struct RenderArgs {
+    /// The world to read
+    pub(crate) world: PathBuf,
+    /// The picture to write
+    #[arg(short, long, value_name = "MAP.png")]
+    pub(crate) output: PathBuf,
+    /// The longest side in pixels; a larger world gets several cells to a pixel
+    #[arg(long, value_name = "PIXELS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=16384))]
+    pub(crate) max_size: u32,
+}
