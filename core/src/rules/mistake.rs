@@ -49,7 +49,8 @@ impl RuleError {
         if mistakes.is_empty() { Ok(()) } else { Err(RuleError { file: None, mistakes }) }
     }
 
-    pub(crate) fn in_file(self, path: &Path) -> RuleError {
+    #[doc(hidden)]
+    pub fn in_file(self, path: &Path) -> RuleError {
         RuleError { file: Some(path.to_owned()), ..self }
     }
 }
@@ -70,12 +71,14 @@ impl Mistake {
         self.line.as_ref().map(|line| line.0)
     }
 
-    pub(crate) fn new(cause: impl Into<String>) -> Mistake {
+    #[doc(hidden)]
+    pub fn new(cause: impl Into<String>) -> Mistake {
         Mistake { cause: cause.into(), suggestion: None, place: Vec::new(), line: None }
     }
 
     /// `word` is not one of the `known` words of its kind.
-    pub(crate) fn unknown(
+    #[doc(hidden)]
+    pub fn unknown(
         kind: &str,
         word: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,

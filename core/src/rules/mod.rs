@@ -9,7 +9,7 @@ mod matcher;
 mod mistake;
 mod parse;
 mod test;
-pub(crate) mod toml_value;
+pub mod toml_value;
 mod worker;
 
 use std::collections::BTreeMap;

@@ -1,4 +1,7 @@
 //! Typed access to a TOML document that notes each mistake with its line and carries on.
+//!
+//! **Internal to voxherd.**
+#![allow(missing_docs, reason = "each accessor is named for the type that it gives")]
 
 use std::cell::RefCell;
 
@@ -9,7 +12,7 @@ use super::mistake::Step;
 use super::{Mistake, RuleError};
 
 /// A parsed file and the mistakes found in it so far.
-pub(crate) struct Document<'t> {
+pub struct Document<'t> {
     text: &'t str,
     root: Spanned<DeValue<'t>>,
     mistakes: RefCell<Vec<Mistake>>,
@@ -17,22 +20,22 @@ pub(crate) struct Document<'t> {
 
 /// A value, with the key that it is under.
 #[derive(Clone, Copy)]
-pub(crate) struct Value<'d> {
+pub struct Value<'d> {
     document: &'d Document<'d>,
-    pub(crate) key: &'d str,
+    pub key: &'d str,
     key_offset: usize,
     value: &'d Spanned<DeValue<'d>>,
 }
 
 /// A table whose keys are fixed. When it is dropped, those never asked for are mistakes.
-pub(crate) struct Fields<'d> {
+pub struct Fields<'d> {
     table: Value<'d>,
     left: Vec<Value<'d>>,
     known: Vec<&'static str>,
 }
 
 impl<'t> Document<'t> {
-    pub(crate) fn parse(text: &'t str) -> Result<Document<'t>, RuleError> {
+    pub fn parse(text: &'t str) -> Result<Document<'t>, RuleError> {
         let table = toml::de::DeTable::parse(text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
             let line = text
@@ -54,12 +57,12 @@ impl<'t> Document<'t> {
         Ok(Document { text, root, mistakes: RefCell::default() })
     }
 
-    pub(crate) fn root(&self) -> Fields<'_> {
+    pub fn root(&self) -> Fields<'_> {
         Value { document: self, key: "the file", key_offset: 0, value: &self.root }.fields()
     }
 
     /// Every mistake so far, if there is one.
-    pub(crate) fn finish(&self) -> Result<(), RuleError> {
+    pub fn finish(&self) -> Result<(), RuleError> {
         RuleError::unless_empty(self.mistakes.take())
     }
 
@@ -85,24 +88,24 @@ impl<'t> Document<'t> {
 }
 
 impl<'d> Value<'d> {
-    pub(crate) fn is_table(self) -> bool {
+    pub fn is_table(self) -> bool {
         self.value.get_ref().is_table()
     }
 
-    pub(crate) fn is_string(self) -> bool {
+    pub fn is_string(self) -> bool {
         self.value.get_ref().is_str()
     }
 
-    pub(crate) fn is_list(self) -> bool {
+    pub fn is_list(self) -> bool {
         self.value.get_ref().is_array()
     }
 
-    pub(crate) fn string(self) -> Option<&'d str> {
+    pub fn string(self) -> Option<&'d str> {
         self.value.get_ref().as_str().or_else(|| self.expected("text in quotes"))
     }
 
     /// A string, number or boolean, as text.
-    pub(crate) fn word(self) -> Option<String> {
+    pub fn word(self) -> Option<String> {
         match self.value.get_ref() {
             DeValue::Boolean(value) => Some(value.to_string()),
             DeValue::Integer(_) | DeValue::Float(_) => self.number().map(|value| value.to_string()),
@@ -110,11 +113,11 @@ impl<'d> Value<'d> {
         }
     }
 
-    pub(crate) fn boolean(self) -> Option<bool> {
+    pub fn boolean(self) -> Option<bool> {
         self.value.get_ref().as_bool().or_else(|| self.expected("true or false"))
     }
 
-    pub(crate) fn number(self) -> Option<f64> {
+    pub fn number(self) -> Option<f64> {
         let number = match self.value.get_ref() {
             DeValue::Float(float) => float.as_str().parse().ok(),
             _ => self.whole().map(|whole| whole as f64),
@@ -123,12 +126,12 @@ impl<'d> Value<'d> {
     }
 
     /// A whole number that fits `T`; `kind` says which those are.
-    pub(crate) fn integer<T: TryFrom<i64>>(self, kind: &str) -> Option<T> {
+    pub fn integer<T: TryFrom<i64>>(self, kind: &str) -> Option<T> {
         self.whole().and_then(|whole| T::try_from(whole).ok()).or_else(|| self.expected(kind))
     }
 
     /// The value for the word that this string is.
-    pub(crate) fn choice<T: Clone>(self, choices: &[(&str, T)]) -> Option<T> {
+    pub fn choice<T: Clone>(self, choices: &[(&str, T)]) -> Option<T> {
         let word = self.string()?;
         let choice = choices.iter().find(|choice| choice.0 == word);
         if choice.is_none() {
@@ -139,19 +142,19 @@ impl<'d> Value<'d> {
     }
 
     /// The items of a list. Any other value is a list of one.
-    pub(crate) fn items(self) -> Vec<Value<'d>> {
+    pub fn items(self) -> Vec<Value<'d>> {
         match self.value.get_ref().as_array() {
             Some(items) => items.iter().map(|value| Value { value, ..self }).collect(),
             None => vec![self],
         }
     }
 
-    pub(crate) fn strings<T: From<&'d str>>(self) -> Vec<T> {
+    pub fn strings<T: From<&'d str>>(self) -> Vec<T> {
         self.items().into_iter().filter_map(Value::string).map(T::from).collect()
     }
 
     /// The entries of a table whose keys the user chooses.
-    pub(crate) fn entries(self) -> Vec<Value<'d>> {
+    pub fn entries(self) -> Vec<Value<'d>> {
         let table = self.value.get_ref().as_table().or_else(|| self.expected("a table"));
         let entry = |(key, value): (&'d Spanned<toml::de::DeString<'d>>, _)| Value {
             key: key.get_ref(),
@@ -162,12 +165,12 @@ impl<'d> Value<'d> {
         table.into_iter().flatten().map(entry).collect()
     }
 
-    pub(crate) fn fields(self) -> Fields<'d> {
+    pub fn fields(self) -> Fields<'d> {
         Fields { table: self, left: self.entries(), known: Vec::new() }
     }
 
     /// Notes that the value is not of the `kind` that its key takes.
-    pub(crate) fn expected<T>(self, kind: &str) -> Option<T> {
+    pub fn expected<T>(self, kind: &str) -> Option<T> {
         self.report(|| {
             let found = match self.value.get_ref() {
                 DeValue::String(text) => {
@@ -182,7 +185,7 @@ impl<'d> Value<'d> {
         None
     }
 
-    pub(crate) fn report(self, mistake: impl FnOnce() -> Mistake) {
+    pub fn report(self, mistake: impl FnOnce() -> Mistake) {
         self.document.report(self.value.span().start, mistake);
     }
 
@@ -193,13 +196,13 @@ impl<'d> Value<'d> {
 }
 
 impl<'d> Fields<'d> {
-    pub(crate) fn get(&mut self, key: &'static str) -> Option<Value<'d>> {
+    pub fn get(&mut self, key: &'static str) -> Option<Value<'d>> {
         self.known.push(key);
         let index = self.left.iter().position(|value| value.key == key)?;
         Some(self.left.remove(index))
     }
 
-    pub(crate) fn require(&mut self, key: &'static str) -> Option<Value<'d>> {
+    pub fn require(&mut self, key: &'static str) -> Option<Value<'d>> {
         let (value, table) = (self.get(key), self.table);
         if value.is_none() && table.is_table() {
             table.report(|| Mistake::new(format!("this `{}` has no `{key}`", table.key)));
@@ -208,17 +211,17 @@ impl<'d> Fields<'d> {
     }
 
     /// The items under `key`; none if it is missing.
-    pub(crate) fn items(&mut self, key: &'static str) -> Vec<Value<'d>> {
+    pub fn items(&mut self, key: &'static str) -> Vec<Value<'d>> {
         self.get(key).map(Value::items).unwrap_or_default()
     }
 
     /// The entries under `key`; none if it is missing.
-    pub(crate) fn entries(&mut self, key: &'static str) -> Vec<Value<'d>> {
+    pub fn entries(&mut self, key: &'static str) -> Vec<Value<'d>> {
         self.get(key).map(Value::entries).unwrap_or_default()
     }
 
     /// The strings under `key`; none if it is missing.
-    pub(crate) fn strings<T: From<&'d str>>(&mut self, key: &'static str) -> Vec<T> {
+    pub fn strings<T: From<&'d str>>(&mut self, key: &'static str) -> Vec<T> {
         self.get(key).map(Value::strings).unwrap_or_default()
     }
 }

@@ -54,8 +54,7 @@ impl Scene {
             WorldPath::Store(folder) => folder.clone(),
             _ => {
                 job.area = Area::Inside(area);
-                let conversion =
-                    Conversion { to: Kind::Store, edit: None, nodes: None, tile: None };
+                let conversion = Conversion::to(Kind::Store);
                 convert(source, &scratch.path().join("store"), job, conversion)?;
                 scratch.path().join("store")
             }

@@ -40,6 +40,8 @@ pub fn apply(
             edit.check_without_labels(&mut warnings)?;
             lvl::edit(path, job, &workers, edit.seed, destination)?
         }
+        #[allow(unreachable_patterns)]
+        other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
     };
     report.notes.warnings.splice(..0, warnings);
     report.notes.damaged.sort();

@@ -12,6 +12,7 @@ use voxherd_storage::Area;
 
 use crate::error::Doing;
 use crate::luanti::{self, Origin};
+use crate::migrate::{self, MapFormat, Migrated};
 use crate::output::Staging;
 use crate::store::{self, Changing};
 use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, apply, lvl};
@@ -38,6 +39,8 @@ pub struct Conversion<'a> {
     pub nodes: Option<&'a Path>,
     /// Where a Subspace map goes, or comes from.
     pub tile: Option<TileId>,
+    /// The table and database of a Luanti map that is made from another.
+    pub map: Option<&'a MapFormat>,
 }
 
 /// What a conversion did.
@@ -49,6 +52,8 @@ pub struct Converted {
     pub labels: u64,
     /// What the workers changed, if there were any. Its notes have moved to `notes`.
     pub edit: Option<EditReport>,
+    /// What was done to the rows, if they went to another table or database.
+    pub migrated: Option<Migrated>,
     /// Damage and warnings.
     pub notes: Notes,
 }
@@ -74,7 +79,10 @@ pub fn convert(
         {
             add_map(path, output, job, conversion, &mut done)?;
         }
-        (WorldPath::Luanti { .. }, Kind::Luanti) | (WorldPath::Lvl(_), Kind::Lvl) => {
+        (WorldPath::Luanti { .. }, Kind::Luanti) => {
+            migrate::convert(source, output, job, conversion, &mut done)?;
+        }
+        (WorldPath::Lvl(_), Kind::Lvl) => {
             let edit = conversion.edit.ok_or(JobError::Usage(
                 "the world is of that kind already, and there are no --rules to apply",
             ))?;
@@ -99,6 +107,11 @@ pub fn convert(
 }
 
 impl Conversion<'_> {
+    /// A plain conversion to this kind of world.
+    pub fn to(to: Kind) -> Self {
+        Conversion { to, edit: None, nodes: None, tile: None, map: None }
+    }
+
     /// Refuses what would have no effect, or not the one that is meant.
     fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
         let same_kind = matches!(
@@ -112,6 +125,8 @@ impl Conversion<'_> {
             "--nodes is for --to store: only a store keeps node definitions"
         } else if self.tile.is_some() && !has_one_map {
             "--tile is for converting a .lvl to another kind of world, or the other way"
+        } else if self.map.is_some() && !(same_kind && self.to == Kind::Luanti) {
+            "a map's table and database are chosen in a conversion from Luanti to Luanti"
         } else if same_kind && job.area != Area::Everywhere {
             "--area cannot cut a world and keep its kind; convert it to another kind and back"
         } else {
@@ -134,7 +149,7 @@ impl Conversion<'_> {
 }
 
 impl Converted {
-    fn add_edit(&mut self, mut report: EditReport) {
+    pub(crate) fn add_edit(&mut self, mut report: EditReport) {
         self.notes.merge(std::mem::take(&mut report.notes));
         self.edit = Some(report);
     }

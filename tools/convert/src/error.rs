@@ -27,6 +27,8 @@ pub enum JobError {
     OutputBusy(PathBuf),
     #[error("{} needs about {} MiB, and its disk has only {} MiB of free space", path.display(), needed.div_ceil(1 << 20), free >> 20)]
     NoSpace { path: PathBuf, needed: u64, free: u64 },
+    #[error("{} is a kind of world that voxherd reads but never changes; `voxherd convert --rules` applies workers on the way to another", .0.display())]
+    ReadOnlyKind(PathBuf),
     #[error("the rules have no worker; each starts with [[worker]]")]
     NoWorkers,
     #[error(
@@ -88,6 +90,12 @@ pub enum JobError {
     Map(#[from] MapError),
     #[error(transparent)]
     ModStorage(#[from] ModStorageError),
+    #[error(transparent)]
+    Migrate(#[from] crate::migrate::MigrateError),
+    #[error(transparent)]
+    Minecraft(#[from] crate::minecraft::MinecraftError),
+    #[error(transparent)]
+    Upkeep(#[from] crate::upkeep::UpkeepError),
     #[error(transparent)]
     World(voxherd::Error),
 }

@@ -17,6 +17,8 @@ pub struct Job {
     pub simd: Simd,
     /// The cells that the job is about.
     pub area: Area,
+    /// Which dimension of a Minecraft world to read, as the user named it.
+    pub dimension: Option<String>,
     /// The side of a window, in leaves. It changes memory and speed, never results.
     pub window: u32,
     /// Set it to stop the job, which then fails with nothing changed.
@@ -41,6 +43,7 @@ impl Job {
         Ok(Job {
             simd: Simd::detect()?,
             area: Area::Everywhere,
+            dimension: None,
             window: 4,
             cancel: Arc::default(),
             progress: None,

@@ -13,6 +13,8 @@ mod job;
 mod luanti;
 mod lvl;
 mod memo;
+pub mod migrate;
+pub mod minecraft;
 mod output;
 mod render;
 mod report;
@@ -20,6 +22,7 @@ mod scan;
 mod simulate;
 mod store;
 mod stream;
+pub mod upkeep;
 mod world;
 
 pub use apply::{Edit, apply};

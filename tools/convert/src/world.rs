@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use voxherd_formats::luanti::{self, MAP_FILE};
+use voxherd_formats::luanti::{self, MAP_FILE, MapSource};
 use voxherd_formats::lvl;
 
 use crate::error::Doing;
@@ -17,8 +17,8 @@ pub enum WorldPath {
     Luanti {
         /// The world's folder, if that is what was named and not the map alone.
         folder: Option<PathBuf>,
-        /// The SQLite file.
-        map: PathBuf,
+        /// Where its mapblocks are.
+        map: MapSource,
     },
     /// The folder of a voxherd store.
     Store(PathBuf),
@@ -41,7 +41,7 @@ impl WorldPath {
         }
         if kind.is_dir() {
             let map = luanti::map_of_folder(path)?;
-            return match (map.exists(), path.join("world.mt").exists()) {
+            return match (map.file().is_none_or(Path::exists), path.join("world.mt").exists()) {
                 (true, _) => Ok(WorldPath::Luanti { folder: Some(path.to_owned()), map }),
                 (false, true) => {
                     not_a_world("it has a world.mt but no map.sqlite, so nothing was generated yet")
@@ -62,7 +62,7 @@ impl WorldPath {
         let named_lvl = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lvl"));
         match &start[..] {
             _ if start.starts_with(b"SQLite format 3\0") => {
-                Ok(WorldPath::Luanti { folder: None, map: path.to_owned() })
+                Ok(WorldPath::Luanti { folder: None, map: MapSource::Sqlite(path.to_owned()) })
             }
             [] => not_a_world("the file is empty"),
             _ if lvl::is_likely(&start) || named_lvl => Ok(WorldPath::Lvl(path.to_owned())),
@@ -72,10 +72,22 @@ impl WorldPath {
         }
     }
 
+    /// The file or folder that was named.
+    pub fn path(&self) -> &Path {
+        match self {
+            WorldPath::Luanti { folder, map } => {
+                folder.as_deref().or(map.file()).unwrap_or(Path::new(""))
+            }
+            WorldPath::Store(path) | WorldPath::Lvl(path) => path,
+        }
+    }
+
     /// What the user should know before any job on this world.
     pub fn warnings(&self) -> Vec<String> {
         match self {
-            WorldPath::Luanti { folder: None, map } if map.ends_with(MAP_FILE) => {
+            WorldPath::Luanti { folder: None, map: MapSource::Sqlite(map) }
+                if map.ends_with(MAP_FILE) =>
+            {
                 let unused = map.parent().and_then(|folder| luanti::map_of_folder(folder).err());
                 Vec::from_iter(
                     unused.map(|why| format!("this file may not be the world's map: {why}")),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use voxherd::TileId;
 
-use super::RuleOptions;
+use super::{MapOptions, RuleOptions};
 use crate::values;
 
 /// Change a world's format
@@ -36,6 +36,8 @@ pub(crate) struct ConvertArgs {
     /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::tile)]
     pub(crate) tile: Option<TileId>,
+    #[command(flatten)]
+    pub(crate) map: MapOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -1,10 +1,8 @@
-//! `demo`, `apply` and `replace`.
+//! `demo` and `apply`.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use voxherd::Name;
 
 use super::Output;
 use crate::values;
@@ -31,26 +29,6 @@ pub(crate) struct ApplyArgs {
     pub(crate) rules: PathBuf,
     #[command(flatten)]
     pub(crate) options: RuleOptions,
-    #[command(flatten)]
-    pub(crate) output: Output,
-}
-
-/// Turn some nodes into others
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  voxherd replace my_world default:stone=default:desert_stone --in-place
-  voxherd replace my_world 'oldmod:*=newmod:*' oldmod:ore=default:stone -o new_world
-  voxherd replace my_world 'removed_mod:*=air' --clear-metadata --dry-run")]
-pub(crate) struct ReplaceArgs {
-    /// The world to change
-    pub(crate) world: PathBuf,
-    /// A * stands for any text, and in NEW for what it matched in OLD
-    #[arg(required = true, value_name = "OLD=NEW", value_parser = OsStringValueParser::new().try_map(values::pair))]
-    pub(crate) pairs: Vec<(Name, Name)>,
-    /// Drop the metadata and timers of the cells that change
-    #[arg(long)]
-    pub(crate) clear_metadata: bool,
     #[command(flatten)]
     pub(crate) output: Output,
 }

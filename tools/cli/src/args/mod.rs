@@ -4,8 +4,10 @@ mod convert;
 mod edit;
 mod labels;
 mod measure;
+mod migrate;
 mod output;
 mod read;
+mod upkeep;
 
 use std::num::NonZero;
 
@@ -17,8 +19,10 @@ pub(crate) use convert::*;
 pub(crate) use edit::*;
 pub(crate) use labels::*;
 pub(crate) use measure::*;
+pub(crate) use migrate::*;
 pub(crate) use output::*;
 pub(crate) use read::*;
+pub(crate) use upkeep::*;
 
 /// Changes voxel worlds in bulk, all or nothing.
 #[derive(Parser)]
@@ -32,7 +36,7 @@ Examples:
   voxherd replace my_world 'oldmod:*=newmod:*' --dry-run
   voxherd apply my_world winter.toml -o winter_world
 
-WORLD is a Luanti world folder or its map.sqlite, a voxherd store, or a Subspace .lvl map.
+WORLD is a Luanti world folder or its map.sqlite, a voxherd store, a Minecraft Java world, or a Subspace .lvl map.
 
 Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were passed over."
 )]
@@ -52,6 +56,9 @@ pub(crate) struct Shared {
     /// Only the cells outside --area
     #[arg(long, global = true)]
     pub(crate) invert: bool,
+    /// Of a Minecraft world: overworld, nether, end, or NAMESPACE:NAME [default: overworld]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) dimension: Option<String>,
     /// Threads that compute [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -82,6 +89,10 @@ pub(crate) enum Command {
     Check(CheckArgs),
     Render(RenderArgs),
     Convert(ConvertArgs),
+    #[command(flatten)]
+    Upkeep(UpkeepCommand),
+    #[command(flatten)]
+    Map(MapCommand),
     Simulate(SimulateArgs),
     Labels(LabelsArgs),
     Bench(BenchArgs),

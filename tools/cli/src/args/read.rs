@@ -1,4 +1,4 @@
-//! `count`, `find`, `check` and `render`.
+//! `count`, `find` and `render`.
 
 use std::path::PathBuf;
 
@@ -28,14 +28,6 @@ pub(crate) struct FindArgs {
     /// Stop after this many
     #[arg(long, value_name = "N")]
     pub(crate) limit: Option<u64>,
-}
-
-/// Read everything and list what is damaged
-#[derive(Args)]
-#[command(after_help = "Example:\n  voxherd check my_world --json")]
-pub(crate) struct CheckArgs {
-    /// The world to read
-    pub(crate) world: PathBuf,
 }
 
 /// Draw a shaded map from above

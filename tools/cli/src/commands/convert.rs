@@ -6,6 +6,7 @@ use serde_json::json;
 use voxherd_convert::{Conversion, Edit, Job, Kind, WorldPath};
 
 use super::edit::{load_rules, mention_leftovers, summarise};
+use super::migrate;
 use crate::args::{ConvertArgs, To};
 use crate::console::{Console, FEW_DAMAGED, counted};
 use crate::error::{CliError, Status};
@@ -28,11 +29,13 @@ pub(super) fn convert(
         To::Luanti => (Kind::Luanti, "luanti"),
         To::Lvl => (Kind::Lvl, "lvl"),
     };
+    let map = migrate::format(&args.map)?;
     let conversion = Conversion {
         to,
         edit: rules.as_ref().map(edit),
         nodes: args.nodes.as_deref(),
         tile: args.tile,
+        map: map.as_ref(),
     };
     let start = Instant::now();
     let done = voxherd_convert::convert(
@@ -55,6 +58,7 @@ pub(super) fn convert(
         counted(done.labels, "label"),
         time.as_secs_f64(),
     ));
+    done.migrated.iter().for_each(|rows| migrate::summarise(rows, &mut fields, console));
     fields["to"] = name.into();
     fields["blocks"] = done.blocks.into();
     fields["labels"] = done.labels.into();

@@ -1,14 +1,14 @@
-//! `apply`, `replace` and `demo`.
+//! `apply` and `demo`.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use voxherd::{Name, Rules, Worker};
+use voxherd::{Name, Rules};
 use voxherd_convert::{Destination, Edit, EditReport, Job, WorldPath};
 use voxherd_storage::MapblockPos;
 
-use crate::args::{ApplyArgs, Output, ReplaceArgs};
+use crate::args::{ApplyArgs, Output};
 use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
@@ -30,14 +30,6 @@ pub(super) fn load_rules(path: &Path, settings: &[(String, String)]) -> Result<R
     Ok(rules)
 }
 
-pub(super) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let ReplaceArgs { world, pairs, clear_metadata, output } = args;
-    let rules = &Rules::new()
-        .worker(Worker::simple_replacer("replace", pairs).clear_metadata(clear_metadata));
-    rules.check().map_err(|error| CliError::Usage(error.to_string()))?;
-    run(&world, Edit { rules, seed: 0, ignore_labels: false }, &output, job, console)
-}
-
 pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
     let demo = voxherd_convert::demo(folder, job)?;
     let [world, rules, before, after] =
@@ -55,7 +47,7 @@ pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status
     Ok(console.finish(fields, &demo.report.notes, FEW_DAMAGED))
 }
 
-fn run(
+pub(super) fn run(
     world: &Path,
     edit: Edit<'_>,
     output: &Output,

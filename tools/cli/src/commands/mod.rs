@@ -5,8 +5,10 @@ mod convert;
 mod edit;
 mod find;
 mod labels;
+mod migrate;
 mod read;
 mod simulate;
+mod upkeep;
 
 use std::io::{self, Write};
 
@@ -24,12 +26,14 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
     match cli.command {
         Command::Demo(args) => edit::demo(&args.dir, job, console),
         Command::Apply(args) => edit::apply(&args, job, console),
-        Command::Replace(args) => edit::replace(args, job, console),
+        Command::Replace(args) => upkeep::replace(args, job, console),
         Command::Count(args) => read::count(&args, job, console),
         Command::Find(args) => find::find(&args.world, &args.names, args.limit, job, console),
-        Command::Check(args) => read::check(&args, job, console),
+        Command::Check(args) => upkeep::check(&args, job, console),
         Command::Render(args) => read::render(&args, job, console),
         Command::Convert(args) => convert::convert(&args, job, console),
+        Command::Upkeep(command) => upkeep::run(command, job, console),
+        Command::Map(command) => migrate::run(command, job, console),
         Command::Simulate(args) => simulate::simulate(args, &cli.shared, job, console),
         Command::Labels(args) => labels::labels(&args.store, &args.action, job, console),
         Command::Bench(args) => bench::bench(&args, job, console),
@@ -50,6 +54,7 @@ fn job(shared: &Shared, console: &Console) -> Result<Job, CliError> {
         (Some(cells), false) => Area::Inside(cells),
         (Some(cells), true) => Area::Outside(cells),
     };
+    job.dimension.clone_from(&shared.dimension);
     job.window = shared.window.unwrap_or(job.window);
     job.progress = console.progress();
     signals::cancel_on_signals(&job.cancel).map_err(CliError::Signals)?;

@@ -1,4 +1,4 @@
-//! `count`, `check` and `render`.
+//! `count` and `render`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use voxherd_convert::{Count, Job, WorldPath};
 
-use crate::args::{CheckArgs, CountArgs, RenderArgs};
-use crate::console::{Console, FEW_DAMAGED, counted, describe, grouped};
+use crate::args::{CountArgs, RenderArgs};
+use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
 pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
@@ -23,18 +23,7 @@ pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<St
     Ok(console.answer(fields(&count), &count.notes, FEW_DAMAGED)?)
 }
 
-pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let count = voxherd_convert::count(&WorldPath::recognise(&args.world)?, job)?;
-    count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
-    let damaged = match count.notes.damaged_count {
-        0 => "no damage".to_owned(),
-        blocks => format!("{} damaged or unsupported", grouped(blocks)),
-    };
-    console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "sound block")));
-    Ok(console.answer(fields(&count), &count.notes, 0)?)
-}
-
-fn fields(count: &Count) -> Value {
+pub(super) fn fields(count: &Count) -> Value {
     // Added up, since two names that are not UTF-8 may be spelled alike.
     let mut nodes = BTreeMap::<String, u64>::new();
     count.nodes.iter().for_each(|(name, cells)| *nodes.entry(name.to_text()).or_default() += cells);

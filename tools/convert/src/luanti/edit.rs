@@ -4,7 +4,7 @@ use std::path::Path;
 
 use voxherd::NameTable;
 use voxherd::exec::{CompiledWorker, Executor};
-use voxherd_formats::luanti::Mapblock;
+use voxherd_formats::luanti::{MapSource, Mapblock};
 use voxherd_storage::Area;
 
 use super::rewrite::{Rewrite, Update};
@@ -35,32 +35,41 @@ pub(super) struct Edited {
 
 pub(crate) fn edit(
     folder: Option<&Path>,
-    map: &Path,
+    map: &MapSource,
     job: &Job,
     workers: &[CompiledWorker],
     seed: u64,
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
-    let margin = Margin::of(workers)?;
-    let mut report = EditReport {
-        workers: workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect(),
-        ..EditReport::default()
-    };
+    // Before a copy is made for nothing.
+    Margin::of(workers)?;
+    let mut report = EditReport::default();
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut report.notes.warnings)?;
+    edit_in(&rewrite, job, workers, seed, &mut report)?;
+    rewrite.commit(job)?;
+    Ok(report)
+}
+
+/// Runs the workers as one step of a rewrite.
+pub(crate) fn edit_in(
+    rewrite: &Rewrite,
+    job: &Job,
+    workers: &[CompiledWorker],
+    seed: u64,
+    report: &mut EditReport,
+) -> Result<(), JobError> {
+    report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
     let names = NameTable::default();
     let exec = Executor { simd: job.simd, names: &names, seed, time: 0, area: job.area };
-    let editing = Editing { job, exec, workers, rewrite: &rewrite };
+    let editing = Editing { job, exec, workers, rewrite };
     if job.area == Area::Everywhere && workers.iter().all(CompiledWorker::is_plain_rename) {
-        rename::run(&editing, &mut report)?;
+        rename::run(&editing, report)?;
     } else {
-        window::run(&editing, margin, &mut report)?;
+        window::run(&editing, Margin::of(workers)?, report)?;
     }
-    rewrite.commit(job)?;
-    report
-        .notes
-        .warnings
-        .extend(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)));
-    Ok(report)
+    let unmatched = workers.iter().flat_map(|worker| worker.unmatched_sources(&names));
+    report.notes.warnings.extend(unmatched);
+    Ok(())
 }
 
 impl Editing<'_> {

@@ -1,11 +1,9 @@
 //! Reads a Luanti map as whole leaves, each with all that its mapblocks hold.
 
-use std::path::Path;
-
 use foldhash::HashSet;
 use voxherd::{LeafId, NameTable, NodeId};
 use voxherd_formats::luanti::{
-    BlockError, MapError, Mapblock, Row, Scan, SqliteMap, attach_undecoded,
+    BlockError, Map, MapError, MapSource, Mapblock, Row, Scan, SqliteMap, attach_undecoded,
 };
 use voxherd_kernels::{Mask, mix};
 use voxherd_storage::Leaf;
@@ -26,8 +24,12 @@ pub(crate) struct Import {
 }
 
 impl Import {
-    pub(crate) fn plan(path: &Path, job: &Job, notes: &mut Notes) -> Result<Import, JobError> {
-        let map = SqliteMap::open(path)?;
+    pub(crate) fn plan(
+        source: &MapSource,
+        job: &Job,
+        notes: &mut Notes,
+    ) -> Result<Import, JobError> {
+        let Map::Sqlite(map) = Map::open(source)?;
         job.start("listing", None);
         let (mut leaves, mut blocks) = (HashSet::default(), 0);
         let mut scan = Scan::new(job.area.bounds()).positions_only();
@@ -172,10 +174,12 @@ mod tests {
         let (world, store) = (folder.path().join("world"), folder.path().join("store"));
         crate::luanti::create(&world, CellBox::new([0, -100, 0], [280, 100, 200]), 1, &job)
             .unwrap();
-        let import = Import::plan(&world.join(MAP_FILE), &job, &mut Notes::default()).unwrap();
+        let import =
+            Import::plan(&MapSource::Sqlite(world.join(MAP_FILE)), &job, &mut Notes::default())
+                .unwrap();
         assert!(import.leaves.len() > 2 * SAMPLES);
 
-        let conversion = Conversion { to: Kind::Store, edit: None, nodes: None, tile: None };
+        let conversion = Conversion::to(Kind::Store);
         convert(&WorldPath::recognise(&world).unwrap(), &store, &job, conversion).unwrap();
         let ratio = import.estimate(&job).unwrap() as f64 / tree_size(&store) as f64;
         assert!((0.8..1.1).contains(&ratio), "{ratio}");

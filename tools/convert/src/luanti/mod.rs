@@ -1,18 +1,18 @@
 //! Jobs on Luanti maps.
 
 mod create;
-mod edit;
+pub(crate) mod edit;
 mod export;
-mod hold_back;
+pub(crate) mod hold_back;
 mod import;
 mod labels;
-mod leaves;
+pub(crate) mod leaves;
 mod origin;
-mod read;
+pub(crate) mod read;
 mod rename;
-mod rewrite;
+pub(crate) mod rewrite;
 mod window;
-mod window_plan;
+pub(crate) mod window_plan;
 
 pub(crate) use create::create;
 pub(crate) use edit::edit;

@@ -1,10 +1,9 @@
 //! Reads the selected mapblocks of a map.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use voxherd_formats::luanti::{BlockError, Mapblock, Row, Scan, SqliteMap};
+use voxherd_formats::luanti::{BlockError, Map, MapSource, Mapblock, Row, Scan};
 use voxherd_storage::MapblockPos;
 
 use crate::memo::Memo;
@@ -12,17 +11,17 @@ use crate::scan::{Reading, Scanned};
 use crate::{Damaged, Job, JobError};
 
 /// A block with more than this besides its cells is decoded again rather than held.
-pub(super) const SMALL_EXTRAS: usize = 8 << 10;
+pub(crate) const SMALL_EXTRAS: usize = 8 << 10;
 
 /// Decodes rows, and repeated blobs only once.
-pub(super) struct Decoder(Memo<Arc<Mapblock>>);
+pub(crate) struct Decoder(Memo<Arc<Mapblock>>);
 
 impl Decoder {
-    pub(super) fn new() -> Decoder {
+    pub(crate) fn new() -> Decoder {
         Decoder(Memo::new())
     }
 
-    pub(super) fn decode(&self, row: &Row) -> Result<Arc<Mapblock>, BlockError> {
+    pub(crate) fn decode(&self, row: &Row) -> Result<Arc<Mapblock>, BlockError> {
         let blob = row.blob.as_ref().map_err(BlockError::clone)?;
         self.0.get(
             blob,
@@ -33,8 +32,8 @@ impl Decoder {
 }
 
 /// Streams the selected rows through `work` and `write`. Returns the number of stray rows.
-pub(super) fn stream_rows<O: Send>(
-    map: &Mutex<SqliteMap>,
+pub(crate) fn stream_rows<O: Send>(
+    map: &Mutex<Map>,
     job: &Job,
     phase: &'static str,
     work: impl Fn(Vec<Row>) -> Result<O, JobError> + Sync,
@@ -42,7 +41,7 @@ pub(super) fn stream_rows<O: Send>(
 ) -> Result<u64, JobError> {
     if job.progress.is_some() {
         let mut total = 0;
-        positions(&map.lock(), job, |_| total += 1)?;
+        positions(&mut map.lock(), job, |_| total += 1)?;
         job.start(phase, Some(total));
     }
     let mut scan = Scan::new(job.area.bounds());
@@ -57,12 +56,12 @@ pub(super) fn stream_rows<O: Send>(
 
 /// Runs a [`Reading`]. Returns the number of stray rows.
 pub(crate) fn scan<R: Reading>(
-    path: &Path,
+    source: &MapSource,
     job: &Job,
     reading: &R,
     take: impl FnMut(Scanned<R::Part>) -> Result<bool, JobError>,
 ) -> Result<u64, JobError> {
-    let (map, decoder) = (Mutex::new(SqliteMap::open(path)?), Decoder::new());
+    let (map, decoder) = (Mutex::new(Map::open(source)?), Decoder::new());
     let work = |rows: Vec<Row>| {
         let mut scanned = Scanned::default();
         for row in rows {
@@ -83,8 +82,8 @@ pub(crate) fn scan<R: Reading>(
 }
 
 /// Calls `each` for every selected mapblock, from the index alone.
-pub(super) fn positions(
-    map: &SqliteMap,
+pub(crate) fn positions(
+    map: &mut Map,
     job: &Job,
     mut each: impl FnMut(MapblockPos),
 ) -> Result<(), JobError> {
@@ -103,9 +102,9 @@ pub(super) fn positions(
 
 /// As [`positions`], of the map at `path`.
 pub(crate) fn positions_in(
-    path: &Path,
+    source: &MapSource,
     job: &Job,
     each: impl FnMut(MapblockPos),
 ) -> Result<(), JobError> {
-    positions(&SqliteMap::open(path)?, job, each)
+    positions(&mut Map::open(source)?, job, each)
 }

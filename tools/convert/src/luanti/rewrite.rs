@@ -6,35 +6,36 @@
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use voxherd_formats::luanti::{MAP_FILE, Settings, SqliteMap};
+use voxherd_formats::luanti::{MAP_FILE, Map, MapSource, Settings, SqliteMap};
 use voxherd_storage::MapblockPos;
 
 use crate::output::{Staging, copy_folder, tree_size};
 use crate::{Destination, Job, JobError};
 
 /// A mapblock's new bytes.
-pub(super) type Update = (MapblockPos, Vec<u8>);
+pub(crate) type Update = (MapblockPos, Vec<u8>);
 
 /// Dropping it undoes everything.
-pub(super) struct Rewrite {
+pub(crate) struct Rewrite {
     /// The reader and the writer share one connection, and so one transaction.
-    pub(super) map: Mutex<SqliteMap>,
-    pub(super) dry_run: bool,
+    pub(crate) map: Mutex<Map>,
+    pub(crate) dry_run: bool,
     staging: Option<Staging>,
 }
 
 impl Rewrite {
-    pub(super) fn begin(
+    pub(crate) fn begin(
         folder: Option<&Path>,
-        map: &Path,
+        source: &MapSource,
         job: &Job,
         destination: &Destination,
         warnings: &mut Vec<String>,
     ) -> Result<Rewrite, JobError> {
         let (map, staging) = match destination {
-            Destination::DryRun => (SqliteMap::open(map)?, None),
-            Destination::InPlace { force } => (SqliteMap::open_to_write(map, *force)?, None),
+            Destination::DryRun => (Map::open(source)?, None),
+            Destination::InPlace { force } => (Map::open_to_write(source, *force)?, None),
             Destination::New(output) => {
+                let MapSource::Sqlite(map) = source;
                 let staging = Staging::new(output, tree_size(folder.unwrap_or(map)))?;
                 // Before the copy: a file that is not a map should not cost one.
                 drop(SqliteMap::open(map)?);
@@ -47,26 +48,26 @@ impl Rewrite {
                     copy.push(MAP_FILE);
                 }
                 let proceed = || job.check_cancel().is_ok();
-                (SqliteMap::open(map)?.copy_to(&copy, &proceed)?, Some(staging))
+                (Map::Sqlite(SqliteMap::open(map)?.copy_to(&copy, &proceed)?), Some(staging))
             }
         };
         let dry_run = matches!(destination, Destination::DryRun);
         Ok(Rewrite { map: Mutex::new(map), dry_run, staging })
     }
 
-    pub(super) fn write(&self, updates: &[Update]) -> Result<(), JobError> {
+    pub(crate) fn write(&self, updates: &[Update]) -> Result<(), JobError> {
         let mut map = self.map.lock();
         Ok(updates.iter().try_for_each(|(pos, blob)| map.update(*pos, blob))?)
     }
 
     /// A folder on the map's disk, for a temporary file.
-    pub(super) fn scratch_folder(&self) -> PathBuf {
-        let map = self.map.lock();
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        let Map::Sqlite(map) = &*self.map.lock();
         let parent = map.path().parent().filter(|parent| *parent != Path::new(""));
         parent.unwrap_or(Path::new(".")).to_owned()
     }
 
-    pub(super) fn commit(self, job: &Job) -> Result<(), JobError> {
+    pub(crate) fn commit(self, job: &Job) -> Result<(), JobError> {
         job.check_cancel()?;
         job.start("saving", None);
         self.map.into_inner().commit()?;

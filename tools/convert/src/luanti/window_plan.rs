@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use parking_lot::Mutex;
 use voxherd::exec::{CompiledWorker, Reach};
 use voxherd::{CellBox, CellPos, LeafId};
-use voxherd_formats::luanti::{Row, Scan, SqliteMap};
+use voxherd_formats::luanti::{Map, Row, Scan};
 use voxherd_storage::points;
 
 use super::read::positions;
@@ -18,7 +18,7 @@ pub(crate) const MAX_REACH: u32 = 96;
 const MAX_STORED_BYTES: usize = 32 << 20;
 
 /// A window's place in the order of work: `[-y, z, x]`, so from the top down.
-pub(super) type Turn = [i32; 3];
+pub(crate) type Turn = [i32; 3];
 
 /// The cells around a window that can affect it: the summed reach of all workers.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) struct Window {
 }
 
 pub(super) struct Windows<'a> {
-    map: &'a Mutex<SqliteMap>,
+    map: &'a Mutex<Map>,
     job: &'a Job,
     margin: Margin,
     turns: BTreeSet<Turn>,
@@ -84,13 +84,13 @@ impl Margin {
 impl<'a> Windows<'a> {
     /// Lists the windows that hold a selected block.
     pub(super) fn plan(
-        map: &'a Mutex<SqliteMap>,
+        map: &'a Mutex<Map>,
         job: &'a Job,
         margin: Margin,
     ) -> Result<Windows<'a>, JobError> {
         let (mut turns, mut blocks) = (BTreeSet::new(), 0);
         let size = margin.window_size(job);
-        positions(&map.lock(), job, |pos| {
+        positions(&mut map.lock(), job, |pos| {
             let [x, y, z] = [0, 1, 2].map(|i| pos.corner().to_array()[i].div_euclid(size[i]));
             turns.insert([-y, z, x]);
             blocks += 1;
@@ -142,7 +142,7 @@ impl<'a> Windows<'a> {
 
 #[cfg(test)]
 mod tests {
-    use voxherd_formats::luanti::Layout;
+    use voxherd_formats::luanti::{Layout, SqliteMap};
     use voxherd_storage::MapblockPos;
 
     use super::*;
@@ -153,7 +153,7 @@ mod tests {
         let mut map = SqliteMap::create(&folder.path().join("map"), Layout::Pos).unwrap();
         let blocks = Vec::from_iter(points([-2, -18, -5], [4, 9, 4]).map(MapblockPos::from));
         blocks.iter().for_each(|&pos| map.insert(pos, &[]).unwrap());
-        let (map, mut job) = (Mutex::new(map), Job::new(None).unwrap());
+        let (map, mut job) = (Mutex::new(Map::Sqlite(map)), Job::new(None).unwrap());
         let reaches = [([0, 2, 0], [0, 1, 0]), ([70, 0, 0], [0, 40, 0]), ([1, 1, 40], [1; 3])];
         for (side, (low, high)) in (1..=4).flat_map(|side| reaches.map(|reach| (side, reach))) {
             job.window = side;

@@ -39,7 +39,9 @@ pub(crate) fn fill(
             let folder = folder.as_deref();
             let grid = folder.map_or(Ok(ChunkGrid::default()), chunk_grid)?;
             let import = Import::plan(map, job, &mut done.notes)?;
-            let files = folder.map_or(0, |folder| tree_size(folder).saturating_sub(tree_size(map)));
+            let files = folder.map_or(0, |folder| {
+                tree_size(folder).saturating_sub(map.file().map_or(0, tree_size))
+            });
             // The estimate is from a sample, so only a clear miss is refused.
             staging.check_space(import.estimate(job)? / 10 * 9 + files)?;
             let mut world = create(WorldOptions::new().chunk_size(grid.chunk_size()))?;

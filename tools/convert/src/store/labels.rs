@@ -161,8 +161,6 @@ fn missing(tag: &str, labels: &Labels) -> Option<String> {
 fn folder(world: &WorldPath) -> Result<&Path, JobError> {
     match world {
         WorldPath::Store(folder) => Ok(folder),
-        WorldPath::Luanti { folder: Some(path), .. }
-        | WorldPath::Luanti { map: path, .. }
-        | WorldPath::Lvl(path) => Err(JobError::NotAStore(path.clone())),
+        other => Err(JobError::NotAStore(other.path().to_owned())),
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 
 use super::Settings;
-use super::sqlite::{MapError, read_only};
+use super::map::sqlite::{MapError, read_only};
 
 const DATABASE: &str = "mod_storage.sqlite";
 const MAX_JSON_BYTES: u64 = 256 << 20;

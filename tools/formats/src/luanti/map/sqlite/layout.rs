@@ -84,6 +84,13 @@ impl Layout {
         }
     }
 
+    pub(super) fn delete(self) -> &'static str {
+        match self {
+            Layout::Pos => "DELETE FROM blocks WHERE pos = ?2",
+            Layout::Xyz => "DELETE FROM blocks WHERE x = ?2 AND y = ?3 AND z = ?4",
+        }
+    }
+
     pub(super) fn insert(self) -> &'static str {
         match self {
             Layout::Pos => "INSERT INTO blocks (data, pos) VALUES (?1, ?2)",

@@ -25,7 +25,7 @@ use open::Access;
 pub use scan::Scan;
 use write_back::WriteBack;
 
-use super::{BlockError, Mapblock};
+use crate::luanti::{BlockError, Mapblock};
 
 /// The cells that a map can address: 4,096 mapblocks along each axis.
 pub const MAP_BOUNDS: CellBox = CellBox::cube(CellPos::new(-32_768, -32_768, -32_768), 65_536);
@@ -54,7 +54,7 @@ pub struct SqliteMap {
 }
 
 /// Connects to another of a world's databases, without changing or making a file.
-pub(super) fn read_only(path: &Path) -> Result<Connection, MapError> {
+pub(crate) fn read_only(path: &Path) -> Result<Connection, MapError> {
     open::connect_read_only(path).map(|(connection, _)| connection)
 }
 
@@ -89,6 +89,11 @@ impl SqliteMap {
     /// Stores a mapblock that is not stored yet.
     pub fn insert(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
         self.write(self.table.layout.insert(), pos, Some(blob))
+    }
+
+    /// Deletes a stored mapblock.
+    pub fn delete(&mut self, pos: MapblockPos) -> Result<(), MapError> {
+        self.write(self.table.layout.delete(), pos, None)
     }
 
     fn write(&mut self, sql: &str, pos: MapblockPos, blob: Option<&[u8]>) -> Result<(), MapError> {

@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use voxherd_storage::text::TextError;
 
-use super::Settings;
+use super::MapSource;
+use crate::luanti::Settings;
 
 /// The name of the SQLite map in a world folder.
 pub const MAP_FILE: &str = "map.sqlite";
@@ -49,7 +50,7 @@ pub enum FolderError {
 }
 
 /// The map of a world folder. `world.mt` decides, since a migration leaves a stale file behind.
-pub fn map_of_folder(folder: &Path) -> Result<PathBuf, FolderError> {
+pub fn map_of_folder(folder: &Path) -> Result<MapSource, FolderError> {
     let path = folder.join("world.mt");
     let settings =
         Settings::read(&path).map_err(|source| FolderError::Settings { path, source })?;
@@ -59,7 +60,7 @@ pub fn map_of_folder(folder: &Path) -> Result<PathBuf, FolderError> {
         }
         (_, Some(_), _) => Err(FolderError::ReadonlyBackend),
         (.., Some(size)) if size != "16" => Err(FolderError::BlockSize(size.to_owned())),
-        _ => Ok(folder.join(MAP_FILE)),
+        _ => Ok(MapSource::Sqlite(folder.join(MAP_FILE))),
     }
 }
 
