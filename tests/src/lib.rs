@@ -7,6 +7,8 @@ pub mod block;
 pub mod cells;
 pub mod compare;
 pub mod naive;
+#[cfg(unix)]
+pub mod postgres;
 pub mod random;
 pub mod run;
 pub mod server;

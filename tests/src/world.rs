@@ -118,8 +118,12 @@ impl World {
         Connection::open(self.map()).unwrap()
     }
 
-    /// Every row, after SQLite has checked the database.
+    /// Every row: from PostgreSQL if `world.mt` says so, or else after SQLite has checked the map.
     pub fn blobs(&self) -> Blobs {
+        #[cfg(unix)]
+        if let Some(connection) = self.connection() {
+            return crate::postgres::blobs(&connection);
+        }
         assert!(self.map().is_file(), "{} is missing", self.map().display());
         let db = self.open();
         let verdict: String = db.query_row("PRAGMA integrity_check", [], |r| r.get(0)).unwrap();

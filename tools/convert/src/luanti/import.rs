@@ -1,9 +1,10 @@
 //! Reads a Luanti map as whole leaves, each with all that its mapblocks hold.
 
 use foldhash::HashSet;
+use parking_lot::Mutex;
 use voxherd::{LeafId, NameTable, NodeId};
 use voxherd_formats::luanti::{
-    BlockError, Map, MapError, MapSource, Mapblock, Row, Scan, SqliteMap, attach_undecoded,
+    BlockError, Layout, Map, MapError, MapSource, Mapblock, Row, Scan, attach_undecoded,
 };
 use voxherd_kernels::{Mask, mix};
 use voxherd_storage::Leaf;
@@ -11,6 +12,7 @@ use voxherd_storage::Leaf;
 use super::Origin;
 use super::leaves::LeafBuilder;
 use super::read::Decoder;
+use crate::migrate::rows::left_behind;
 use crate::{Damaged, Job, JobError, Notes};
 
 /// How many leaves the estimate of a store's size decodes.
@@ -18,7 +20,7 @@ const SAMPLES: usize = 256;
 
 /// An open map, and the leaves that it has selected mapblocks in.
 pub(crate) struct Import {
-    map: SqliteMap,
+    map: Mutex<Map>,
     leaves: Vec<LeafId>,
     blocks: u64,
 }
@@ -29,7 +31,7 @@ impl Import {
         job: &Job,
         notes: &mut Notes,
     ) -> Result<Import, JobError> {
-        let Map::Sqlite(map) = Map::open(source)?;
+        let mut map = Map::open(source)?;
         job.start("listing", None);
         let (mut leaves, mut blocks) = (HashSet::default(), 0);
         let mut scan = Scan::new(job.area.bounds()).positions_only();
@@ -41,22 +43,18 @@ impl Import {
             }
         }
         notes.add_strays(scan.strays());
-        let additions = map.additions()?;
-        if !additions.is_empty() {
-            let list = additions.join(", ");
-            notes.warnings.push(format!(
-                "what other tools added to the map is not carried over: {}",
-                list.escape_debug()
-            ));
-        }
+        notes.warnings.extend(left_behind(&mut map)?);
         let mut leaves = Vec::from_iter(leaves);
         leaves.sort_unstable();
-        Ok(Import { map, leaves, blocks })
+        Ok(Import { map: Mutex::new(map), leaves, blocks })
     }
 
     /// What an export needs to make the same kind of map.
     pub(crate) fn origin(&self) -> Result<Origin, JobError> {
-        Ok(Origin { layout: self.map.layout(), wal: self.map.is_in_wal_mode()? })
+        Ok(match &*self.map.lock() {
+            Map::Sqlite(map) => Origin { layout: map.layout(), wal: map.is_in_wal_mode()? },
+            Map::Postgres(_) => Origin { layout: Layout::Pos, wal: false },
+        })
     }
 
     /// Roughly the bytes that the leaves take in a store, from a sample of them.
@@ -85,13 +83,9 @@ impl Import {
         mut put: impl FnMut(LeafId, Leaf) -> Result<(), JobError>,
     ) -> Result<u64, JobError> {
         job.start("importing", Some(self.blocks));
-        let (mut map, mut leaves) = (self.map, self.leaves.into_iter());
-        // Only one thread at a time may have the connection.
-        let (source, decoder, mut blocks) = (&mut map, Decoder::new(), 0);
-        let read = move || {
-            let source: &mut SqliteMap = source;
-            leaves.next().map(|id| Ok((id, rows_of(source, id, job)?))).transpose()
-        };
+        let (map, mut leaves) = (self.map, self.leaves.into_iter());
+        let (decoder, mut blocks) = (Decoder::new(), 0);
+        let read = || leaves.next().map(|id| Ok((id, rows_of(&map, id, job)?))).transpose();
         let work = |(id, rows)| load(id, rows, &decoder, names, job);
         job.stream(job.depth(), read, work, |Loaded { id, leaf, damaged }| {
             let decoded = u64::from(leaf.present.count_ones());
@@ -100,7 +94,7 @@ impl Import {
             notes.add_damaged(damaged);
             put(id, leaf).map(|()| true)
         })?;
-        map.commit()?;
+        map.into_inner().commit()?;
         Ok(blocks)
     }
 }
@@ -111,11 +105,15 @@ struct Loaded {
     damaged: Vec<Damaged>,
 }
 
-fn rows_of(map: &SqliteMap, id: LeafId, job: &Job) -> Result<Vec<Row>, JobError> {
+fn rows_of(map: &Mutex<Map>, id: LeafId, job: &Job) -> Result<Vec<Row>, JobError> {
+    let mut map = map.lock();
     let (mut scan, mut all) = (Scan::new(Some(id.cells())), Vec::<Row>::new());
     while let Some(rows) = map.next_rows(&mut scan)? {
         for row in rows.into_iter().filter(|row| job.area.touches(row.pos.cells())) {
-            if all.iter().any(|other| other.pos == row.pos) {
+            // A map in PostgreSQL has a primary key.
+            if let Map::Sqlite(map) = &*map
+                && all.iter().any(|other| other.pos == row.pos)
+            {
                 let path = map.path().to_owned();
                 return Err(MapError::Ambiguous { path, pos: row.pos, rows: 2 }.into());
             }

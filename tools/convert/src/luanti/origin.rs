@@ -12,8 +12,7 @@ use std::path::{Path, PathBuf};
 use voxherd::Snapshot;
 use voxherd_formats::luanti::Layout;
 
-use super::rewrite::{is_map_file, shared_databases};
-use crate::output::copy_folder;
+use super::rewrite::copy_files;
 use crate::{Job, JobError};
 
 /// The kind of map that a store was made from.
@@ -43,9 +42,7 @@ pub(crate) fn keep_files(
     job: &Job,
     warnings: &mut Vec<String>,
 ) -> Result<(), JobError> {
-    job.start("copying", None);
-    warnings.extend(shared_databases(folder));
-    copy_folder(folder, &kept_files(store), &is_map_file, job, warnings)
+    copy_files(folder, &kept_files(store), None, job, warnings)
 }
 
 pub(super) fn kept_files(store: &Path) -> PathBuf {

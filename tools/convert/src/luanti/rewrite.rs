@@ -1,14 +1,17 @@
 //! Opens the map that a job changes, and makes the changes take effect, all or nothing.
 //!
 //! With `-o` the job runs on a copy, so there is one way to edit a map: in place, in one
-//! transaction.
+//! transaction. The copy is always in SQLite.
 
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use voxherd_formats::luanti::{MAP_FILE, Map, MapSource, Settings, SqliteMap};
+use voxherd_formats::luanti::{
+    Conninfo, Layout, MAP_FILE, Map, MapSource, Settings, SqliteMap, set_backend,
+};
 use voxherd_storage::MapblockPos;
 
+use crate::migrate::rows::{check_room, move_rows};
 use crate::output::{Staging, copy_folder, tree_size};
 use crate::{Destination, Job, JobError};
 
@@ -21,6 +24,7 @@ pub(crate) struct Rewrite {
     pub(crate) map: Mutex<Map>,
     pub(crate) dry_run: bool,
     staging: Option<Staging>,
+    folder: Option<PathBuf>,
 }
 
 impl Rewrite {
@@ -35,24 +39,28 @@ impl Rewrite {
             Destination::DryRun => (Map::open(source)?, None),
             Destination::InPlace { force } => (Map::open_to_write(source, *force)?, None),
             Destination::New(output) => {
-                let MapSource::Sqlite(map) = source;
-                let staging = Staging::new(output, tree_size(folder.unwrap_or(map)))?;
-                // Before the copy: a file that is not a map should not cost one.
-                drop(SqliteMap::open(map)?);
-                job.start("copying", None);
+                let staging =
+                    Staging::new(output, files_size(folder) + source.file().map_or(0, tree_size))?;
+                // Before the copy: what is not a map should not cost one.
+                check_room(&mut Map::open(source)?, &staging)?;
                 let mut copy = staging.path();
                 if let Some(folder) = folder {
                     staging.check_outside(folder)?;
-                    copy_folder(folder, &copy, &is_map_file, job, warnings)?;
-                    warnings.extend(shared_databases(folder));
+                    copy_files(folder, &copy, None, job, warnings)?;
                     copy.push(MAP_FILE);
                 }
-                let proceed = || job.check_cancel().is_ok();
-                (Map::Sqlite(SqliteMap::open(map)?.copy_to(&copy, &proceed)?), Some(staging))
+                (copy_map(source, &copy, job, warnings)?, Some(staging))
             }
         };
         let dry_run = matches!(destination, Destination::DryRun);
-        Ok(Rewrite { map: Mutex::new(map), dry_run, staging })
+        Ok(Rewrite { map: Mutex::new(map), dry_run, staging, folder: folder.map(Path::to_owned) })
+    }
+
+    #[allow(dead_code)]
+    /// Changes a map that is open for writing, whose commit and output are the caller's.
+    pub(crate) fn of(map: Map, scratch_folder: &Path) -> Rewrite {
+        let folder = Some(scratch_folder.to_owned());
+        Rewrite { map: Mutex::new(map), dry_run: false, staging: None, folder }
     }
 
     pub(crate) fn write(&self, updates: &[Update]) -> Result<(), JobError> {
@@ -60,9 +68,13 @@ impl Rewrite {
         Ok(updates.iter().try_for_each(|(pos, blob)| map.update(*pos, blob))?)
     }
 
-    /// A folder on the map's disk, for a temporary file.
+    /// A folder for a temporary file: on the map's disk, or else on the world folder's.
     pub(crate) fn scratch_folder(&self) -> PathBuf {
-        let Map::Sqlite(map) = &*self.map.lock();
+        let Map::Sqlite(map) = &*self.map.lock() else {
+            let is_writable = |folder: &PathBuf| tempfile::tempfile_in(folder).is_ok();
+            let folder = self.folder.clone().filter(|folder| !self.dry_run && is_writable(folder));
+            return folder.unwrap_or_else(std::env::temp_dir);
+        };
         let parent = map.path().parent().filter(|parent| *parent != Path::new(""));
         parent.unwrap_or(Path::new(".")).to_owned()
     }
@@ -75,15 +87,62 @@ impl Rewrite {
     }
 }
 
-/// The map, or its journal or WAL files, which would damage any other copy of it.
-pub(crate) fn is_map_file(name: &str) -> bool {
-    matches!(name.strip_prefix(MAP_FILE), Some("" | "-journal" | "-wal" | "-shm"))
+/// Copies all of a world folder but its map. The copy's `world.mt` names `database`, or else SQLite,
+/// and so never the live map.
+pub(crate) fn copy_files(
+    folder: &Path,
+    copy: &Path,
+    database: Option<&Conninfo>,
+    job: &Job,
+    warnings: &mut Vec<String>,
+) -> Result<(), JobError> {
+    job.start("copying", None);
+    copy_folder(folder, copy, &is_map_file, job, warnings)?;
+    let settings = Settings::read(&folder.join("world.mt")).unwrap_or_default();
+    if database.is_some() || settings.get("backend") == Some("postgresql") {
+        set_backend(copy, database)?;
+    }
+    let others =
+        settings.keys().filter(|key| key.starts_with("pgsql_") && *key != "pgsql_connection");
+    warnings.extend(others.map(|key| {
+        format!(
+            "the copy's world.mt has {}, so both worlds share that database",
+            key.escape_debug()
+        )
+    }));
+    Ok(())
 }
 
-/// A warning for each server-side database that a copy of `world.mt` still points at.
-pub(crate) fn shared_databases(folder: &Path) -> Vec<String> {
-    let settings = Settings::read(&folder.join("world.mt")).unwrap_or_default();
-    let keys = ["player", "auth", "mod_storage"].map(|what| format!("pgsql_{what}_connection"));
-    let warn = |key| format!("the copy's world.mt has {key}, so both worlds share that database");
-    keys.into_iter().filter(|key| settings.get(key).is_some()).map(warn).collect()
+/// The bytes that [`copy_files`] copies.
+pub(crate) fn files_size(folder: Option<&Path>) -> u64 {
+    let entries =
+        folder.into_iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let copied = entries.filter(|entry| !entry.file_name().to_str().is_some_and(is_map_file));
+    let paths =
+        copied.map(|entry| entry.path()).filter(|path| !(path.is_symlink() && path.is_dir()));
+    paths.map(|path| tree_size(&path)).sum()
+}
+
+fn copy_map(
+    source: &MapSource,
+    path: &Path,
+    job: &Job,
+    warnings: &mut Vec<String>,
+) -> Result<Map, JobError> {
+    job.start("copying", None);
+    match Map::open(source)? {
+        Map::Sqlite(map) => Ok(Map::Sqlite(map.copy_to(path, &|| job.check_cancel().is_ok())?)),
+        map => {
+            let copy = Mutex::new(Map::Sqlite(SqliteMap::create(path, Layout::Pos)?));
+            warnings.extend(move_rows(&Mutex::new(map), &copy, None, job)?.notes.warnings);
+            Ok(copy.into_inner())
+        }
+    }
+}
+
+/// The map; its journal or WAL files, which would damage any other copy of it; or what a `compact`
+/// that was killed left behind.
+fn is_map_file(name: &str) -> bool {
+    matches!(name.strip_prefix(MAP_FILE), Some("" | "-journal" | "-wal" | "-shm"))
+        || name == ".map.sqlite-compact.voxherd-partial"
 }

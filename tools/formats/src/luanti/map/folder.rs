@@ -5,11 +5,13 @@ use std::{fs, io};
 
 use voxherd_storage::text::TextError;
 
-use super::MapSource;
+use super::{Conninfo, ConninfoError, MapSource};
 use crate::luanti::Settings;
 
 /// The name of the SQLite map in a world folder.
 pub const MAP_FILE: &str = "map.sqlite";
+
+const CONNECTION: &str = "pgsql_connection";
 
 /// A world folder's map cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +19,14 @@ pub enum FolderError {
     /// A file of settings cannot be read.
     #[error("cannot read {}: {source}", path.display())]
     Settings {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        source: TextError,
+    },
+    /// A file of settings cannot be written.
+    #[error("cannot change {}: {source}", path.display())]
+    Change {
         /// The file.
         path: PathBuf,
         /// Why not.
@@ -34,6 +44,9 @@ pub enum FolderError {
         /// The value of `backend`.
         backend: String,
     },
+    /// The map is in PostgreSQL, and it is not clear where.
+    #[error("the map is in PostgreSQL, and world.mt's pgsql_connection cannot be used: {0}")]
+    Connection(#[from] ConninfoError),
     /// The map is spread over two databases.
     #[error(
         "world.mt has a readonly_backend, so part of the map is elsewhere; voxherd does not read such worlds"
@@ -55,13 +68,24 @@ pub fn map_of_folder(folder: &Path) -> Result<MapSource, FolderError> {
     let settings =
         Settings::read(&path).map_err(|source| FolderError::Settings { path, source })?;
     match (settings.get("backend"), settings.get("readonly_backend"), settings.get("blocksize")) {
-        (Some(backend), ..) if backend != "sqlite3" => {
+        (Some(backend), ..) if !["sqlite3", "postgresql"].contains(&backend) => {
             Err(FolderError::Backend { folder: folder.to_owned(), backend: backend.to_owned() })
         }
         (_, Some(_), _) => Err(FolderError::ReadonlyBackend),
         (.., Some(size)) if size != "16" => Err(FolderError::BlockSize(size.to_owned())),
+        (Some("postgresql"), ..) => {
+            Ok(MapSource::Postgres(Conninfo::parse(settings.get(CONNECTION).unwrap_or_default())?))
+        }
         _ => Ok(MapSource::Sqlite(folder.join(MAP_FILE))),
     }
+}
+
+/// Makes the `world.mt` of a world in the making name this database, or else SQLite and no database.
+pub fn set_backend(folder: &Path, database: Option<&Conninfo>) -> Result<(), FolderError> {
+    let backend = if database.is_some() { "postgresql" } else { "sqlite3" };
+    let changes = [("backend", Some(backend)), (CONNECTION, database.map(Conninfo::secret_text))];
+    let path = folder.join("world.mt");
+    Settings::change(&path, &changes).map_err(|source| FolderError::Change { path, source })
 }
 
 /// Writes the settings of a Minetest Game world in which the engine generates no terrain.

@@ -1,77 +1,125 @@
 //! The table of a world's mapblocks, in whichever database holds it.
 
 mod folder;
+mod pgsql;
+mod scan;
 pub(super) mod sqlite;
+mod tally;
+mod watch;
 
 use std::path::{Path, PathBuf};
 
 use voxherd_storage::MapblockPos;
 
-pub use folder::{FolderError, MAP_FILE, create_folder, map_of_folder};
-pub use sqlite::{Blob, Layout, MAP_BOUNDS, MapError, Row, Scan, SqliteMap};
+pub use folder::{FolderError, MAP_FILE, create_folder, map_of_folder, set_backend};
+pub use pgsql::{Conninfo, ConninfoError, PostgresError, PostgresMap};
+pub use scan::{Blob, MAP_BOUNDS, Row, Scan};
+pub use sqlite::{Layout, MapError, SqliteMap};
+pub use tally::Tally;
+pub use watch::Proceed;
 
 /// Where a map is.
 #[derive(Clone, Debug)]
 pub enum MapSource {
     /// In this SQLite file.
     Sqlite(PathBuf),
+    /// In this PostgreSQL database.
+    Postgres(Conninfo),
 }
 
 /// An open map. One that is open for writing is in a transaction until [`Map::commit`], and
-/// dropping it undoes every write. Its scans see its writes.
+/// dropping it undoes every write. A scan sees the writes made before its first batch, and may or
+/// may not see later ones. A write that fails may be reported by a later call.
+#[allow(clippy::large_enum_variant, reason = "a job has one or two")]
 pub enum Map {
     /// In SQLite.
     Sqlite(SqliteMap),
+    /// In PostgreSQL.
+    Postgres(PostgresMap),
 }
 
 impl MapSource {
     /// The map's file, if it is one.
     pub fn file(&self) -> Option<&Path> {
-        let MapSource::Sqlite(path) = self;
-        Some(path)
+        match self {
+            MapSource::Sqlite(path) => Some(path),
+            MapSource::Postgres(_) => None,
+        }
     }
 }
 
 impl Map {
     /// Opens a map to read, changing no byte.
     pub fn open(source: &MapSource) -> Result<Map, MapError> {
-        let MapSource::Sqlite(path) = source;
-        SqliteMap::open(path).map(Map::Sqlite)
+        Ok(match source {
+            MapSource::Sqlite(path) => Map::Sqlite(SqliteMap::open(path)?),
+            MapSource::Postgres(conninfo) => Map::Postgres(PostgresMap::open(conninfo)?),
+        })
     }
 
     /// Opens a map to write. Without `force`, not one that another process has open.
     pub fn open_to_write(source: &MapSource, force: bool) -> Result<Map, MapError> {
-        let MapSource::Sqlite(path) = source;
-        SqliteMap::open_to_write(path, force).map(Map::Sqlite)
+        Ok(match source {
+            MapSource::Sqlite(path) => Map::Sqlite(SqliteMap::open_to_write(path, force)?),
+            MapSource::Postgres(conninfo) => {
+                Map::Postgres(PostgresMap::open_to_write(conninfo, force)?)
+            }
+        })
     }
 
     /// The next batch of a scan, which may be empty; `None` when the scan is over.
     pub fn next_rows(&mut self, scan: &mut Scan) -> Result<Option<Vec<Row>>, MapError> {
-        let Map::Sqlite(map) = self;
-        map.next_rows(scan)
+        match self {
+            Map::Sqlite(map) => map.next_rows(scan),
+            Map::Postgres(map) => Ok(map.next_rows(scan)?),
+        }
     }
 
     /// Replaces the data of a stored mapblock.
     pub fn update(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
-        let Map::Sqlite(map) = self;
-        map.update(pos, blob)
+        match self {
+            Map::Sqlite(map) => map.update(pos, blob),
+            Map::Postgres(map) => map.update(pos, blob),
+        }
     }
 
     /// Stores a mapblock that is not stored yet.
     pub fn insert(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
-        let Map::Sqlite(map) = self;
-        map.insert(pos, blob)
+        match self {
+            Map::Sqlite(map) => map.insert(pos, blob),
+            Map::Postgres(map) => map.insert(pos, Some(blob)),
+        }
+    }
+
+    /// Stores a row whose data is NULL; or is empty, in the table that allows no NULL.
+    pub fn insert_null(&mut self, pos: MapblockPos) -> Result<(), MapError> {
+        match self {
+            Map::Sqlite(map) => map.insert_null(pos),
+            Map::Postgres(map) => map.insert(pos, None),
+        }
     }
 
     /// Deletes a stored mapblock.
     pub fn delete(&mut self, pos: MapblockPos) -> Result<(), MapError> {
-        let Map::Sqlite(map) = self;
-        map.delete(pos)
+        match self {
+            Map::Sqlite(map) => map.delete(pos),
+            Map::Postgres(map) => map.delete(pos),
+        }
+    }
+
+    /// What other tools added to the map, such as `column mtime` or `trigger stamp`.
+    pub fn additions(&mut self) -> Result<Vec<String>, MapError> {
+        match self {
+            Map::Sqlite(map) => map.additions(),
+            Map::Postgres(map) => Ok(map.additions()?),
+        }
     }
 
     /// Makes the writes take effect; or, of a map that was only read, checks that it held still.
     pub fn commit(self) -> Result<(), MapError> {
-        let Map::Sqlite(map) = self;
-        map.commit()
+        match self {
+            Map::Sqlite(map) => map.commit(),
+            Map::Postgres(mut map) => Ok(map.commit()?),
+        }
     }
 }

@@ -128,7 +128,7 @@ impl SqliteMap {
         Ok(())
     }
 
-    fn pragma<T: rusqlite::types::FromSql>(&self, name: &str) -> Result<T, MapError> {
+    pub(super) fn pragma<T: rusqlite::types::FromSql>(&self, name: &str) -> Result<T, MapError> {
         self.connection.pragma_query_value(None, name, |row| row.get(0)).on(&self.path)
     }
 

@@ -7,6 +7,8 @@ use rusqlite::{ErrorCode, ffi};
 use voxherd_storage::MapblockPos;
 use voxherd_storage::platform::Holder;
 
+use crate::luanti::PostgresError;
+
 /// A map cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages are the documentation")]
@@ -50,6 +52,8 @@ pub enum MapError {
     Cancelled,
     #[error("{}: {source}", path.display())]
     Sqlite { path: PathBuf, source: rusqlite::Error },
+    #[error(transparent)]
+    Postgres(#[from] PostgresError),
 }
 
 /// Says which file an error is about.

@@ -20,6 +20,17 @@ impl SqliteMap {
         rusqlite::Result::on(read(), &self.path)
     }
 
+    /// The bytes of the database.
+    pub fn size(&self) -> Result<u64, MapError> {
+        Ok(self.pragma::<i64>("page_count")? as u64 * self.pragma::<i64>("page_size")? as u64)
+    }
+
+    /// The bytes of its pages that are in use.
+    pub fn needed_bytes(&self) -> Result<u64, MapError> {
+        let free = self.pragma::<i64>("freelist_count")? * self.pragma::<i64>("page_size")?;
+        Ok(self.size()?.saturating_sub(free as u64))
+    }
+
     /// Whether the map is in WAL mode.
     pub fn is_in_wal_mode(&self) -> Result<bool, MapError> {
         let mode = self.connection.pragma_query_value(None, "journal_mode", |row| row.get(0));

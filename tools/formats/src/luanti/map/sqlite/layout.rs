@@ -6,7 +6,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row, Statement};
 use voxherd_storage::MapblockPos;
 
-use super::{Context, MAP_BOUNDS, MapError};
+use super::{Context, MapError};
+use crate::luanti::map::scan;
 
 /// Which table a map has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +135,6 @@ impl Layout {
             }
             Layout::Xyz => [integer(0)?, integer(1)?, integer(2)?],
         };
-        let [x, y, z] = parts.map(|part| i32::try_from(part).ok());
-        Some(MapblockPos { x: x?, y: y?, z: z? }).filter(|pos| MAP_BOUNDS.contains(pos.corner()))
+        scan::position(parts)
     }
 }

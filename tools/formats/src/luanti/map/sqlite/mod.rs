@@ -15,32 +15,16 @@ mod write_back;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use voxherd_storage::{CellBox, CellPos, MapblockPos};
+use voxherd_storage::MapblockPos;
 
 use error::Context;
 pub use error::MapError;
 pub use layout::Layout;
 use layout::Table;
 use open::Access;
-pub use scan::Scan;
 use write_back::WriteBack;
 
-use crate::luanti::{BlockError, Mapblock};
-
-/// The cells that a map can address: 4,096 mapblocks along each axis.
-pub const MAP_BOUNDS: CellBox = CellBox::cube(CellPos::new(-32_768, -32_768, -32_768), 65_536);
-
-/// A stored mapblock's bytes, or why there are none to decode.
-pub type Blob = Result<Vec<u8>, BlockError>;
-
-/// One row of the map.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
-    /// Which mapblock.
-    pub pos: MapblockPos,
-    /// Its data.
-    pub blob: Blob,
-}
+use super::MAP_BOUNDS;
 
 /// An open map. One that is open for writing is in a transaction until [`SqliteMap::commit`], and
 /// dropping it undoes every write.
@@ -56,18 +40,6 @@ pub struct SqliteMap {
 /// Connects to another of a world's databases, without changing or making a file.
 pub(crate) fn read_only(path: &Path) -> Result<Connection, MapError> {
     open::connect_read_only(path).map(|(connection, _)| connection)
-}
-
-impl Row {
-    /// Decodes the mapblock.
-    pub fn decode(&self) -> Result<Mapblock, BlockError> {
-        Mapblock::decode(self.blob.as_ref().map_err(BlockError::clone)?)
-    }
-
-    /// The stored size.
-    pub fn bytes(&self) -> usize {
-        self.blob.as_ref().map_or(0, Vec::len)
-    }
 }
 
 impl SqliteMap {

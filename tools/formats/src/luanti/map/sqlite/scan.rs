@@ -4,50 +4,11 @@
 //! seeks to the next key inside it. So the cost follows the stored rows, never the box's volume.
 
 use rusqlite::types::ValueRef;
-use voxherd_storage::{CellBox, MapblockPos};
+use voxherd_storage::MapblockPos;
 
-use super::{Access, Blob, Context, MAP_BOUNDS, MapError, Row, SqliteMap};
-use crate::luanti::{BlockError, MAX_BLOCK_BYTES};
-
-const BATCH_ROWS: usize = 512;
-const BATCH_BYTES: usize = 1 << 20;
-/// Bounds the time that a batch holds the lock when few of the rows that it meets are wanted.
-const BATCH_STEPS: usize = 4096;
-
-/// Which rows to read, and how far the reading is.
-#[derive(Clone, Debug)]
-pub struct Scan {
-    cells: Option<CellBox>,
-    with_data: bool,
-    next: Cursor,
-    strays: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Cursor {
-    Start,
-    Rowid(i64),
-    /// A position with its axes in the order of the key.
-    Key([i32; 3]),
-    Done,
-}
-
-impl Scan {
-    /// The mapblocks that `cells` touches, or all of them.
-    pub fn new(cells: Option<CellBox>) -> Scan {
-        Scan { cells, with_data: true, next: Cursor::Start, strays: 0 }
-    }
-
-    /// Reads only the index. Every row's blob is then empty.
-    pub fn positions_only(self) -> Scan {
-        Scan { with_data: false, ..self }
-    }
-
-    /// How many rows were passed over because their key is no position in a map.
-    pub fn strays(&self) -> u64 {
-        self.strays
-    }
-}
+use super::{Access, Context, MapError, SqliteMap};
+use crate::luanti::map::scan::{Cursor, RowBatch};
+use crate::luanti::{Blob, BlockError, MAP_BOUNDS, MAX_BLOCK_BYTES, Row, Scan};
 
 impl SqliteMap {
     /// The next batch of a scan, which may be empty; `None` when the scan is over.
@@ -66,7 +27,7 @@ impl SqliteMap {
             Cursor::Start => self.by_key(scan, min, min, max),
             Cursor::Rowid(first) => self.by_rowid(scan, first),
             Cursor::Key(first) => self.by_key(scan, first, min, max),
-            Cursor::Done => return Ok(None),
+            Cursor::Postgres(_) | Cursor::Done => return Ok(None),
         };
         rows.map(Some).on(&self.path)
     }
@@ -150,24 +111,6 @@ impl SqliteMap {
         let mut pos = [0; 3];
         self.table.key_axes.into_iter().zip(key).for_each(|(axis, part)| pos[axis] = part);
         pos.into()
-    }
-}
-
-#[derive(Default)]
-struct RowBatch {
-    rows: Vec<Row>,
-    bytes: usize,
-    steps: usize,
-}
-
-impl RowBatch {
-    fn push(&mut self, row: Row) {
-        self.bytes += row.bytes();
-        self.rows.push(row);
-    }
-
-    fn is_full(&self) -> bool {
-        self.rows.len() >= BATCH_ROWS || self.bytes >= BATCH_BYTES || self.steps >= BATCH_STEPS
     }
 }
 

@@ -76,8 +76,8 @@ fn open(path: &Path) -> io::Result<File> {
 mod tests {
     use voxherd_storage::MapblockPos;
 
-    use super::super::{Layout, Scan, SqliteMap};
     use super::*;
+    use crate::luanti::{Layout, Scan, SqliteMap};
 
     #[test]
     fn a_map_that_was_synced_early_still_commits_or_rolls_back_whole() {

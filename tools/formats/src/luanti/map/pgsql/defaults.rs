@@ -1,0 +1,96 @@
+//! What libpq adds to a connection string: a service, `PG*` variables and the password file.
+
+use std::path::{Path, PathBuf};
+
+use voxherd_storage::text;
+
+use super::PostgresError;
+use super::conninfo::{Conninfo, Values, keyword};
+
+/// Looks up a variable of the environment.
+pub(super) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+const VARIABLES: [(&str, &str); 15] = [
+    ("host", "PGHOST"),
+    ("hostaddr", "PGHOSTADDR"),
+    ("port", "PGPORT"),
+    ("dbname", "PGDATABASE"),
+    ("user", "PGUSER"),
+    ("password", "PGPASSWORD"),
+    ("passfile", "PGPASSFILE"),
+    ("options", "PGOPTIONS"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
+    ("sslmode", "PGSSLMODE"),
+    ("requiressl", "PGREQUIRESSL"),
+    ("sslrootcert", "PGSSLROOTCERT"),
+    ("gssencmode", "PGGSSENCMODE"),
+    ("channel_binding", "PGCHANNELBINDING"),
+];
+
+/// The string's values, then its service's, then the environment's. Empty ones are left out.
+pub(super) fn complete(conninfo: &Conninfo, env: Environment<'_>) -> Result<Values, PostgresError> {
+    let mut values = conninfo.values.clone();
+    let service = match values.get("service").cloned().or_else(|| env("PGSERVICE")) {
+        Some(name) => service(&name, env).ok_or(PostgresError::NoService(name))?,
+        None => Vec::new(),
+    };
+    let variables = VARIABLES.into_iter().filter_map(|(key, name)| Some((key, env(name)?)));
+    for (key, value) in service.into_iter().chain(variables) {
+        values.entry(key).or_insert(value);
+    }
+    values.retain(|_, value| !value.is_empty());
+    Ok(values)
+}
+
+/// The password of the first line of the password file that fits `[host, port, dbname, user]`.
+pub(super) fn stored_password(
+    values: &Values,
+    wanted: [&str; 4],
+    env: Environment<'_>,
+) -> Option<String> {
+    let path = values.get("passfile").map(PathBuf::from).or_else(|| at_home(".pgpass", env))?;
+    // libpq passes over a file that others can read, and so would the engine.
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o077 != 0 {
+        return None;
+    }
+    let fits = |fields: &Vec<String>| {
+        fields.len() > 4 && fields.iter().zip(wanted).all(|(is, want)| is == "*" || is == want)
+    };
+    let text = text::read_lossy(&path).ok()?;
+    let mut lines = text.lines().filter(|line| !line.starts_with('#')).map(fields);
+    lines.find(fits).map(|mut fields| fields.swap_remove(4))
+}
+
+fn fields(line: &str) -> Vec<String> {
+    let (mut fields, mut field, mut chars) = (Vec::new(), String::new(), line.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            ':' => fields.push(std::mem::take(&mut field)),
+            '\\' => field.push(chars.next().unwrap_or(c)),
+            _ => field.push(c),
+        }
+    }
+    fields.push(field);
+    fields
+}
+
+fn service(name: &str, env: Environment<'_>) -> Option<Vec<(&'static str, String)>> {
+    let own = env("PGSERVICEFILE").map(PathBuf::from).or_else(|| at_home(".pg_service.conf", env));
+    let shared = env("PGSYSCONFDIR").unwrap_or_else(|| "/etc/postgresql-common".to_owned());
+    own.into_iter().chain([Path::new(&shared).join("pg_service.conf")]).find_map(|path| {
+        let text = text::read_lossy(&path).ok()?;
+        let mut lines = text.lines().map(str::trim);
+        lines.find(|line| *line == format!("[{name}]"))?;
+        let pairs = lines.take_while(|line| !line.starts_with('[')).filter_map(|line| {
+            let (key, value) = line.split_once('=')?;
+            Some((keyword(key.trim())?, value.trim().to_owned()))
+        });
+        Some(pairs.collect())
+    })
+}
+
+fn at_home(name: &str, env: Environment<'_>) -> Option<PathBuf> {
+    env("HOME").map(|home| Path::new(&home).join(name))
+}
