@@ -5,10 +5,16 @@
 //! entry  u16 cell, u32 count, (u16 key, u32 value, [u8 private, in version 2]) ..., inventory
 //! ```
 //!
-//! An inventory is lines of text and states no length, so finding its end means reading it.
+//! An entry is kept as it was stored and parsed on demand, so that all that is not edited keeps its
+//! bytes. Its methods take the `version` of the list that it is in.
 
-use super::BlockError;
+use std::ops::Range;
+
 use super::bytes::Reader;
+use super::{BlockError, InventoryList, ItemStack, Mapblock, inventory};
+
+/// The first version of the list that has the private flag.
+const WITH_PRIVACY: u8 = 2;
 
 /// One cell's metadata.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +23,164 @@ pub struct Metadata {
     pub cell: u16,
     /// Its fields and inventory, as stored.
     pub body: Vec<u8>,
+}
+
+/// A key and its value, such as a sign's `text`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field<'a> {
+    /// The key. Only its first 65,535 bytes can be stored.
+    pub key: &'a [u8],
+    /// The value.
+    pub value: &'a [u8],
+    /// Whether the server keeps it from the clients.
+    pub private: bool,
+}
+
+impl<'a> Field<'a> {
+    /// A field that is not private.
+    pub fn new(key: &'a str, value: &'a str) -> Field<'a> {
+        Field { key: key.as_bytes(), value: value.as_bytes(), private: false }
+    }
+
+    fn read(reader: &mut Reader<'a>, version: u8) -> Result<Field<'a>, BlockError> {
+        let (key, value) = (reader.short_string()?, reader.long_string()?);
+        Ok(Field { key, value, private: version >= WITH_PRIVACY && reader.u8()? == 1 })
+    }
+
+    fn write(&self, version: u8, out: &mut Vec<u8>) {
+        let key_len = u16::try_from(self.key.len()).unwrap_or(u16::MAX);
+        out.extend(key_len.to_be_bytes());
+        out.extend(&self.key[..key_len.into()]);
+        out.extend((self.value.len() as u32).to_be_bytes());
+        out.extend(self.value);
+        out.extend((version >= WITH_PRIVACY).then_some(u8::from(self.private)));
+    }
+}
+
+impl Mapblock {
+    /// Gives a cell this metadata, in place of any that it has.
+    pub fn set_metadata(&mut self, cell: u16, fields: &[Field<'_>], lists: &[InventoryList]) {
+        self.metadata.retain(|entry| entry.cell != cell);
+        self.add_metadata(Metadata::new(cell, WITH_PRIVACY, fields, lists), WITH_PRIVACY);
+    }
+
+    /// Adds an entry from a list of any version. A private field stays private: the engine reads
+    /// either version of the list in any version of a block.
+    pub fn add_metadata(&mut self, mut entry: Metadata, version: u8) {
+        if self.metadata.is_empty() {
+            self.metadata_version = if self.version >= 28 { WITH_PRIVACY } else { 1 };
+        }
+        if self.metadata_version < version && entry.fields(version).any(|field| field.private) {
+            self.upgrade_metadata();
+        }
+        entry.convert(version, self.metadata_version);
+        // An inventory at the very end of a list needs no last newline, but here one may follow.
+        for body in self.metadata.last_mut().into_iter().chain([&mut entry]).map(|e| &mut e.body) {
+            body.extend((!body.ends_with(b"\n")).then_some(b'\n'));
+        }
+        self.metadata.push(entry);
+    }
+
+    /// Brings the list to the version that blocks have from version 28 on.
+    pub fn upgrade_metadata(&mut self) {
+        if self.metadata_version != 0 {
+            let old = std::mem::replace(&mut self.metadata_version, WITH_PRIVACY);
+            self.metadata.iter_mut().for_each(|entry| entry.convert(old, WITH_PRIVACY));
+        }
+    }
+
+    /// Keeps only the entries for which `keep` holds.
+    pub fn retain_metadata(&mut self, keep: impl FnMut(&mut Metadata) -> bool) {
+        if !self.metadata.is_empty() {
+            self.metadata.retain_mut(keep);
+            self.metadata_version *= u8::from(!self.metadata.is_empty());
+        }
+    }
+}
+
+impl Metadata {
+    /// The entry with these fields and inventory lists.
+    pub fn new(cell: u16, version: u8, fields: &[Field<'_>], lists: &[InventoryList]) -> Metadata {
+        let mut body = (fields.len() as u32).to_be_bytes().to_vec();
+        fields.iter().for_each(|field| field.write(version, &mut body));
+        inventory::write(lists, &mut body);
+        Metadata { cell, body }
+    }
+
+    /// The fields, in stored order.
+    pub fn fields(&self, version: u8) -> impl Iterator<Item = Field<'_>> {
+        self.placed_fields(version).map(|(_, field)| field)
+    }
+
+    /// The inventory's lists, in stored order.
+    pub fn lists(&self, version: u8) -> Vec<InventoryList> {
+        inventory::read(&self.body[self.inventory_at(version)..])
+    }
+
+    /// Whether it has neither a field nor a list. The engine does not store such an entry.
+    pub fn is_empty(&self, version: u8) -> bool {
+        self.fields(version).next().is_none()
+            && !inventory::has_lists(&self.body[self.inventory_at(version)..])
+    }
+
+    /// Gives `key` a value, or with `None` deletes it, and returns whether that changed anything.
+    /// A key that is there keeps its place and its private flag.
+    pub fn set_field(&mut self, version: u8, key: &[u8], value: Option<&[u8]>) -> bool {
+        let (mut body, mut count, mut found) = (vec![0; 4], 0u32, false);
+        for (place, old) in self.placed_fields(version) {
+            found |= old.key == key;
+            match value {
+                _ if old.key != key || Some(old.value) == value => body.extend(&self.body[place]),
+                Some(value) => Field { value, ..old }.write(version, &mut body),
+                None => continue,
+            }
+            count += 1;
+        }
+        if let Some(value) = value.filter(|_| !found) {
+            Field { key, value, private: false }.write(version, &mut body);
+            count += 1;
+        }
+        body[..4].copy_from_slice(&count.to_be_bytes());
+        body.extend(&self.body[self.inventory_at(version)..]);
+        std::mem::replace(&mut self.body, body) != self.body
+    }
+
+    /// Puts what `edit` makes of each stack in its slot. The fields are never looked into.
+    pub fn edit_stacks<E>(
+        &mut self,
+        version: u8,
+        edit: impl FnMut(&ItemStack) -> Result<Option<ItemStack>, E>,
+    ) -> Result<(), E> {
+        let start = self.inventory_at(version);
+        let text = inventory::edit(&self.body[start..], edit)?;
+        self.body.truncate(start);
+        self.body.extend(text);
+        Ok(())
+    }
+
+    fn convert(&mut self, from: u8, to: u8) {
+        if from != to {
+            let mut body = (self.fields(from).count() as u32).to_be_bytes().to_vec();
+            self.fields(from).for_each(|field| field.write(to, &mut body));
+            body.extend(&self.body[self.inventory_at(from)..]);
+            self.body = body;
+        }
+    }
+
+    /// Decoding has checked the body. One that was made otherwise ends where it stops making sense.
+    fn placed_fields(&self, version: u8) -> impl Iterator<Item = (Range<usize>, Field<'_>)> {
+        let mut reader = Reader { rest: &self.body, part: "metadata" };
+        (0..reader.u32().unwrap_or(0)).map_while(move |_| {
+            let start = self.body.len() - reader.rest.len();
+            let field = Field::read(&mut reader, version).ok()?;
+            Some((start..self.body.len() - reader.rest.len(), field))
+        })
+    }
+
+    fn inventory_at(&self, version: u8) -> usize {
+        let last = self.placed_fields(version).last();
+        last.map_or(size_of::<u32>().min(self.body.len()), |(place, _)| place.end)
+    }
 }
 
 /// Returns the list's version and its entries.
@@ -30,8 +194,10 @@ pub(super) fn read_list(reader: &mut Reader<'_>) -> Result<(u8, Vec<Metadata>), 
     };
     let entry = |_| {
         let cell = reader.u16()?;
-        let body = reader
-            .span(|reader| skip_fields(reader, version).and_then(|()| skip_inventory(reader)))?;
+        let body = reader.span(|reader| {
+            (0..reader.u32()?).try_for_each(|_| Field::read(reader, version).map(drop))?;
+            inventory::skip(reader)
+        })?;
         Ok(Metadata { cell, body: body.to_vec() })
     };
     Ok((version, (0..count).map(entry).collect::<Result<_, _>>()?))
@@ -44,28 +210,6 @@ pub(super) fn write_list(version: u8, entries: &[Metadata], out: &mut Vec<u8>) {
         for entry in entries {
             out.extend(entry.cell.to_be_bytes());
             out.extend(&entry.body);
-        }
-    }
-}
-
-fn skip_fields(reader: &mut Reader<'_>, version: u8) -> Result<(), BlockError> {
-    for _ in 0..reader.u32()? {
-        reader.short_string()?;
-        reader.long_string()?;
-        reader.take(usize::from(version >= 2))?;
-    }
-    Ok(())
-}
-
-/// A line counts by its first word. Very old inventories close both levels with `end`.
-fn skip_inventory(reader: &mut Reader<'_>) -> Result<(), BlockError> {
-    let mut in_list = false;
-    loop {
-        match (in_list, reader.line()?.split(|&byte| byte == b' ').next()) {
-            (false, Some(b"EndInventory" | b"end")) => return Ok(()),
-            (false, Some(b"List")) => in_list = true,
-            (true, Some(b"EndInventoryList" | b"end")) => in_list = false,
-            _ => {}
         }
     }
 }

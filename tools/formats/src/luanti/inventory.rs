@@ -1,0 +1,134 @@
+//! The inventory that ends a cell's metadata: lines of text, each known by its first word.
+//!
+//! ```text
+//! List main 2
+//! Width 0
+//! Item default:stone 99
+//! Empty
+//! EndInventoryList
+//! EndInventory
+//! ```
+//!
+//! It states no length, so finding its end means reading it.
+
+use super::bytes::Reader;
+use super::{BlockError, ItemStack};
+
+/// One list of an inventory, such as a chest's `main`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InventoryList {
+    /// Its name, which has no white space.
+    pub name: String,
+    /// The width of a crafting grid; 0 for other lists.
+    pub width: u32,
+    /// What each slot holds.
+    pub slots: Vec<Option<ItemStack>>,
+}
+
+/// What a line means where it stands, with what follows its first word.
+enum Line<'a> {
+    List(&'a [u8]),
+    Width(&'a [u8]),
+    Item(&'a [u8]),
+    Empty,
+    End,
+    Other,
+}
+
+/// Reads lines as the engine does: `Item` outside a list, for one, is no item.
+#[derive(Default)]
+struct Lines {
+    in_list: bool,
+}
+
+impl Lines {
+    fn read<'a>(&mut self, line: &'a [u8]) -> Line<'a> {
+        let mut words = line.splitn(2, |&byte| byte == b' ');
+        let (first, rest) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        match (self.in_list, first) {
+            // Very old inventories close both levels with `end`.
+            (false, b"EndInventory" | b"end") => Line::End,
+            (false, b"List") => {
+                self.in_list = true;
+                Line::List(rest)
+            }
+            (true, b"EndInventoryList" | b"end") => {
+                self.in_list = false;
+                Line::Other
+            }
+            (true, b"Width") => Line::Width(rest),
+            (true, b"Item") => Line::Item(rest),
+            (true, b"Empty") => Line::Empty,
+            _ => Line::Other,
+        }
+    }
+}
+
+/// Passes over an inventory.
+pub(super) fn skip(reader: &mut Reader<'_>) -> Result<(), BlockError> {
+    let mut lines = Lines::default();
+    while !matches!(lines.read(reader.line()?), Line::End) {}
+    Ok(())
+}
+
+pub(super) fn has_lists(text: &[u8]) -> bool {
+    lines(text).any(|(_, line)| matches!(line, Line::List(_)))
+}
+
+pub(super) fn read(text: &[u8]) -> Vec<InventoryList> {
+    let mut lists = Vec::<InventoryList>::new();
+    let first_word =
+        |text| String::from_utf8_lossy(text).split(' ').next().unwrap_or_default().to_owned();
+    for (_, line) in lines(text) {
+        match (line, lists.last_mut()) {
+            (Line::List(rest), _) => {
+                lists.push(InventoryList { name: first_word(rest), width: 0, slots: Vec::new() })
+            }
+            (Line::Width(rest), Some(list)) => list.width = first_word(rest).parse().unwrap_or(0),
+            (Line::Item(rest), Some(list)) => list.slots.push(ItemStack::parse(rest)),
+            (Line::Empty, Some(list)) => list.slots.push(None),
+            _ => {}
+        }
+    }
+    lists
+}
+
+pub(super) fn write(lists: &[InventoryList], out: &mut Vec<u8>) {
+    for InventoryList { name, width, slots } in lists {
+        let name = name.replace(char::is_whitespace, "_");
+        out.extend(format!("List {name} {}\nWidth {width}\n", slots.len()).bytes());
+        slots.iter().for_each(|slot| write_slot(slot.as_ref(), out));
+        out.extend(b"EndInventoryList\n");
+    }
+    out.extend(b"EndInventory\n");
+}
+
+/// The inventory with what `edit` makes of each stack. Every other line keeps its bytes.
+pub(super) fn edit<E>(
+    text: &[u8],
+    mut edit: impl FnMut(&ItemStack) -> Result<Option<ItemStack>, E>,
+) -> Result<Vec<u8>, E> {
+    let mut out = Vec::with_capacity(text.len());
+    for (bytes, line) in lines(text) {
+        let old = if let Line::Item(rest) = line { ItemStack::parse(rest) } else { None };
+        match old.as_ref().map(&mut edit).transpose()? {
+            Some(new) if new != old => write_slot(new.as_ref(), &mut out),
+            _ => out.extend(bytes),
+        }
+    }
+    Ok(out)
+}
+
+/// Each line's bytes, with its newline, and its meaning.
+fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], Line<'_>)> {
+    let mut lines = Lines::default();
+    let each = text.split_inclusive(|&byte| byte == b'\n');
+    each.map(move |bytes| (bytes, lines.read(bytes.strip_suffix(b"\n").unwrap_or(bytes))))
+}
+
+fn write_slot(slot: Option<&ItemStack>, out: &mut Vec<u8>) {
+    match slot {
+        Some(stack) => out.extend([&b"Item "[..], &stack.to_bytes(), b"\n"].concat()),
+        None => out.extend(b"Empty\n"),
+    }
+}
