@@ -44,7 +44,8 @@ mod world;
 pub use engine::*;
 pub use error::Error;
 pub use rules::{
-    At, Finder, LabelChanges, Mistake, RuleError, Rules, Test, Tie, Tier, Visit, Visited, Worker,
+    At, Choice, Finder, LabelChanges, Mistake, Move, RuleError, Rules, Scale, Test, Tie, Tier,
+    Visit, Visited, Worker,
 };
 pub use terrain::Terrain;
 pub use time::GameTime;

@@ -13,6 +13,7 @@ mod layout;
 mod mask;
 mod scalar;
 mod simd;
+mod surround;
 mod vector;
 
 pub use dice::{Chance, Dice, mix};
@@ -20,3 +21,4 @@ pub use halo::{FACES, Halo, Offset};
 pub use layout::*;
 pub use mask::{Faces, Mask};
 pub use simd::{ByteRange, Simd, SimdError};
+pub use surround::Surround;

@@ -62,6 +62,36 @@ impl Mask {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row &= !other);
     }
 
+    /// For each cell of a leaf, the bit at `step` from it. `around` gives the mask of this leaf or of
+    /// the one at some side, or `None` for an empty one.
+    pub fn shifted<'a>(step: Offset, around: impl Fn(Offset) -> Option<&'a Mask>) -> Mask {
+        // Along one axis: a side, where its part starts there, where in the result, and its length.
+        let parts = |step: i8| {
+            let both = match step {
+                0 => [(0, 0, 0, SIDE), (0, 0, 0, 0)],
+                1.. => [(0, 1, 0, SIDE - 1), (1, 0, SIDE - 1, 1)],
+                _ => [(0, 0, 1, SIDE - 1), (-1, SIDE - 1, 0, 1)],
+            };
+            both.into_iter().filter(|part| part.3 != 0)
+        };
+        let mut out = Mask::EMPTY;
+        for (dx, x_from, x_to, _) in parts(step[0]) {
+            for (dy, y_from, y_to, rows) in parts(step[1]) {
+                for (dz, z_from, z_to, slabs) in parts(step[2]) {
+                    let Some(mask) = around([dx, dy, dz]) else { continue };
+                    for z in 0..slabs {
+                        let from = &mask.0[row_index(y_from, z_from + z)..][..rows];
+                        let to = &mut out.0[row_index(y_to, z_to + z)..][..rows];
+                        to.iter_mut()
+                            .zip(from)
+                            .for_each(|(to, from)| *to |= from >> x_from << x_to);
+                    }
+                }
+            }
+        }
+        out
+    }
+
     /// A bit for each eighth that has a cell in the set.
     pub fn eighths(&self) -> u8 {
         let mut set = 0;

@@ -1,6 +1,10 @@
 //! The naive oracle: every kernel, one cell at a time. It is also the `scalar` level.
 
-use crate::{ByteRange, CELLS, Chance, Dice, Halo, Mask, Offset, Row, Rows, SIDE, cell_at};
+use crate::surround::SPAN;
+use crate::{
+    ByteRange, CELLS, Chance, Dice, FACES, HALF, Halo, Mask, Offset, Row, Rows, SIDE, Surround,
+    cell_at,
+};
 
 fn test_cells<T: Copy>(rows: &[Row<T>], out: &mut [u32], test: impl Fn(T) -> bool) {
     for (row, out) in rows.iter().zip(out) {
@@ -99,4 +103,29 @@ pub(crate) fn keep_members(ids: &[Row<u16>], set: &[u16], invert: bool, bits: &m
     let mut kept = vec![0; ids.len()];
     test_cells(ids, &mut kept, |id| set.contains(&id) != invert);
     bits.iter_mut().zip(kept).for_each(|(bits, kept)| *bits &= kept);
+}
+
+pub(crate) fn grow(cells: &Surround, open: &Surround, within: usize, out: &mut Surround) -> bool {
+    let has = |set: &Surround, [x, y, z]: [usize; 3]| x < SPAN && set.0[z][y] >> x & 1 != 0;
+    let (near, mut grew) = (HALF - within..HALF + SIDE + within, false);
+    for (z, y) in near.clone().flat_map(|z| near.clone().map(move |y| (z, y))) {
+        out.0[z][y] = cells.0[z][y];
+        for x in (0..SPAN).filter(|&x| has(open, [x, y, z]) && !has(cells, [x, y, z])) {
+            let beside = |step: &Offset| {
+                has(cells, [0, 1, 2].map(|i| [x, y, z][i].wrapping_add_signed(step[i].into())))
+            };
+            if FACES.iter().any(beside) {
+                out.0[z][y] |= 1 << x;
+                grew = true;
+            }
+        }
+    }
+    grew
+}
+
+pub(crate) fn write_bits(bytes: &mut Rows<u8>, bits: &[Mask; 8], cells: &Mask) {
+    for cell in cells.cells() {
+        let byte = bits.iter().rev().fold(0, |byte, bit| byte << 1 | u8::from(bit.contains(cell)));
+        bytes.as_flattened_mut()[cell] = byte;
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 #[cfg(target_arch = "x86_64")]
 use crate::backend::Avx2;
 use crate::backend::Portable;
-use crate::{Chance, Dice, Halo, Mask, Offset, Row, Rows, scalar, vector};
+use crate::{Chance, Dice, Halo, Mask, Offset, Row, Rows, Surround, scalar, vector};
 
 /// An instruction set that this CPU has: `scalar`, `portable` (SSE2 or NEON) or `avx2`.
 ///
@@ -168,6 +168,14 @@ kernels! {
     /// Takes out of `cells` those whose neighbour at `step` is set in `halo`, within `among` only.
     fn drop_with_neighbour(cells: &mut Mask, halo: &Halo, step: Offset, among: &Mask)
         = drop_with_neighbour;
+
+    /// Writes to `out` the `cells`, and those of `open` that share a face with one. Only rows at most
+    /// `within` cells from the leaf are written, which must be under [`Surround::MARGIN`]. Returns
+    /// whether any of them gained a cell.
+    fn grow(cells: &Surround, open: &Surround, within: usize, out: &mut Surround) -> bool = grow;
+
+    /// Gives each of `cells` the byte whose bits, from the lowest, are its places in `bits`.
+    fn write_bits(bytes: &mut Rows<u8>, bits: &[Mask; 8], cells: &Mask) = write_bits;
 
     /// Keeps each bit of `bits` whose time is under `cutoff`. There are 64 times for each word, and
     /// no time is over `i64::MAX`.

@@ -226,8 +226,8 @@ impl Engine {
         self.note(committing);
         self.take_reports(start.checked_add(budget))?;
 
-        if self.roster.is_stale {
-            let settled = self.roster.settle(&mut self.world);
+        if self.roster.is_unsettled(&self.world) {
+            let settled = self.roster.settle(&mut self.world, self.options.interval);
             self.note(settled);
             self.schedule.scan_all_again();
         }

@@ -75,6 +75,10 @@ fn merged(
             }
         }
         world.copy_cells(host, &mut leaf, &written.cells)?;
+        if !leaf.light.is_same(&host.light) {
+            let light = host.light.view()?;
+            leaf.light.set_all(written.lit.cells().map(|cell| (cell, light.get(cell))))?;
+        }
         let kept = leaf.present & !written.evicted;
         let finished = (kept & !leaf.unfinished) | (host.present & !host.unfinished);
         leaf.present = kept | host.present;

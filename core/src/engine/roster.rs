@@ -1,13 +1,13 @@
 //! An engine's workers: compiled, switched by parameters, and replaceable at any time.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use voxherd_storage::codec::{Reader, Writer};
 
 use super::DueRule;
-use crate::exec::CompiledWorker;
+use crate::exec::{CompiledWorker, Optics};
 use crate::{Error, GameTime, Rules, Worker, World};
 
 /// The value that says since when each worker is enabled: its name, then `u64` milliseconds.
@@ -16,6 +16,8 @@ pub(super) const VALUE: &str = "voxherd/enabled";
 pub(super) struct Member {
     pub(super) worker: CompiledWorker,
     pub(super) due: DueRule,
+    /// Which of its `scale_chance` entries the parameters allowed when it was compiled.
+    scaled: Vec<bool>,
 }
 
 /// The enabled workers in their order, each with the time since when. A batch keeps the list that
@@ -31,6 +33,8 @@ pub(super) struct Roster {
     /// Unregistered since the last tick.
     gone: Vec<String>,
     pub(super) is_stale: bool,
+    /// The node definitions that the game's groups were taken from.
+    optics: Weak<Optics>,
 }
 
 impl Roster {
@@ -43,11 +47,12 @@ impl Roster {
     ) -> Result<(), Error> {
         let mut rules = self.rules.clone();
         rules.tags = world.tags().map(str::to_owned).chain(new.tags.iter().cloned()).collect();
-        rules.groups.extend(new.groups.clone());
+        rules.groups.own.extend(new.groups.own.clone());
         // What the host has set outlasts a reload of the file.
         rules.params = new.params.clone().into_iter().chain(rules.params).collect();
-        Rules { workers: new.workers.clone(), finders: new.finders.clone(), ..rules.clone() }
-            .check()?;
+        let (workers, finders, source) =
+            (new.workers.clone(), new.finders.clone(), new.source.clone());
+        Rules { workers, finders, source, ..rules.clone() }.for_game(world.node_defs())?;
         for worker in &new.workers {
             match rules.workers.iter_mut().find(|old| old.name == worker.name) {
                 Some(old) => *old = worker.clone(),
@@ -57,21 +62,35 @@ impl Roster {
         let finders = new.finders.iter().filter(|finder| !self.rules.finders.contains(finder));
         rules.finders.extend(finders.cloned());
         // A changed group can make a tie in an older worker.
+        let rules = rules.with_groups_of(world.node_defs());
         rules.check()?;
 
         new.tags.iter().try_for_each(|tag| world.register_tag(tag))?;
+        self.compile(rules, world, interval);
+        Ok(())
+    }
+
+    /// Takes `rules` as its own, and compiles again only the workers whose meaning has changed.
+    fn compile(&mut self, rules: Rules, world: &mut World, interval: Duration) {
+        let is_same = |old: &Member, worker: &Worker| {
+            rules.groups == self.rules.groups
+                && old.worker.spec() == worker
+                && old.scaled == scaled(worker, &rules)
+        };
         let compile = |(index, worker): (usize, &Worker)| match self.members.get(index) {
-            Some(old) if rules.groups == self.rules.groups && old.worker.spec() == worker => {
-                Arc::clone(old)
-            }
+            Some(old) if is_same(old, worker) => Arc::clone(old),
             _ => {
                 let due = DueRule::new(worker, interval, &mut world.now.state.labels);
-                Arc::new(Member { worker: CompiledWorker::new(worker, &rules), due })
+                Arc::new(Member {
+                    worker: CompiledWorker::new(worker, &rules),
+                    due,
+                    scaled: scaled(worker, &rules),
+                })
             }
         };
         self.members = rules.workers.iter().enumerate().map(compile).collect();
         (self.rules, self.is_stale) = (rules, true);
-        Ok(())
+        self.optics = Arc::downgrade(&world.shapes.optics);
     }
 
     pub(super) fn remove(&mut self, name: &str) -> bool {
@@ -92,9 +111,15 @@ impl Roster {
         Ok(())
     }
 
+    /// Whether [`Roster::settle`] has anything to do.
+    pub(super) fn is_unsettled(&self, world: &World) -> bool {
+        self.is_stale || self.optics.as_ptr() != Arc::as_ptr(&world.shapes.optics)
+    }
+
     /// Lets the changes since the last tick take effect. Only what holds at a tick counts, so a host
     /// that restarts, registers its workers and sets its parameters has switched nothing.
-    pub(super) fn settle(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(super) fn settle(&mut self, world: &mut World, interval: Duration) -> Result<(), Error> {
+        self.compile(self.rules.with_groups_of(world.node_defs()), world, interval);
         let stored = decode(world.value(VALUE).unwrap_or_default()).unwrap_or_default();
         let mut since = stored.clone();
         since.retain(|name, _| {
@@ -122,6 +147,10 @@ impl Roster {
         }
         world.set_value(VALUE, Some(&out.0))
     }
+}
+
+fn scaled(worker: &Worker, rules: &Rules) -> Vec<bool> {
+    worker.scales.iter().map(|scale| rules.meets(&scale.enabled_when)).collect()
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Option<BTreeMap<String, GameTime>> {

@@ -42,6 +42,16 @@ impl Executor<'_> {
             narrow_to_nodes(simd, leaf, &mut changed, is_renamed)?;
         }
         if !changed.is_empty() {
+            if spec.relight || self.relight {
+                let mut dirty = changed;
+                let alters_light = |id| {
+                    let pair = pairs.iter().find(|pair| pair.0 == id);
+                    pair.is_some_and(|&pair| !self.optics.are_alike(pair.into(), self.names))
+                };
+                if narrow_to_nodes(simd, leaf, &mut dirty, alters_light)? {
+                    **work.dirty.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &dirty;
+                }
+            }
             leaf.replace_where(simd, &pairs, &changed)?;
             if spec.clear_metadata {
                 leaf.detach(&changed)?;

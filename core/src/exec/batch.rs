@@ -21,6 +21,8 @@ pub struct Work {
     pub touched: u8,
     /// The cells whose metadata and timers are to be dropped.
     pub cleared: Option<Box<Mask>>,
+    /// The cells around which light is to be recomputed.
+    pub dirty: Option<Box<Mask>>,
 }
 
 /// Where tests read the leaves next to a batch.
@@ -37,8 +39,26 @@ impl Batch {
     pub fn push(&mut self, id: LeafId, leaf: Leaf) -> usize {
         let index = self.leaves.len();
         assert!(self.index.insert(id, index).is_none(), "leaf {id} is in the batch twice");
-        self.leaves.push(Work { id, leaf, touched: 0, cleared: None });
+        self.leaves.push(Work { id, leaf, touched: 0, cleared: None, dirty: None });
         index
+    }
+
+    /// The index of a leaf, which is added from `outside` if need be. `None` if it does not exist.
+    pub fn include(
+        &mut self,
+        id: LeafId,
+        outside: &dyn Surroundings,
+    ) -> Result<Option<usize>, Damage> {
+        if let Some(index) = self.position(id) {
+            return Ok(Some(index));
+        }
+        let leaf = outside.leaf(id)?.filter(|leaf| leaf.present != 0);
+        Ok(leaf.map(|leaf| self.push(id, leaf.clone())))
+    }
+
+    /// Each leaf's [`Work::dirty`] cells.
+    pub fn dirty(&self) -> Vec<(LeafId, &Mask)> {
+        self.leaves.iter().filter_map(|work| Some((work.id, work.dirty.as_deref()?))).collect()
     }
 
     /// The index of a leaf, if it is in the batch.

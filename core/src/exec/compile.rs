@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::ops::Add;
 
-use voxherd_kernels::mix;
-use voxherd_storage::{Name, NameTable, NodeId};
+use voxherd_kernels::{Offset, mix};
+use voxherd_storage::{CellBox, Leaf, Name, NameTable, NodeId};
 
 use super::ExecError;
 use super::id_cache::IdCache;
+use super::moves::Moves;
+use super::odds::Scaler;
 use super::probe::Probe;
-use crate::rules::{Groups, Matcher, nearest};
-use crate::{Rules, Worker};
+use crate::rules::{Factor, Groups, Matcher, nearest};
+use crate::{Rules, Scale, Worker};
 
 /// A checked worker, ready to run. Use it with one name table only: it remembers ids.
 #[derive(Debug)]
@@ -18,8 +20,11 @@ pub struct CompiledWorker {
     spec: Worker,
     sources: Matcher,
     targets: IdCache,
-    /// Those that read only the cell itself come first, since they cost least.
     pub(super) probes: Vec<Probe>,
+    /// With the factors that are the same in every cell.
+    chance: f64,
+    pub(super) scalers: Vec<Scaler>,
+    pub(super) moves: Option<Box<Moves>>,
     pub(super) name_key: u64,
     reach: Reach,
 }
@@ -41,29 +46,37 @@ pub(super) enum Target {
     Unregistered,
 }
 
+/// A leaf's ids that a source matches, in rising order, each with its target.
+pub(super) type Pairs = Vec<(u16, Target)>;
+
 const NO_MATCH: u32 = 1 << 16;
 const UNREGISTERED: u32 = NO_MATCH + 1;
 
 impl CompiledWorker {
-    /// Compiles a worker of `rules`, which must have passed [`Rules::check`].
+    /// Compiles a worker of `rules`, which must have passed [`Rules::check`]. It keeps the
+    /// parameters as they are now.
     pub fn new(worker: &Worker, rules: &Rules) -> CompiledWorker {
         let replaced = worker.replace.iter().map(|(from, to)| (from.clone(), Some(to.clone())));
         let pairs = replaced.chain(worker.find.iter().map(|name| (name.clone(), None))).collect();
-        let mut probes: Vec<_> =
-            worker.tests.iter().map(|t| Probe::new(t, &rules.groups)).collect();
-        probes.sort_by_key(|probe| probe.sides.len());
-        let mut reach = Reach::default();
-        for offset in probes.iter().flat_map(|probe| &probe.at) {
-            for (axis, &step) in offset.iter().enumerate() {
-                reach.low[axis] |= u32::from(step < 0);
-                reach.high[axis] |= u32::from(step > 0);
+        let probes = Probe::all(&worker.tests, &rules.groups);
+        let (mut chance, mut scalers) = (worker.chance, Vec::new());
+        for scale in worker.scales.iter().filter(|scale| rules.meets(&scale.enabled_when)) {
+            match scale {
+                Scale { by: Factor::Number(by), tests, .. } if tests.is_empty() => chance *= by,
+                _ => scalers.push(Scaler::new(scale, &rules.groups)),
             }
         }
+        let moves = worker.moves.as_ref().map(|moves| Box::new(Moves::new(moves, worker, rules)));
+        let tests = Reach::of(probes.iter().chain(scalers.iter().flat_map(Scaler::probes)));
+        let reach = moves.as_ref().map_or(tests, |moves| moves.reach(tests));
         CompiledWorker {
             spec: worker.clone(),
             sources: Matcher::new(pairs, &rules.groups),
             targets: IdCache::new(),
             probes,
+            chance,
+            scalers,
+            moves,
             name_key: worker.name.bytes().fold(0, |key, byte| mix(key, byte.into())),
             reach,
         }
@@ -74,7 +87,17 @@ impl CompiledWorker {
         &self.spec
     }
 
-    /// How far its tests read.
+    /// Its chance before the factors that differ from cell to cell. It may be over 1.
+    pub fn chance(&self) -> f64 {
+        self.chance
+    }
+
+    /// The steps that it can move a cell by; none if it is no move.
+    pub fn steps(&self) -> impl Iterator<Item = Offset> + '_ {
+        self.moves.iter().flat_map(|moves| moves.steps())
+    }
+
+    /// How far from a cell the cells are that decide what becomes of it.
     pub fn reach(&self) -> Reach {
         self.reach
     }
@@ -83,7 +106,10 @@ impl CompiledWorker {
     pub fn is_plain_rename(&self) -> bool {
         let spec = &self.spec;
         spec.tests.is_empty()
-            && spec.chance == 1.0
+            && self.chance >= 1.0
+            && self.scalers.is_empty()
+            && self.moves.is_none()
+            && !spec.relight
             && spec.set_param2.is_none()
             && !spec.clear_metadata
     }
@@ -106,11 +132,33 @@ impl CompiledWorker {
     pub fn unmatched_sources(&self, names: &NameTable) -> Vec<String> {
         let met: Vec<Name> = self.targets.ids().filter_map(|id| names.name(NodeId(id))).collect();
         let warn = |warning| format!("worker {:?}: {warning}", self.spec.name);
-        unmatched(&self.sources, &met).into_iter().map(warn).collect()
+        let mut warnings = Vec::from_iter(unmatched(&self.sources, &met).into_iter().map(warn));
+        // Takers are only looked for near a cell that could move.
+        let takers = self.moves.iter().filter(|moves| moves.takers.targets.ids().next().is_some());
+        warnings.extend(takers.flat_map(|moves| moves.takers.unmatched_sources(names)));
+        warnings
+    }
+
+    /// The nodes that it has had to turn others into, sorted.
+    pub fn targets_met(&self, names: &NameTable) -> Vec<Name> {
+        let tables = [self].into_iter().chain(self.moves.iter().map(|moves| &moves.takers));
+        let targets = tables.flat_map(|table| {
+            let target = |id| u16::try_from(table.targets.get(id)?).ok().filter(|&to| to != id);
+            table.targets.ids().filter_map(target)
+        });
+        Vec::from_iter(BTreeSet::from_iter(targets.filter_map(|id| names.name(NodeId(id)))))
+    }
+
+    pub(super) fn pairs(&self, leaf: &Leaf, names: &NameTable) -> Result<Pairs, ExecError> {
+        let mut pairs = Vec::new();
+        for &id in leaf.summary() {
+            pairs.extend(self.target(id, names)?.map(|target| (id, target)));
+        }
+        Ok(pairs)
     }
 
     #[inline]
-    pub(super) fn target(&self, id: u16, names: &NameTable) -> Result<Option<Target>, ExecError> {
+    fn target(&self, id: u16, names: &NameTable) -> Result<Option<Target>, ExecError> {
         let answer = match self.targets.get(id) {
             Some(answer) => answer,
             None => {
@@ -143,6 +191,34 @@ impl CompiledWorker {
     }
 }
 
+impl Reach {
+    /// The same number of cells in every direction.
+    pub fn all_round(cells: u32) -> Reach {
+        Reach { low: [cells; 3], high: [cells; 3] }
+    }
+
+    pub(super) fn of<'a>(probes: impl Iterator<Item = &'a Probe>) -> Reach {
+        let of_step = |step: &Offset| Reach {
+            low: step.map(|part| u32::from(part < 0)),
+            high: step.map(|part| u32::from(part > 0)),
+        };
+        probes.flat_map(|probe| &probe.at).map(of_step).fold(Reach::default(), Reach::max)
+    }
+
+    /// The further of two in each direction.
+    pub fn max(self, other: Reach) -> Reach {
+        let max = |a: [u32; 3], b: [u32; 3]| [0, 1, 2].map(|axis| a[axis].max(b[axis]));
+        Reach { low: max(self.low, other.low), high: max(self.high, other.high) }
+    }
+
+    /// A box with all that its cells read.
+    pub fn around(self, cells: CellBox) -> CellBox {
+        let (low, high) =
+            (self.low.map(|cells| -(cells as i32)), self.high.map(|cells| cells as i32));
+        CellBox::new(cells.min().offset(low), cells.max().offset(high))
+    }
+}
+
 impl Add for Reach {
     type Output = Reach;
 
@@ -163,7 +239,7 @@ pub struct NodeSet {
 impl NodeSet {
     /// The set of these names and patterns.
     pub fn new(names: &[Name]) -> NodeSet {
-        NodeSet::with_groups(names, &Groups::new())
+        NodeSet::with_groups(names, &Groups::default())
     }
 
     pub(super) fn with_groups(names: &[Name], groups: &Groups) -> NodeSet {

@@ -9,15 +9,20 @@ mod apply;
 mod batch;
 mod compile;
 mod id_cache;
+mod light;
+mod moves;
+mod odds;
 mod probe;
 mod select;
 
 use rayon::prelude::*;
-use voxherd_kernels::{Chance, Simd};
+use voxherd_kernels::Simd;
 use voxherd_storage::{Area, Damage, NameError, NameTable};
 
 pub use batch::{Batch, Nothing, Surroundings, Work};
 pub use compile::{CompiledWorker, NodeSet, Reach};
+pub use light::{Lighting, Optics, Relit, Sky, SkyOf, Sunlight};
+pub use odds::Odds;
 
 pub(crate) use id_cache::IdCache;
 pub(crate) use probe::narrow_to_nodes;
@@ -36,8 +41,12 @@ pub struct Executor<'a> {
     pub seed: u64,
     /// The game time of the visit in milliseconds, which seeds them too.
     pub time: u64,
-    /// The cells that may change or be found.
+    /// The cells that may change or be found. A move may end outside them.
     pub area: Area,
+    /// Tells which changes light can notice.
+    pub optics: &'a Optics,
+    /// Whether to treat every worker as one that relights.
+    pub relight: bool,
 }
 
 /// Which part of one leaf a worker visits.
@@ -46,7 +55,7 @@ pub struct Scope {
     /// The eighths to visit.
     pub eighths: u8,
     /// The chance in each eighth: catch-up gives every chunk its own.
-    pub chances: [Chance; 8],
+    pub odds: [Odds; 8],
 }
 
 /// What a worker did to one leaf.
@@ -80,13 +89,19 @@ pub enum ExecError {
 impl Scope {
     /// These eighths, all at the worker's own chance.
     pub fn new(eighths: u8, worker: &CompiledWorker) -> Scope {
-        Scope { eighths, chances: [Chance::new(worker.spec().chance); 8] }
+        Scope { eighths, odds: [Odds::once(worker.chance()); 8] }
     }
 }
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
+    /// For everywhere, with seed 0 at game time 0.
+    pub fn new(simd: Simd, names: &'a NameTable, optics: &'a Optics) -> Executor<'a> {
+        Executor { simd, names, seed: 0, time: 0, area: Area::Everywhere, optics, relight: false }
+    }
+
     /// Runs one worker over a batch, on the current rayon pool. `scopes` and the result have an
     /// entry for each leaf of the batch. Tests read leaves that are not in it from `outside`.
+    /// A move adds those that it may step into to the batch, and to the result.
     pub fn run(
         &self,
         worker: &CompiledWorker,
@@ -95,6 +110,9 @@ impl Executor<'_> {
         outside: &dyn Surroundings,
     ) -> Result<Vec<Outcome>, ExecError> {
         assert_eq!(scopes.len(), batch.leaves().len(), "one scope for each leaf");
+        if let Some(moves) = &worker.moves {
+            return self.run_moves((worker, moves), batch, scopes, outside);
+        }
         if worker.reach() == Reach::default() {
             // Nothing reads another leaf, so each is written while it is still in the cache.
             let visit = |(work, scope): (&mut Work, &Scope)| {

@@ -33,6 +33,19 @@ pub(super) struct Probe {
 }
 
 impl Probe {
+    /// Those that read only the cell itself come first, since they cost least.
+    pub(super) fn all(tests: &[Test], groups: &Groups) -> Vec<Probe> {
+        let mut probes = Vec::from_iter(tests.iter().map(|test| Probe::new(test, groups)));
+        probes.sort_by_key(|probe| probe.sides.len());
+        probes
+    }
+
+    /// Also asks that one bit of the light byte is set.
+    pub(super) fn with_light_bit(mut self, bit: u8) -> Probe {
+        self.light.push(ByteRange { bits: 1 << bit, min: 1 << bit, max: 1 << bit });
+        self
+    }
+
     pub(super) fn new(test: &Test, groups: &Groups) -> Probe {
         let at = test.at.offsets();
         let reaches = |side: &Offset| {

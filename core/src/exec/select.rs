@@ -1,15 +1,15 @@
 //! The reading phase of a visit: which cells of a leaf a worker writes.
 
-use voxherd_kernels::{Chance, Dice, Mask, eighths, mix};
+use voxherd_kernels::{Dice, Mask, eighths, mix};
+use voxherd_storage::{Damage, Leaf, LeafId};
 
-use super::compile::Target;
-use super::probe::narrow_to_nodes;
+use super::compile::{Pairs, Target};
+use super::probe::{Probe, narrow_to_nodes};
 use super::{CompiledWorker, ExecError, Executor, Scope, Surroundings, Work};
 
 #[derive(Default)]
 pub(super) struct Selection {
-    /// The leaf's ids that a source matches, each with its target.
-    pub(super) pairs: Vec<(u16, Target)>,
+    pub(super) pairs: Pairs,
     pub(super) cells: Cells,
     pub(super) found: u8,
 }
@@ -23,6 +23,15 @@ pub(super) enum Cells {
     Some(Box<Mask>),
 }
 
+impl Selection {
+    pub(super) fn mask(&self) -> Option<&Mask> {
+        match &self.cells {
+            Cells::Some(cells) => Some(cells),
+            _ => None,
+        }
+    }
+}
+
 impl Executor<'_> {
     pub(super) fn select(
         &self,
@@ -31,65 +40,116 @@ impl Executor<'_> {
         scope: &Scope,
         around: &dyn Surroundings,
     ) -> Result<Selection, ExecError> {
-        let spec = worker.spec();
-        let mut selection = Selection::default();
-        if scope.eighths == 0 || !self.area.touches(work.id.cells()) {
-            return Ok(selection);
-        }
-        for &id in work.leaf.summary() {
-            selection.pairs.extend(worker.target(id, self.names)?.map(|target| (id, target)));
-        }
-        let renames = selection.pairs.iter().any(|&(id, target)| target != Target::Id(id));
+        let (spec, pairs) = (worker.spec(), self.pairs(worker, work, scope)?);
+        let renames = pairs.iter().any(|&(id, target)| target != Target::Id(id));
         let writes = renames || spec.set_param2.is_some();
-        if selection.pairs.is_empty() || !(writes || spec.reports_found()) {
-            return Ok(selection);
+        if pairs.is_empty() || !(writes || spec.reports_found()) {
+            return Ok(Selection::default());
         }
 
-        let certain = eighths(scope.eighths).all(|eighth| scope.chances[eighth] == Chance::ALWAYS);
+        let certain = worker.scalers.is_empty()
+            && eighths(scope.eighths).all(|eighth| scope.odds[eighth].chance >= 1.0);
         let whole = scope.eighths == 0xff && self.area.covers(work.id.cells());
-        if whole && certain && worker.is_plain_rename() && !spec.reports_found() {
-            return Ok(Selection { cells: Cells::All, ..selection });
+        if whole && certain && worker.is_plain_rename() && !(spec.reports_found() || self.relight) {
+            return Ok(Selection { pairs, cells: Cells::All, found: 0 });
         }
 
-        let mut cells = Box::new(Mask::of_eighths(scope.eighths));
-        let is_source = |id| selection.pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
-        narrow_to_nodes(self.simd, &work.leaf, &mut cells, is_source)?;
-        self.area.clip(work.id, &mut cells);
-        for probe in &worker.probes {
-            if cells.is_empty() {
-                return Ok(selection);
+        let mut selection = self.test(worker, (work, around), pairs, scope.eighths)?;
+        match &mut selection.cells {
+            cells if !writes => *cells = Cells::None,
+            Cells::Some(cells) if !certain => {
+                let dice = Dice::new(self.key(worker, work.id));
+                self.roll(&worker.scalers, (work, around), cells, dice, &scope.odds)?;
             }
-            probe.narrow(self, work, around, &mut cells)?;
-        }
-        selection.found = cells.eighths();
-        if writes && selection.found != 0 {
-            if !certain {
-                let key = [worker.name_key, self.time, work.id.to_bits()]
-                    .into_iter()
-                    .fold(self.seed, mix);
-                self.roll(&mut cells, Dice::new(key), scope, selection.found);
-            }
-            selection.cells = Cells::Some(cells);
+            _ => {}
         }
         Ok(selection)
     }
 
-    /// Keeps the cells that chance hits. Eighths with the same chance are rolled together.
-    fn roll(&self, cells: &mut Mask, dice: Dice, scope: &Scope, occupied: u8) {
-        let mut left = occupied;
-        while let Some(first) = eighths(left).next() {
-            let chance = scope.chances[first];
-            let alike = eighths(left).filter(|&eighth| scope.chances[eighth] == chance);
-            let group = alike.fold(0, |set, eighth| set | 1 << eighth);
-            if group == occupied {
-                return self.simd.keep_by_chance(cells, dice, chance);
-            }
-            let mut part = Mask::of_eighths(group);
-            part &= cells;
-            cells.remove(&part);
-            self.simd.keep_by_chance(&mut part, dice, chance);
-            *cells |= &part;
-            left &= !group;
+    /// The cells in scope that match a source and pass every test, whatever the roll.
+    pub(super) fn find(
+        &self,
+        worker: &CompiledWorker,
+        work: &Work,
+        scope: &Scope,
+        around: &dyn Surroundings,
+    ) -> Result<Selection, ExecError> {
+        match self.pairs(worker, work, scope)? {
+            pairs if pairs.is_empty() => Ok(Selection::default()),
+            pairs => self.test(worker, (work, around), pairs, scope.eighths),
         }
+    }
+
+    /// The cells of some eighths that match a source, in the area or not.
+    pub(super) fn sources_in(
+        &self,
+        worker: &CompiledWorker,
+        leaf: &Leaf,
+        eighths: u8,
+    ) -> Result<Selection, ExecError> {
+        let pairs = worker.pairs(leaf, self.names)?;
+        let cells = match pairs.is_empty() {
+            true => Cells::None,
+            false => Cells::Some(self.matching(leaf, &pairs, eighths)?),
+        };
+        Ok(Selection { pairs, cells, found: 0 })
+    }
+
+    /// Keeps the cells for which every test holds.
+    pub(super) fn narrow(
+        &self,
+        probes: &[Probe],
+        work: &Work,
+        around: &dyn Surroundings,
+        cells: &mut Mask,
+    ) -> Result<(), Damage> {
+        for probe in probes {
+            if cells.is_empty() {
+                break;
+            }
+            probe.narrow(self, work, around, cells)?;
+        }
+        Ok(())
+    }
+
+    /// What a worker's rolls in a leaf depend on.
+    pub(super) fn key(&self, worker: &CompiledWorker, leaf: LeafId) -> u64 {
+        [worker.name_key, self.time, leaf.to_bits()].into_iter().fold(self.seed, mix)
+    }
+
+    fn pairs(
+        &self,
+        worker: &CompiledWorker,
+        work: &Work,
+        scope: &Scope,
+    ) -> Result<Pairs, ExecError> {
+        match scope.eighths != 0 && self.area.touches(work.id.cells()) {
+            true => worker.pairs(&work.leaf, self.names),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    fn test(
+        &self,
+        worker: &CompiledWorker,
+        (work, around): (&Work, &dyn Surroundings),
+        pairs: Pairs,
+        eighths: u8,
+    ) -> Result<Selection, ExecError> {
+        let mut cells = self.matching(&work.leaf, &pairs, eighths)?;
+        self.area.clip(work.id, &mut cells);
+        self.narrow(&worker.probes, work, around, &mut cells)?;
+        let found = cells.eighths();
+        Ok(Selection {
+            pairs,
+            cells: if found == 0 { Cells::None } else { Cells::Some(cells) },
+            found,
+        })
+    }
+
+    fn matching(&self, leaf: &Leaf, pairs: &Pairs, eighths: u8) -> Result<Box<Mask>, Damage> {
+        let mut cells = Box::new(Mask::of_eighths(eighths));
+        let is_source = |id| pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
+        narrow_to_nodes(self.simd, leaf, &mut cells, is_source).map(|_| cells)
     }
 }

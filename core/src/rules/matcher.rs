@@ -5,6 +5,9 @@ use voxherd_storage::Name;
 
 use super::Groups;
 
+/// What starts the name of one of the game's groups.
+pub(super) const GAME_GROUP: &str = "group:";
+
 /// Two sources match a node equally well and give it different targets.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -116,6 +119,11 @@ pub(super) fn group_name(name: &Name) -> Option<&str> {
     str::from_utf8(name.as_bytes().strip_prefix(b"@")?).ok()
 }
 
+/// All of `name`, if it is `group:NAME`.
+pub(super) fn game_group(name: &Name) -> Option<&str> {
+    str::from_utf8(name.as_bytes()).ok().filter(|name| name.starts_with(GAME_GROUP))
+}
+
 pub(super) fn stars(name: &Name) -> usize {
     name.as_bytes().iter().filter(|&&byte| byte == b'*').count()
 }
@@ -126,10 +134,13 @@ fn members<'a>(name: &'a Name, groups: &'a Groups) -> Vec<&'a Name> {
     while let Some(name) = open.pop() {
         match group_name(name) {
             Some(group) if seen.insert(group) => {
-                open.extend(groups.get(group).into_iter().flatten())
+                open.extend(groups.own.get(group).into_iter().flatten())
             }
             Some(_) => {}
-            None => found.push(name),
+            None => match game_group(name) {
+                Some(group) => found.extend(groups.game.get(group).into_iter().flatten()),
+                None => found.push(name),
+            },
         }
     }
     found
@@ -168,12 +179,14 @@ mod tests {
     use super::*;
 
     fn target(pairs: &[(&str, &str)], node: &str) -> Result<Option<String>, Tie> {
-        let groups = Groups::from([
+        let own = std::collections::BTreeMap::from([
             ("soil".to_owned(), vec!["m:dirt*".into(), "m:sand".into(), "@soil".into()]),
             ("all".to_owned(), vec!["@soil".into(), "m:rock".into()]),
         ]);
         let pairs = pairs.iter().map(|&(from, to)| (from.into(), Some(to.into()))).collect();
-        Ok(Matcher::new(pairs, &groups).target(&node.into())?.map(|name| name.to_text()))
+        Ok(Matcher::new(pairs, &Groups { own, ..Groups::default() })
+            .target(&node.into())?
+            .map(|name| name.to_text()))
     }
 
     #[test]

@@ -4,16 +4,21 @@
 
 mod check;
 mod finder;
+mod game;
 mod hooks;
 mod matcher;
 mod mistake;
+mod moves;
 mod parse;
+mod scale;
 mod test;
 pub mod toml_value;
 mod worker;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use voxherd_storage::{Name, text};
 
@@ -24,6 +29,9 @@ pub use hooks::{LabelChanges, Visit, Visited};
 pub(crate) use matcher::Matcher;
 pub use matcher::Tie;
 pub use mistake::{Mistake, RuleError, nearest};
+pub use moves::{Choice, Move};
+pub(crate) use scale::Factor;
+pub use scale::Scale;
 pub(crate) use test::Limits;
 pub use test::{At, Test};
 pub use worker::{Tier, Worker};
@@ -54,9 +62,36 @@ pub struct Rules {
     pub(crate) groups: Groups,
     pub(crate) workers: Vec<Worker>,
     pub(crate) finders: Vec<Finder>,
+    pub(crate) source: Source,
 }
 
-pub(crate) type Groups = BTreeMap<String, Vec<Name>>;
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Groups {
+    /// By the name after the `@`.
+    pub(crate) own: BTreeMap<String, Vec<Name>>,
+    /// By the whole `group:NAME`; see [`Rules::for_game`].
+    pub(crate) game: BTreeMap<String, Vec<Name>>,
+}
+
+/// Parameters, each with the values that it may have.
+pub(crate) type Conditions = Vec<(String, Vec<String>)>;
+
+/// The file and text that rules came from, for the lines of mistakes that only a game shows. It is
+/// no part of their meaning.
+#[derive(Clone, Default)]
+pub(crate) struct Source(Option<(Option<PathBuf>, Arc<str>)>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Source) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().and_then(|source| source.0.as_ref()).fmt(f)
+    }
+}
 
 impl Rules {
     /// Rules with nothing in them.
@@ -66,14 +101,14 @@ impl Rules {
 
     /// Reads and checks the text of a rule file.
     pub fn parse(toml: &str) -> Result<Rules, RuleError> {
-        parse::rules(&text::normalise(toml))
+        parse::rules(&text::normalise(toml), None)
     }
 
     /// Reads and checks a rule file.
     pub fn load(path: impl AsRef<Path>) -> Result<Rules, RuleError> {
         let path = path.as_ref();
         let toml = text::read(path).map_err(|error| Mistake::new(error.to_string()).into());
-        toml.and_then(|toml| parse::rules(&toml)).map_err(|error| error.in_file(path))
+        toml.and_then(|toml| parse::rules(&toml, Some(path))).map_err(|error| error.in_file(path))
     }
 
     /// Registers tags, so that workers can use them as labels.
@@ -94,7 +129,7 @@ impl Rules {
         name: impl Into<String>,
         members: impl IntoIterator<Item = impl Into<Name>>,
     ) -> Rules {
-        self.groups.insert(name.into(), members.into_iter().map(Into::into).collect());
+        self.groups.own.insert(name.into(), members.into_iter().map(Into::into).collect());
         self
     }
 
@@ -126,15 +161,19 @@ impl Rules {
 
     /// Whether the parameters, as they are now, let `worker` run.
     pub fn enables(&self, worker: &Worker) -> bool {
+        self.meets(&worker.enabled_when)
+    }
+
+    pub(crate) fn meets(&self, conditions: &Conditions) -> bool {
         let allows = |(param, values): &(String, Vec<String>)| {
             self.params.get(param).is_some_and(|value| values.contains(value))
         };
-        worker.enabled_when.iter().all(allows)
+        conditions.iter().all(allows)
     }
 
     /// Looks for every mistake that can be found without a world.
     pub fn check(&self) -> Result<(), RuleError> {
-        RuleError::unless_empty(check::mistakes(self))
+        RuleError::unless_empty(check::mistakes(self, false))
     }
 
     /// What is allowed but probably not meant, such as a parameter value that nothing tests for.

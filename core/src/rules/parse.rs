@@ -1,9 +1,16 @@
 //! The keys of a rule file.
 
-use super::toml_value::{Document, Value};
-use super::{At, Finder, Limits, RuleError, Rules, Test, Tier, Worker, check};
+use std::path::Path;
 
-pub(super) fn rules(text: &str) -> Result<Rules, RuleError> {
+use voxherd_storage::Name;
+
+use super::toml_value::{Document, Value};
+use super::{
+    At, Choice, Conditions, Factor, Finder, Groups, Limits, Move, RuleError, Rules, Scale, Source,
+    Test, Tier, Worker, check,
+};
+
+pub(super) fn rules(text: &str, path: Option<&Path>) -> Result<Rules, RuleError> {
     let document = Document::parse(text)?;
     let mut file = document.root();
     let param = |entry: Value<'_>| Some((entry.key.to_owned(), entry.word()?));
@@ -11,36 +18,37 @@ pub(super) fn rules(text: &str) -> Result<Rules, RuleError> {
     let rules = Rules {
         tags: file.strings("tags"),
         params: file.entries("params").into_iter().filter_map(param).collect(),
-        groups: file.entries("groups").into_iter().map(group).collect(),
+        groups: Groups {
+            own: file.entries("groups").into_iter().map(group).collect(),
+            ..Groups::default()
+        },
         workers: file.items("worker").into_iter().map(worker).collect(),
         finders: file.items("finder").into_iter().map(finder).collect(),
+        source: Source(Some((path.map(Path::to_owned), text.into()))),
     };
     drop(file);
     // A misspelt key would cause further mistakes that are not the user's.
     document.finish()?;
-    check::mistakes(&rules).into_iter().for_each(|mistake| document.report_placed(mistake));
+    check::mistakes(&rules, false).into_iter().for_each(|mistake| document.report_placed(mistake));
     document.finish().map(|()| rules)
 }
 
 fn worker(table: Value<'_>) -> Worker {
     const TIERS: [(&str, Tier); 3] =
         [("loaded", Tier::Loaded), ("active", Tier::Active), ("current", Tier::Current)];
-    let pair = |entry: Value<'_>| Some((entry.key.into(), entry.string()?.into()));
-    let condition = |entry: Value<'_>| {
-        (entry.key.to_owned(), entry.items().into_iter().filter_map(Value::word).collect())
-    };
-    let byte = |value: Value<'_>| value.integer("a whole number from 0 to 255");
-
     let mut keys = table.fields();
     let default = Worker::new(keys.require("name").and_then(Value::string).unwrap_or_default());
     let mut worker = Worker {
-        replace: keys.entries("replace").into_iter().filter_map(pair).collect(),
+        replace: pairs(keys.entries("replace")),
         find: keys.strings("find"),
         tests: keys.items("where").into_iter().map(test).collect(),
         chance: keys.get("chance").and_then(Value::number).unwrap_or(default.chance),
+        scales: keys.items("scale_chance").into_iter().map(scale).collect(),
+        moves: keys.get("move").map(moves),
+        relight: keys.get("relight").and_then(Value::boolean).unwrap_or_default(),
         set_param2: keys.get("set_param2").and_then(byte),
         clear_metadata: keys.get("clear_metadata").and_then(Value::boolean).unwrap_or_default(),
-        enabled_when: keys.entries("enabled_when").into_iter().map(condition).collect(),
+        enabled_when: conditions(keys.entries("enabled_when")),
         tier: keys.get("tier").and_then(|tier| tier.choice(&TIERS)).unwrap_or(default.tier),
         work_every: keys.get("work_every").and_then(Value::number),
         catch_up: keys.get("catch_up").and_then(Value::boolean).unwrap_or_default(),
@@ -48,6 +56,63 @@ fn worker(table: Value<'_>) -> Worker {
     };
     worker.tag_lists_mut().for_each(|(key, tags)| *tags = keys.strings(key));
     worker
+}
+
+fn pairs(entries: Vec<Value<'_>>) -> Vec<(Name, Name)> {
+    entries
+        .into_iter()
+        .filter_map(|entry| Some((entry.key.into(), entry.string()?.into())))
+        .collect()
+}
+
+fn conditions(entries: Vec<Value<'_>>) -> Conditions {
+    let values = |entry: Value<'_>| entry.items().into_iter().filter_map(Value::word).collect();
+    entries.into_iter().map(|entry| (entry.key.to_owned(), values(entry))).collect()
+}
+
+fn byte(value: Value<'_>) -> Option<u8> {
+    value.integer("a whole number from 0 to 255")
+}
+
+fn scale(table: Value<'_>) -> Scale {
+    const LIGHTS: [(&str, Factor); 2] =
+        [("day_light", Factor::DayLight), ("night_light", Factor::NightLight)];
+    let factor = |by: Value<'_>| match by.is_string() {
+        true => by.choice(&LIGHTS),
+        false => by.number().map(Factor::Number),
+    };
+    let mut keys = table.fields();
+    Scale {
+        by: keys.require("by").and_then(factor).unwrap_or(Factor::Number(1.0)),
+        at: keys.get("at").and_then(at).unwrap_or_default(),
+        tests: keys.items("where").into_iter().map(test).collect(),
+        enabled_when: conditions(keys.entries("enabled_when")),
+    }
+}
+
+fn moves(table: Value<'_>) -> Move {
+    let mut keys = table.fields();
+    Move {
+        replace: pairs(keys.entries("replace")),
+        set_param2: keys.get("set_param2").and_then(byte),
+        to: keys.items("to").into_iter().map(choice).collect(),
+        passes: keys.get("passes").and_then(|n| n.integer("a whole number from 1")).unwrap_or(1),
+    }
+}
+
+fn choice(value: Value<'_>) -> Choice {
+    if !value.is_table() {
+        return Choice::at(at(value).unwrap_or_default());
+    }
+    let weights = |list: Value<'_>| {
+        list.items().into_iter().filter_map(|n| n.integer("whole numbers from 1")).collect()
+    };
+    let mut keys = value.fields();
+    Choice {
+        at: keys.require("at").and_then(at).unwrap_or_default(),
+        weights: keys.get("weights").map(weights),
+        tests: keys.items("where").into_iter().map(test).collect(),
+    }
 }
 
 fn test(table: Value<'_>) -> Test {
@@ -73,6 +138,7 @@ fn at(value: Value<'_>) -> Option<At> {
             ("above", At::Above),
             ("below", At::Below),
             ("sides", At::Sides),
+            ("below_sides", At::BelowSides),
             ("faces", At::Faces),
             ("around", At::Around),
         ]);

@@ -18,6 +18,8 @@ pub enum At {
     Below,
     /// The 4 cells beside it.
     Sides,
+    /// The 4 cells below those beside it.
+    BelowSides,
     /// The 6 cells that share a face with it.
     Faces,
     /// The 26 cells that touch it.
@@ -33,6 +35,7 @@ impl At {
             At::Above => [*x, *y, *z] == [0, 1, 0],
             At::Below => [*x, *y, *z] == [0, -1, 0],
             At::Sides => *y == 0 && x.abs() + z.abs() == 1,
+            At::BelowSides => *y == -1 && x.abs() + z.abs() == 1,
             At::Faces => x.abs() + y.abs() + z.abs() == 1,
             _ => [*x, *y, *z] != [0, 0, 0],
         };

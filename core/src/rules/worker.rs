@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use voxherd_storage::Name;
 
 use super::finder::strings;
-use super::{At, Hooks, Test};
+use super::{At, Conditions, Hooks, Move, Scale, Test};
 
 /// How near to a player a chunk or zone is. Each tier includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,9 +29,12 @@ pub struct Worker {
     pub(crate) find: Vec<Name>,
     pub(crate) tests: Vec<Test>,
     pub(crate) chance: f64,
+    pub(crate) scales: Vec<Scale>,
+    pub(crate) moves: Option<Move>,
     pub(crate) set_param2: Option<u8>,
     pub(crate) clear_metadata: bool,
-    pub(crate) enabled_when: Vec<(String, Vec<String>)>,
+    pub(crate) relight: bool,
+    pub(crate) enabled_when: Conditions,
     pub(crate) tier: Tier,
     pub(crate) work_every: Option<f64>,
     pub(crate) catch_up: bool,
@@ -80,8 +83,11 @@ impl Worker {
             find: Vec::new(),
             tests: Vec::new(),
             chance: 1.0,
+            scales: Vec::new(),
+            moves: None,
             set_param2: None,
             clear_metadata: false,
+            relight: false,
             enabled_when: Vec::new(),
             tier: Tier::Loaded,
             work_every: None,
@@ -126,6 +132,22 @@ impl Worker {
         Worker { chance, ..self }
     }
 
+    /// Multiplies the chance in some cells, or under some parameters.
+    pub fn scale_chance(mut self, scale: Scale) -> Worker {
+        self.scales.push(scale);
+        self
+    }
+
+    /// Changes a cell only together with a neighbour; `move` in a rule file.
+    pub fn moves(self, moves: Move) -> Worker {
+        Worker { moves: Some(moves), ..self }
+    }
+
+    /// Recomputes the light around its changes, once, after all workers of the job or batch.
+    pub fn relight(self, relight: bool) -> Worker {
+        Worker { relight, ..self }
+    }
+
     /// Gives matching cells this param2.
     pub fn set_param2(self, param2: u8) -> Worker {
         Worker { set_param2: Some(param2), ..self }
@@ -161,9 +183,25 @@ impl Worker {
         Worker { catch_up, ..self }
     }
 
+    /// Whether it recomputes the light around its changes.
+    pub fn relights(&self) -> bool {
+        self.relight
+    }
+
     /// Whether labels decide where the worker runs.
     pub fn has_label_conditions(&self) -> bool {
         !(self.needed_labels.is_empty() && self.has_one_of.is_empty() && self.none_of.is_empty())
+    }
+
+    /// Every test of the worker's.
+    pub(crate) fn all_tests(&self) -> impl Iterator<Item = &Test> {
+        let of_moves = self.moves.iter().flat_map(|moves| &moves.to).flat_map(|to| &to.tests);
+        self.tests.iter().chain(self.scales.iter().flat_map(|scale| &scale.tests)).chain(of_moves)
+    }
+
+    /// Every source and target of the worker's.
+    pub(crate) fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
+        self.replace.iter().chain(self.moves.iter().flat_map(|moves| &moves.replace))
     }
 
     /// Whether anything depends on which chunks the worker found something in.

@@ -1,26 +1,34 @@
 //! Runs each enabled worker once over a whole world, obeying and writing labels.
 //!
 //! A worker reads a snapshot of the world as the one before left it, so the leaves can be taken a
-//! window at a time with no margin.
+//! window at a time. Only a move needs a margin, since it reads what it has written.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use voxherd_kernels::eighths;
 use voxherd_storage::MapblockPos;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 
-use super::{Cause, Draft, LabelPlan, World};
-use crate::exec::{Batch, CompiledWorker, Executor, Scope};
-use crate::{Area, ChunkId, Error, LeafId, Rules};
+use super::light::Dirty;
+use super::{Cause, Draft, LabelPlan, Snapshot, World};
+use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Scope, SkyOf};
+use crate::{Area, CellBox, ChunkId, Error, LeafId, Name, NodeDefs, Rules};
 
-const WINDOW_LEAVES: usize = 256;
+/// A window is 8 x 4 x 8 leaves.
+const WINDOW_BITS: [i32; 3] = [3, 2, 3];
 
 /// How [`World::apply`] runs.
 #[derive(Clone, Copy, Default)]
 #[must_use]
 pub struct ApplyOptions<'a> {
     seed: u64,
-    area: Area,
+    pub(super) area: Area,
     ignore_labels: bool,
+    relight: bool,
+    defs: Option<&'a Arc<NodeDefs>>,
+    pub(super) sky: Option<SkyOf<'a>>,
     progress: Option<&'a (dyn Fn(u64, u64) -> bool + Sync)>,
 }
 
@@ -34,6 +42,11 @@ pub struct Applied {
     pub leaves: Vec<LeafId>,
     /// Sources that matched nothing.
     pub warnings: Vec<String>,
+    /// The nodes near recomputed light that have no definition, and were taken as opaque.
+    pub undefined: Vec<Name>,
+    /// For each worker, the nodes that it had to turn others into.
+    #[doc(hidden)]
+    pub targets: Vec<Vec<Name>>,
 }
 
 impl<'a> ApplyOptions<'a> {
@@ -62,6 +75,32 @@ impl<'a> ApplyOptions<'a> {
     pub fn progress(self, progress: &'a (dyn Fn(u64, u64) -> bool + Sync)) -> ApplyOptions<'a> {
         ApplyOptions { progress: Some(progress), ..self }
     }
+
+    /// Recomputes the light around the changes of every worker, not only of those that ask for it.
+    pub fn relight(self, relight: bool) -> ApplyOptions<'a> {
+        ApplyOptions { relight, ..self }
+    }
+
+    /// For a converted world: the game's definitions in place of the world's own, and its sky.
+    #[doc(hidden)]
+    pub fn game(self, defs: &'a Arc<NodeDefs>, sky: SkyOf<'a>) -> ApplyOptions<'a> {
+        ApplyOptions { defs: Some(defs), sky: Some(sky), ..self }
+    }
+
+    pub(super) fn optics(&self, world: &Snapshot) -> Arc<Optics> {
+        let own = || Arc::clone(&world.shapes.optics);
+        self.defs.map_or_else(own, |defs| Arc::new(Optics::new(Arc::clone(defs))))
+    }
+
+    /// Counts leaves towards `total`, and fails when it is told to stop.
+    pub(super) fn counter(self, total: usize) -> impl FnMut(usize) -> Result<(), Error> + 'a {
+        let mut done = 0;
+        move |leaves| {
+            done = total.min(done + leaves);
+            let go_on = self.progress.is_none_or(|progress| progress(done as u64, total as u64));
+            go_on.then_some(()).ok_or(Error::Cancelled)
+        }
+    }
 }
 
 impl World {
@@ -70,40 +109,46 @@ impl World {
     /// Periods and tiers are ignored, and chance rolls as at game time 0, as they do on any saved
     /// world. Labels are added at the world's game time.
     pub fn apply(&mut self, rules: &Rules, options: ApplyOptions<'_>) -> Result<Applied, Error> {
-        rules.check()?;
-        let mut leaves =
-            options.area.bounds().map_or_else(|| self.leaf_ids(), |cells| self.leaves_in(cells));
-        leaves.retain(|id| options.area.touches(id.cells()));
+        let optics = options.optics(self);
+        let (rules, leaves) = (&rules.for_game(optics.defs())?, self.leaves_touching(options.area));
         let workers: Vec<_> = rules.workers.iter().filter(|worker| rules.enables(worker)).collect();
         if let Some(custom) = workers.iter().find(|worker| worker.hooks.custom.is_some()) {
             return Err(Error::CustomWorker(custom.name.clone()));
         }
-        let (total, mut done) = ((leaves.len() * workers.len()) as u64, 0);
-        let mut advance = |leaves: usize| {
-            done += leaves as u64;
-            options
-                .progress
-                .is_none_or(|progress| progress(done, total))
-                .then_some(())
-                .ok_or(Error::Cancelled)
-        };
+        let mut advance = options.counter(leaves.len() * workers.len());
 
         let (mut draft, mut applied) = (self.draft()?, Applied::default());
-        let mut labelled = Vec::new();
+        let (mut labelled, mut dirty) = (Vec::new(), Vec::new());
         draft.parallel = true;
         for worker in workers {
             let worker = CompiledWorker::new(worker, rules);
-            let (cells, labels) = run_worker(&mut draft, &worker, &leaves, options, &mut advance)?;
+            let (cells, labels) = run_worker(
+                &mut draft,
+                &worker,
+                &leaves,
+                (options, &optics),
+                &mut dirty,
+                &mut advance,
+            )?;
             labelled.extend(labels.into_iter().filter(|_| self.journal.is_some()));
             applied.workers.push((worker.spec().name.clone(), cells));
+            applied.targets.push(worker.targets_met(self.names()));
             applied.warnings.extend(worker.unmatched_sources(self.names()));
         }
+        applied.undefined = draft.relight(dirty, &optics, options.sky, &mut advance)?;
         applied.leaves = self.finish(draft, Cause::Worker)?;
         if let Some(journal) = &mut self.journal {
             labelled.into_iter().for_each(|(key, index)| journal.label(key, index));
         }
         self.tags.extend(rules.tags.iter().cloned());
         Ok(applied)
+    }
+
+    pub(super) fn leaves_touching(&self, area: Area) -> Vec<LeafId> {
+        let mut leaves =
+            area.bounds().map_or_else(|| self.leaf_ids(), |cells| self.leaves_in(cells));
+        leaves.retain(|id| area.touches(id.cells()));
+        leaves
     }
 }
 
@@ -112,15 +157,21 @@ fn run_worker(
     draft: &mut Draft,
     worker: &CompiledWorker,
     leaves: &[LeafId],
-    options: ApplyOptions<'_>,
+    (options, optics): (ApplyOptions<'_>, &Optics),
+    dirty: &mut Vec<(LeafId, Dirty)>,
     advance: &mut dyn FnMut(usize) -> Result<(), Error>,
 ) -> Result<(u64, Vec<(ColumnKey, ChunkIndex)>), Error> {
     let plan = (!options.ignore_labels)
         .then(|| LabelPlan::new(worker.spec(), &mut draft.now.state.labels));
     let before = draft.now.clone();
     let (grid, table, area) = (before.chunk_grid(), &before.state.labels, options.area);
-    let exec =
-        Executor { simd: before.simd, names: before.names(), seed: options.seed, time: 0, area };
+    let exec = Executor {
+        seed: options.seed,
+        area,
+        optics,
+        relight: options.relight,
+        ..before.executor()
+    };
     let visits = |id: LeafId, eighth: usize| {
         let allows =
             |plan: &LabelPlan| plan.allows(table, table.index(grid.chunk_of_eighth(id, eighth)));
@@ -129,16 +180,24 @@ fn run_worker(
     };
 
     let (mut found, mut cells_changed) = (HashMap::<ChunkId, bool>::default(), 0);
-    for window in leaves.chunks(WINDOW_LEAVES) {
+    let moves = worker.steps().next().is_some();
+    let windows = windows(&before, leaves, moves);
+    for window in &windows {
         let (mut batch, mut scopes) = (Batch::default(), Vec::new());
-        for &id in window {
+        let hull = window.iter().map(|id| id.cells()).reduce(CellBox::hull).filter(|_| moves);
+        let mut margin =
+            hull.map_or(Vec::new(), |hull| before.leaves_in(worker.reach().around(hull)));
+        margin.retain(|id| window.binary_search(id).is_err());
+        for &id in window.iter().chain(&margin) {
             let leaf = before.leaf_or_blank(id);
             let visited = eighths(leaf.present).filter(|&eighth| visits(id, eighth));
             scopes.push(Scope::new(visited.fold(0, |set, eighth| set | 1 << eighth), worker));
             batch.push(id, leaf.clone());
         }
         let outcomes = exec.run(worker, &mut batch, &scopes, &before)?;
-        for ((work, scope), outcome) in batch.into_leaves().into_iter().zip(scopes).zip(outcomes) {
+        let results = batch.into_leaves().into_iter().zip(scopes).zip(outcomes);
+        for ((work, scope), outcome) in results.take(window.len()) {
+            dirty.extend(work.dirty.map(|cells| (work.id, Dirty::of(&cells))));
             for eighth in eighths(scope.eighths).filter(|_| worker.spec().writes_labels()) {
                 *found.entry(grid.chunk_of_eighth(work.id, eighth)).or_default() |=
                     outcome.found >> eighth & 1 != 0;
@@ -148,7 +207,7 @@ fn run_worker(
                 draft.put(work.id, Some(work.leaf))?;
             }
         }
-        if leaves.len() > WINDOW_LEAVES {
+        if windows.len() > 1 {
             draft.release_pages(window);
         }
         advance(window.len())?;
@@ -168,4 +227,18 @@ fn run_worker(
         }
     }
     Ok((cells_changed, labelled))
+}
+
+/// The leaves that a worker can change, in sorted groups that lie close together.
+fn windows(world: &Snapshot, leaves: &[LeafId], moves: bool) -> Vec<Vec<LeafId>> {
+    let mut windows = BTreeMap::<[i32; 3], Vec<LeafId>>::new();
+    let reached = |id: &LeafId| world.leaves_in(Reach::all_round(moves.into()).around(id.cells()));
+    let mut leaves =
+        if moves { leaves.iter().flat_map(reached).collect() } else { leaves.to_vec() };
+    leaves.sort_unstable();
+    leaves.dedup();
+    for id in leaves {
+        windows.entry([0, 1, 2].map(|i| id.grid()[i] >> WINDOW_BITS[i])).or_default().push(id);
+    }
+    windows.into_values().collect()
 }

@@ -32,6 +32,8 @@ pub(crate) struct Flight {
 
 pub(crate) struct Written {
     pub(crate) cells: Mask,
+    /// The cells of which only the light was written.
+    pub(crate) lit: Mask,
     /// The cells whose attachments were set.
     pub(crate) attached: Mask,
     pub(crate) evicted: u8,
@@ -43,7 +45,12 @@ impl Journal {
         let flight = self.flight.as_mut()?;
         Some(flight.written.entry(id).or_insert_with(|| {
             flight.near_writes.insert(id);
-            Box::new(Written { cells: Mask::EMPTY, attached: Mask::EMPTY, evicted: 0 })
+            Box::new(Written {
+                cells: Mask::EMPTY,
+                lit: Mask::EMPTY,
+                attached: Mask::EMPTY,
+                evicted: 0,
+            })
         }))
     }
 
@@ -60,8 +67,10 @@ impl Journal {
         }
     }
 
-    pub(super) fn changed(&mut self, change: &Change) {
-        if change.has_cells() {
+    pub(super) fn changed(&mut self, change: &Change, only_light: bool) {
+        if only_light {
+            self.leaf(change.leaf()).into_iter().for_each(|written| written.lit |= change.cells());
+        } else if change.has_cells() {
             self.wrote(change.leaf(), change.cells());
         }
     }

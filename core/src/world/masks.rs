@@ -5,17 +5,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use voxherd_kernels::{FACES, Halo, Mask, Row, SIDE, Simd};
 use voxherd_storage::{Leaf, View};
 
 use super::{Faces, NodeDef, NodeDefs, Snapshot};
-use crate::exec::{IdCache, Surroundings, narrow_to_nodes};
+use crate::exec::{IdCache, Optics, Surroundings, narrow_to_nodes};
 use crate::{Damage, LeafId, Name, NodeId};
 
 /// The definitions, and what they come to for each id.
 pub(crate) struct Shapes {
-    defs: NodeDefs,
+    pub(crate) optics: Arc<Optics>,
     /// Of the nodes that are not plain cubes.
     by_name: BTreeMap<Name, Shape>,
     by_id: IdCache,
@@ -64,11 +65,11 @@ impl Shapes {
         };
         let shapes = defs.iter().map(|(name, def)| (name.clone(), shape(def)));
         let by_name = shapes.filter(|(_, shape)| *shape != Shape::CUBE).collect();
-        Shapes { defs, by_name, by_id: IdCache::new() }
+        Shapes { optics: Arc::new(Optics::new(Arc::new(defs))), by_name, by_id: IdCache::new() }
     }
 
     pub(super) fn defs(&self) -> &NodeDefs {
-        &self.defs
+        self.optics.defs()
     }
 
     pub(super) fn same_masks_as(&self, other: &Shapes) -> bool {

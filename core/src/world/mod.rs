@@ -13,6 +13,7 @@ mod events;
 mod journal;
 mod label_plan;
 mod labels;
+mod light;
 mod masks;
 mod nodes;
 mod nodes_file;
@@ -35,7 +36,7 @@ pub(crate) use events::{Listeners, guarded};
 pub(crate) use journal::{Flight, Journal};
 pub(crate) use label_plan::LabelPlan;
 pub use labels::{ChunkLabels, Label};
-use masks::Shapes;
+pub(crate) use masks::Shapes;
 pub use nodes::{Faces, NodeDef, NodeDefs};
 pub use options::{Unwritten, WorldOptions};
 pub use purge::{Purge, PurgeReason};
@@ -177,12 +178,22 @@ impl World {
 
     /// Recalculates a draft's masks and makes it the world. Returns the leaves that changed.
     pub(crate) fn finish(&mut self, draft: Draft, cause: Cause) -> Result<Vec<LeafId>, Error> {
+        self.finish_as(draft, cause, false)
+    }
+
+    /// A draft that changed `only_light` does not undo what workers in flight do to its cells.
+    fn finish_as(
+        &mut self,
+        draft: Draft,
+        cause: Cause,
+        only_light: bool,
+    ) -> Result<Vec<LeafId>, Error> {
         let wanted = !self.listeners.is_empty() || self.journal.is_some();
         let Settled { world, leaves, changes } = draft.settle(wanted.then_some(cause))?;
         self.now = world;
         self.mark_uncommitted(&leaves);
         if let Some(journal) = &mut self.journal {
-            changes.iter().for_each(|change| journal.changed(change));
+            changes.iter().for_each(|change| journal.changed(change, only_light));
         }
         changes.iter().for_each(|change| self.listeners.call(change, &self.now));
         Ok(leaves)

@@ -1,4 +1,4 @@
-//! Node definitions: what side masks and light need to know about a node.
+//! Node definitions: what side masks, light and rules need to know about a node.
 
 use std::collections::BTreeMap;
 use std::ops::{BitOr, Not};
@@ -81,8 +81,10 @@ pub struct NodeDef {
     pub passes_light: bool,
     /// Sunlight falls through it undimmed.
     pub passes_sunlight: bool,
-    /// The light that it gives, from 0 to 15.
+    /// The light that it gives, from 0 to 15. Only the sun gives 15, so relighting takes that as 14.
     pub light_source: u8,
+    /// The game's groups that it is in, which rules name as `group:NAME`.
+    pub groups: Vec<String>,
 }
 
 impl Default for NodeDef {
@@ -102,12 +104,16 @@ impl NodeDef {
             passes_light: false,
             passes_sunlight: false,
             light_source: 0,
+            groups: Vec::new(),
         }
     }
 
     /// Nothing, like air.
-    pub fn empty() -> NodeDef {
-        NodeDef { empty: true, ..NodeDef::partial(Faces::NONE).passes_light(true, true) }
+    pub const fn empty() -> NodeDef {
+        let mut def = NodeDef::cube();
+        (def.empty, def.solid_faces) = (true, Faces::NONE);
+        (def.passes_light, def.passes_sunlight) = (true, true);
+        def
     }
 
     /// An opaque shape that fills only some faces, like a slab or a plant.
@@ -129,11 +135,27 @@ impl NodeDef {
     pub fn light_source(self, level: u8) -> NodeDef {
         NodeDef { light_source: level.min(15), ..self }
     }
+
+    /// Puts the node in these groups.
+    pub fn groups(mut self, groups: impl IntoIterator<Item = impl Into<String>>) -> NodeDef {
+        self.groups.extend(groups.into_iter().map(Into::into));
+        self
+    }
 }
 
 /// Definitions by node name. `air` is always empty, and `ignore` hides faces and has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct NodeDefs(BTreeMap<Name, NodeDef>);
+pub struct NodeDefs {
+    nodes: BTreeMap<Name, NodeDef>,
+    aliases: BTreeMap<Name, Name>,
+}
+
+/// The flag of a stored entry that is an alias.
+const ALIAS: u8 = 1 << 5;
+/// Ends a ring of aliases.
+const MAX_ALIAS_STEPS: usize = 16;
+
+static AIR: NodeDef = NodeDef::empty();
 
 impl NodeDefs {
     /// No definitions.
@@ -144,26 +166,48 @@ impl NodeDefs {
     /// Adds a definition, or replaces one.
     #[must_use]
     pub fn define(mut self, name: impl Into<Name>, def: NodeDef) -> NodeDefs {
-        self.0.insert(name.into(), def);
+        self.nodes.insert(name.into(), def);
         self
     }
 
-    /// The definition of a node, if it has one.
-    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&NodeDef> {
-        self.0.get(name.as_ref())
+    /// Makes `name` stand for `node`, as the old name of a renamed node does.
+    #[must_use]
+    pub fn alias(mut self, name: impl Into<Name>, node: impl Into<Name>) -> NodeDefs {
+        self.aliases.insert(name.into(), node.into());
+        self
     }
 
-    /// Every definition, sorted by name.
+    /// Whether there is no definition.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.aliases.is_empty()
+    }
+
+    /// The definition of a node or an alias, if it has one.
+    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&NodeDef> {
+        let mut name = name.as_ref();
+        for _ in 0..MAX_ALIAS_STEPS {
+            match self.nodes.get(name) {
+                _ if name == b"air" => return Some(&AIR),
+                None => name = self.aliases.get(name)?.as_bytes(),
+                defined => return defined,
+            }
+        }
+        None
+    }
+
+    /// Every definition, sorted by name; then every alias that leads to one.
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &NodeDef)> {
-        self.0.iter()
+        let aliases = self.aliases.keys().filter(|name| !self.nodes.contains_key(*name));
+        self.nodes.iter().chain(aliases.filter_map(|name| Some((name, self.get(name)?))))
     }
 
     /// For each node its name, and then its fields as one run of bytes, so that a later release can
-    /// add to them: `u8` flags (empty, transparent, has a group, passes light, passes sunlight),
-    /// `u8` solid faces, `u8` light, the group.
+    /// add to them: `u8` flags (empty, transparent, has a transparency group, passes light, passes
+    /// sunlight, is an alias), `u8` solid faces, `u8` light, the transparency group or what the alias
+    /// stands for, and, if there are any, the groups as one run.
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut out = Writer::default();
-        for (name, def) in &self.0 {
+        for (name, def) in &self.nodes {
             let group = def.transparency_group.as_deref();
             let flags = [
                 def.empty,
@@ -173,40 +217,54 @@ impl NodeDefs {
                 def.passes_sunlight,
             ];
             let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
-            let mut fields = Writer::default();
+            let (mut fields, mut groups) = (Writer::default(), Writer::default());
             fields.put([flags, def.solid_faces.0, def.light_source]).bytes(group.unwrap_or(""));
+            def.groups.iter().fold(&mut groups, |groups, group| groups.bytes(group));
+            if !def.groups.is_empty() {
+                fields.bytes(groups.0);
+            }
             out.bytes(name).bytes(fields.0);
+        }
+        for (name, node) in &self.aliases {
+            out.bytes(name).bytes(&Writer::default().put([ALIAS, 0, 0]).bytes(node).0);
         }
         out.0
     }
 
     pub(super) fn decode(bytes: &[u8]) -> Result<NodeDefs, StoreError> {
-        let mut reader = Reader(bytes);
-        let next = |reader: &mut Reader<'_>| {
-            let (name, mut fields) = (Name::from(reader.bytes()?), Reader(reader.bytes()?));
-            let ([flags, solid_faces, light_source], group) =
-                (fields.get::<[u8; 3]>()?, fields.text()?);
-            let [empty, transparent, grouped, passes_light, passes_sunlight] =
-                [0, 1, 2, 3, 4].map(|bit| flags >> bit & 1 != 0);
-            let (solid_faces, transparency_group) =
-                (Faces::from_bits(solid_faces), grouped.then(|| group.to_owned()));
-            Some((
-                name,
-                NodeDef {
-                    empty,
-                    solid_faces,
-                    transparent,
-                    transparency_group,
-                    passes_light,
-                    passes_sunlight,
-                    light_source,
-                },
-            ))
+        let (mut reader, mut defs) = (Reader(bytes), NodeDefs::new());
+        while !reader.is_empty() {
+            defs = defs.with_entry(&mut reader).ok_or_else(|| StoreError::DamagedIndex {
+                what: "the node definitions".into(),
+                cause: "the record makes no sense".into(),
+            })?;
+        }
+        Ok(defs)
+    }
+
+    fn with_entry(self, reader: &mut Reader<'_>) -> Option<NodeDefs> {
+        let (name, mut fields) = (Name::from(reader.bytes()?), Reader(reader.bytes()?));
+        let [flags, solid_faces, light_source] = fields.get::<[u8; 3]>()?;
+        if flags & ALIAS != 0 {
+            return Some(self.alias(name, fields.bytes()?));
+        }
+        let [empty, transparent, grouped, passes_light, passes_sunlight] =
+            [0, 1, 2, 3, 4].map(|bit| flags >> bit & 1 != 0);
+        let transparency_group = Some(fields.text()?.to_owned()).filter(|_| grouped);
+        let (mut list, mut groups) = (Reader(fields.bytes().unwrap_or_default()), Vec::new());
+        while !list.is_empty() {
+            groups.push(list.text()?.to_owned());
+        }
+        let def = NodeDef {
+            empty,
+            solid_faces: Faces::from_bits(solid_faces),
+            transparent,
+            transparency_group,
+            passes_light,
+            passes_sunlight,
+            light_source,
+            groups,
         };
-        let defs = std::iter::from_fn(|| (!reader.is_empty()).then(|| next(&mut reader)));
-        defs.collect::<Option<_>>().map(NodeDefs).ok_or_else(|| StoreError::DamagedIndex {
-            what: "the node definitions".into(),
-            cause: "the record makes no sense".into(),
-        })
+        Some(self.define(name, def))
     }
 }

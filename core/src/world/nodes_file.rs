@@ -29,17 +29,25 @@ impl NodeDefs {
     ///     [nodes]
     ///     "default:glass" = { transparency_group = "glass", passes_sunlight = true }
     ///     "default:snow" = { solid_faces = ["-y"] }
+    ///     "default:tree" = { groups = ["tree", "flammable"] }
+    ///
+    ///     [aliases]
+    ///     snow = "default:snow"
     /// "#)?;
-    /// assert_eq!(defs.get("default:snow"), Some(&NodeDef::partial(Faces::DOWN)));
+    /// assert_eq!(defs.get("snow"), Some(&NodeDef::partial(Faces::DOWN)));
     /// # Ok::<(), voxherd::RuleError>(())
     /// ```
     pub fn parse(toml: &str) -> Result<NodeDefs, RuleError> {
         let toml = text::normalise(toml);
         let document = Document::parse(&toml)?;
-        let nodes = document.root().entries("nodes");
+        let mut file = document.root();
+        let (nodes, aliases) = (file.entries("nodes"), file.entries("aliases"));
+        drop(file);
         let defs = nodes
             .into_iter()
             .fold(NodeDefs::new(), |defs, node| defs.define(node.key, definition(node)));
+        let aliases = aliases.into_iter().filter_map(|alias| Some((alias.key, alias.string()?)));
+        let defs = aliases.fold(defs, |defs, (name, node)| defs.alias(name, node));
         document.finish().map(|()| defs)
     }
 
@@ -79,6 +87,7 @@ fn definition(table: Value<'_>) -> NodeDef {
         passes_light: passes_light.unwrap_or(base.passes_light || passes_sunlight),
         passes_sunlight,
         light_source: keys.get("light_source").and_then(level).unwrap_or(0),
+        groups: keys.strings("groups"),
         ..base
     }
 }

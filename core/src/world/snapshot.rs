@@ -6,7 +6,7 @@ use voxherd_kernels::{Mask, SIDE, cell_index};
 use voxherd_storage::{Anchor, Leaf, State, View, points};
 
 use super::{Faces, NodeDefs, Shapes, Unwritten};
-use crate::exec::Surroundings;
+use crate::exec::{Executor, Surroundings};
 use crate::{
     Cell, CellBox, CellPos, ChunkGrid, Damage, Error, GameTime, LeafId, NameTable, NodeId, Simd,
     Volume,
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) state: State,
-    pub(super) shapes: Arc<Shapes>,
+    pub(crate) shapes: Arc<Shapes>,
     /// What a leaf that does not exist reads as.
     pub(super) blank: Arc<Leaf>,
     pub(crate) simd: Simd,
@@ -122,6 +122,12 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn stored_leaf(&self, id: LeafId) -> Option<&Leaf> {
         self.state.leaves.get(&id).map(|leaf| &**leaf)
+    }
+
+    /// An executor over this world's names and definitions.
+    #[doc(hidden)]
+    pub fn executor(&self) -> Executor<'_> {
+        Executor::new(self.simd, self.names(), &self.shapes.optics)
     }
 
     pub(crate) fn leaf_or_blank(&self, id: LeafId) -> &Leaf {

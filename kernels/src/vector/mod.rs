@@ -34,12 +34,14 @@ macro_rules! unrolled {
 mod census;
 mod chance;
 mod compare;
+mod light;
 mod neighbours;
 mod replace;
 
 pub(crate) use census::*;
 pub(crate) use chance::*;
 pub(crate) use compare::*;
+pub(crate) use light::*;
 pub(crate) use neighbours::*;
 pub(crate) use replace::*;
 

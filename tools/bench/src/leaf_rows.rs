@@ -2,8 +2,8 @@
 
 use std::hint::black_box;
 
-use voxherd::exec::{Batch, CompiledWorker, Executor, Scope};
-use voxherd::{Area, LeafId, Name, NodeId, Rules, Snapshot, Worker};
+use voxherd::exec::{Batch, CompiledWorker, Scope};
+use voxherd::{LeafId, Name, NodeId, Rules, Worker};
 use voxherd_kernels::CELLS;
 use voxherd_storage::Leaf;
 
@@ -13,10 +13,6 @@ use crate::scene::{counts, unshared};
 use crate::{BenchError, Case, Scene, Side, check};
 
 const OTHER: &str = "bench:other";
-
-pub(crate) fn executor(world: &Snapshot) -> Executor<'_> {
-    Executor { simd: world.simd(), names: world.names(), seed: 0, time: 0, area: Area::Everywhere }
-}
 
 pub(crate) fn compiled(worker: &Worker) -> CompiledWorker {
     CompiledWorker::new(worker, &Rules::new())
@@ -36,7 +32,7 @@ fn ours(
     batch.push(id, leaf.clone());
     let run = move |batch: &mut Batch| {
         batch.leaves_mut()[0].leaf = unshared(&leaf)?;
-        let (outcomes, time) = timed(|| executor(&world).run(&worker, batch, &scopes, &world));
+        let (outcomes, time) = timed(|| world.executor().run(&worker, batch, &scopes, &world));
         Ok::<_, BenchError>((outcomes?[0].cells_changed, time))
     };
     let (changed, _) = run(&mut batch)?;

@@ -15,7 +15,7 @@ use voxherd::{
 };
 use voxherd_storage::Leaf;
 
-use crate::leaf_rows::{compiled, executor};
+use crate::leaf_rows::compiled;
 use crate::measure::timed;
 use crate::scene::counts;
 use crate::{BenchError, Case, Scene, Side, check};
@@ -110,7 +110,7 @@ fn direct(scene: &Scene, expected: u64) -> Result<Side, BenchError> {
         for season in &year {
             let mut stale = vec![false; batch.leaves().len()];
             for (scopes, worker) in season {
-                let outcomes = executor(&world).run(worker, batch, scopes, &Nothing)?;
+                let outcomes = world.executor().run(worker, batch, scopes, &Nothing)?;
                 for (index, outcome) in
                     outcomes.iter().enumerate().filter(|(_, leaf)| leaf.cells_changed > 0)
                 {

@@ -10,7 +10,7 @@ use voxherd::{LeafId, Worker};
 use voxherd_kernels::CELLS;
 use voxherd_storage::points;
 
-use crate::leaf_rows::{compiled, executor};
+use crate::leaf_rows::compiled;
 use crate::measure::timed;
 use crate::scalar::ids_of;
 use crate::scene::counts;
@@ -39,7 +39,7 @@ pub(crate) fn replace_stream(scene: &Scene) -> Result<Case, BenchError> {
     let (scopes, our_pool) = (vec![Scope::new(0xff, &workers[0]); LEAVES], Rc::clone(&pool));
     let ours = Side::new("voxherd", LEAVES * CELLS, move || {
         let (outcomes, time) = timed(|| {
-            our_pool.install(|| executor(&world).run(&workers[0], &mut batch, &scopes, &Nothing))
+            our_pool.install(|| world.executor().run(&workers[0], &mut batch, &scopes, &Nothing))
         });
         workers.swap(0, 1);
         check(

@@ -1,8 +1,12 @@
 //! Runs each enabled worker once over a whole world.
 
-use voxherd::Rules;
-use voxherd::exec::CompiledWorker;
+use std::borrow::Cow;
 
+use voxherd::exec::CompiledWorker;
+use voxherd::{Rules, Worker};
+
+use crate::game::Game;
+use crate::luanti::rewrite::Rewrite;
 use crate::{Destination, EditReport, Job, JobError, WorldPath, luanti, lvl, store};
 
 /// What to do to a world.
@@ -23,11 +27,13 @@ pub fn apply(
     edit: Edit<'_>,
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
-    let mut warnings = [world.warnings(), edit.rules.warnings()].concat();
-    let workers = edit.compile(&mut warnings)?;
+    let (job, mut warnings) = (&job.for_world(world)?, world.warnings());
+    warnings.extend(edit.rules.warnings());
+    edit.compile(&mut warnings)?;
     let mut report = match world {
         WorldPath::Luanti { folder, map } => {
             edit.check_without_labels(&mut warnings)?;
+            let workers = edit.workers(&job.game, job)?;
             luanti::edit(folder.as_deref(), map, job, &workers, edit.seed, destination)?
         }
         WorldPath::Store(path) => {
@@ -38,7 +44,7 @@ pub fn apply(
         }
         WorldPath::Lvl(path) => {
             edit.check_without_labels(&mut warnings)?;
-            lvl::edit(path, job, &workers, edit.seed, destination)?
+            lvl::edit(path, job, &edit.workers(&job.game, job)?, edit.seed, destination)?
         }
         #[allow(unreachable_patterns)]
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
@@ -48,23 +54,65 @@ pub fn apply(
     Ok(report)
 }
 
+/// Recomputes the light in the job's area and wherever that reaches, all or nothing.
+pub fn relight(
+    world: &WorldPath,
+    job: &Job,
+    destination: &Destination,
+) -> Result<EditReport, JobError> {
+    let (job, mut report) = (&job.for_world(world)?, EditReport::default());
+    job.game.check_is_known()?;
+    let warnings = &mut report.notes.warnings;
+    warnings.extend(world.warnings());
+    match world {
+        WorldPath::Luanti { folder, map } => {
+            let rewrite = Rewrite::begin(folder.as_deref(), map, job, destination, warnings)?;
+            luanti::edit::relight_in(&rewrite, job, &mut report)?;
+            rewrite.commit(job)?;
+        }
+        WorldPath::Store(path) => {
+            let mut changing = store::Changing::begin(path, job, destination, warnings)?;
+            changing.relight(job, &mut report)?;
+            changing.commit(job)?;
+        }
+        WorldPath::Lvl(_) => return Err(JobError::Usage("a .lvl has no light")),
+        #[allow(unreachable_patterns)]
+        other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
+    }
+    report.notes.damaged.sort();
+    Ok(report)
+}
+
 impl Edit<'_> {
-    /// The enabled workers.
-    pub(crate) fn compile(
-        &self,
-        warnings: &mut Vec<String>,
-    ) -> Result<Vec<CompiledWorker>, JobError> {
-        let rules = self.rules;
-        rules.check()?;
-        if rules.workers().is_empty() {
+    /// Looks for the mistakes that need no world.
+    pub(crate) fn compile(&self, warnings: &mut Vec<String>) -> Result<(), JobError> {
+        self.rules.check()?;
+        if self.rules.workers().is_empty() {
             return Err(JobError::NoWorkers);
         }
-        let enabled = rules.workers().iter().filter(|worker| rules.enables(worker));
-        let workers: Vec<_> = enabled.map(|worker| CompiledWorker::new(worker, rules)).collect();
-        if workers.is_empty() {
+        if self.enabled().next().is_none() {
             warnings.push("no worker is enabled with these parameters".into());
         }
-        Ok(workers)
+        Ok(())
+    }
+
+    pub(crate) fn enabled(&self) -> impl Iterator<Item = &Worker> {
+        self.rules.workers().iter().filter(|worker| self.rules.enables(worker))
+    }
+
+    /// Whether the job recomputes any light.
+    pub(crate) fn relights(&self, job: &Job) -> bool {
+        job.relight || self.enabled().any(Worker::relights)
+    }
+
+    /// The enabled workers, as they are in one game.
+    pub(crate) fn workers(&self, game: &Game, job: &Job) -> Result<Vec<CompiledWorker>, JobError> {
+        let mut rules = Cow::Borrowed(self.rules);
+        if rules.names_game_groups() || self.relights(job) {
+            game.check_is_known()?;
+            rules = Cow::Owned(rules.for_game(game.defs())?);
+        }
+        Ok(self.enabled().map(|worker| CompiledWorker::new(worker, &rules)).collect())
     }
 
     /// For a world whose labels, if it has any, are not ours to read or write.

@@ -7,8 +7,9 @@ use voxherd::{Name, NameTable, NodeId};
 use voxherd_formats::Cube;
 use voxherd_storage::MapblockPos;
 
+use crate::game::Game;
 use crate::scan::{Reading, is_open_air, scan};
-use crate::{Job, JobError, Notes, WorldPath, census};
+use crate::{Job, JobError, Notes, WorldPath, census, store};
 
 /// What a world holds.
 #[derive(Clone, Debug)]
@@ -34,6 +35,25 @@ pub fn count(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
     }
     let named = |(node, cells)| (census::name_of(&counting.names, node), cells);
     Ok(Count { blocks, nodes: totals.into_iter().map(named).collect(), notes })
+}
+
+/// Counts the nodes that the game does not define: what removed mods have left.
+pub fn count_unknown(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
+    let mut game = job.for_world(world)?.game;
+    if let WorldPath::Store(path) = world {
+        game = game.or_of(&*store::open(path)?);
+    }
+    game.check_is_known()?;
+    let mut count = count(world, job)?;
+    count.nodes.retain(|node, _| !game.has(node));
+    if matches!(game, Game::BuiltIn { .. }) && !count.nodes.is_empty() {
+        count.notes.warnings.push(
+            "only Minetest Game's nodes are known, so those of other mods are listed even if they \
+             are installed; `voxherd nodes-mod` gets the world's own definitions"
+                .into(),
+        );
+    }
+    Ok(count)
 }
 
 struct Counting<'a> {

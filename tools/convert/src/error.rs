@@ -29,6 +29,11 @@ pub enum JobError {
     NoSpace { path: PathBuf, needed: u64, free: u64 },
     #[error("{} is a kind of world that voxherd reads but never changes; `voxherd convert --rules` applies workers on the way to another", .0.display())]
     ReadOnlyKind(PathBuf),
+    #[error(
+        "the world's game is {0:?}, and voxherd has only Minetest Game's node definitions built in; \
+         run `voxherd nodes-mod` on the world and start its server once, or pass --nodes"
+    )]
+    UnknownGame(String),
     #[error("the rules have no worker; each starts with [[worker]]")]
     NoWorkers,
     #[error(
@@ -36,7 +41,7 @@ pub enum JobError {
          pass --ignore-labels to run it everywhere"
     )]
     NeedsLabels(String),
-    #[error("together the workers' tests reach {0} cells away, and the limit is {max}; apply the rules in parts", max = crate::luanti::MAX_REACH)]
+    #[error("together the workers' tests, moves and light reach {0} cells away, and the limit is {max}; apply the rules in parts", max = crate::luanti::MAX_REACH)]
     ReachTooFar(u32),
     #[error("there is nothing to draw: no stored mapblock is selected")]
     NothingToDraw,

@@ -1,6 +1,7 @@
 //! What every job is given: threads, an area, a way to show progress and a way to be stopped.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,6 +10,7 @@ use voxherd::Simd;
 use voxherd_storage::Area;
 
 use crate::JobError;
+use crate::game::Game;
 
 /// The settings that all jobs share.
 #[derive(Clone)]
@@ -19,12 +21,18 @@ pub struct Job {
     pub area: Area,
     /// Which dimension of a Minecraft world to read, as the user named it.
     pub dimension: Option<String>,
+    /// A file of node definitions, in place of those that are found for the world.
+    pub nodes: Option<PathBuf>,
+    /// Whether to recompute the light around every change.
+    pub relight: bool,
     /// The side of a window, in leaves. It changes memory and speed, never results.
     pub window: u32,
     /// Set it to stop the job, which then fails with nothing changed.
     pub cancel: Arc<AtomicBool>,
     /// Where progress is shown. Without it, no time is spent on finding the total.
     pub progress: Option<Arc<dyn Progress>>,
+    /// See [`Job::for_world`].
+    pub(crate) game: Game,
     pub(crate) pool: Arc<ThreadPool>,
 }
 
@@ -44,6 +52,9 @@ impl Job {
             simd: Simd::detect()?,
             area: Area::Everywhere,
             dimension: None,
+            nodes: None,
+            relight: false,
+            game: Game::BuiltIn { other_game: None },
             window: 4,
             cancel: Arc::default(),
             progress: None,

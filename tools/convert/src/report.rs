@@ -1,6 +1,8 @@
 //! What a job has to say besides its result.
 
-use voxherd::{Damage, LeafId};
+use std::collections::BTreeSet;
+
+use voxherd::{Damage, LeafId, Name, Worker};
 use voxherd_formats::luanti::BlockError;
 use voxherd_storage::MapblockPos;
 
@@ -39,8 +41,12 @@ pub struct EditReport {
     pub workers: Vec<(String, u64)>,
     /// Cells that hold another node and still have their old metadata or timer.
     pub cells_with_old_metadata: u64,
-    /// Whether any cell holds another node, and so may have the wrong light.
+    /// Whether a cell holds another node and was not relit, and so may have the wrong light.
     pub light_is_old: bool,
+    /// The cells whose light differs afterwards, if light was recomputed.
+    pub cells_relit: Option<u64>,
+    /// The nodes near recomputed light that have no definition, and were taken as opaque.
+    pub undefined: BTreeSet<Name>,
     /// Damage and warnings.
     pub notes: Notes,
 }
@@ -96,5 +102,11 @@ impl EditReport {
     /// The sum over the workers.
     pub fn cells_changed(&self) -> u64 {
         self.workers.iter().map(|worker| worker.1).sum()
+    }
+
+    /// Once the `workers` have run: light is only old if one that changed cells did not relight.
+    pub(crate) fn note_relit<'a>(&mut self, workers: impl Iterator<Item = &'a Worker>, all: bool) {
+        let mut workers = workers.zip(&self.workers);
+        self.light_is_old &= !all && workers.any(|(worker, ran)| ran.1 > 0 && !worker.relights());
     }
 }

@@ -23,6 +23,7 @@ pub(super) fn run(
     visiting: &mut Visiting<'_>,
     closure: &Closure,
     turns: &[Turn],
+    relight: bool,
 ) -> Result<Results, Failure> {
     let (mut results, mut cells_changed) = (Vec::new(), 0);
     // A visit sees its own chunk only, so a few at a time give the same result in less memory.
@@ -31,7 +32,7 @@ pub(super) fn run(
         let calls: Vec<_> = turns.par_iter().map(call).collect::<Result<_, Error>>()?;
         for (&(place, _), done) in turns.iter().zip(calls) {
             if let Ok(done) = &done {
-                cells_changed += write_back(visiting, place, &done.cells)?;
+                cells_changed += write_back(visiting, place, &done.cells, relight)?;
                 done.labels.iter().for_each(|&(key, add)| visiting.set(place, key, add));
             }
             results.push(done.map(|done| done.found));
@@ -44,7 +45,7 @@ pub(super) fn run(
 fn call(
     visiting: &Visiting<'_>,
     closure: &Closure,
-    &(place, chance): &Turn,
+    &(place, odds): &Turn,
 ) -> Result<Result<Done, String>, Error> {
     let (world, chunk) = (&visiting.round.world, visiting.chunks[place].taken.id);
     let whole = world.chunk_grid().cells(chunk);
@@ -62,8 +63,13 @@ fn call(
     let ignored_before =
         if bounds_of(&cells).0 == NodeId::IGNORE.0 { ignored(&cells) } else { Vec::new() };
 
-    let mut visit =
-        Visit { chunk, cells: &mut cells, names: world.names(), time: visiting.time, chance };
+    let mut visit = Visit {
+        chunk,
+        cells: &mut cells,
+        names: world.names(),
+        time: visiting.time,
+        chance: odds.scaled(1.0),
+    };
     Ok(guarded("a custom worker", || closure(&mut visit)).and_then(|changes| {
         let (lowest, highest) = bounds_of(&cells);
         if cells.cells() != area {
@@ -93,7 +99,12 @@ fn call(
 }
 
 /// Returns the cells whose node or param2 changed. As any worker, it creates no mapblock.
-fn write_back(visiting: &mut Visiting<'_>, place: usize, cells: &Volume) -> Result<u64, Error> {
+fn write_back(
+    visiting: &mut Visiting<'_>,
+    place: usize,
+    cells: &Volume,
+    relight: bool,
+) -> Result<u64, Error> {
     let (world, mut count) = (&visiting.round.world, 0);
     for &(index, _) in visiting.chunks[place].parts.iter().flatten() {
         let work = &mut visiting.leaves.leaves_mut()[index];
@@ -105,6 +116,9 @@ fn write_back(visiting: &mut Visiting<'_>, place: usize, cells: &Volume) -> Resu
             world.copy_cells(&old, &mut work.leaf, &absent)?;
         }
         let mut changed = difference::nodes(world.simd, &old, &work.leaf)?;
+        if relight && !changed.is_empty() {
+            **work.dirty.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &changed;
+        }
         difference::add_bytes(world.simd, &old.param2, &work.leaf.param2, &mut changed)?;
         count += world.simd.count_cells(&changed) as u64;
         difference::add_bytes(world.simd, &old.light, &work.leaf.light, &mut changed)?;

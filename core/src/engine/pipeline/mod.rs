@@ -20,6 +20,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crossbeam::channel::{Receiver, Sender, bounded};
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use voxherd_kernels::Mask;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
@@ -31,7 +32,7 @@ use super::roster::{Enabled, Member};
 use super::schedule::Parked;
 use super::{EngineOptions, Generator};
 use crate::world::{CommitJob, Committed, Settled};
-use crate::{CellBox, ChunkId, Error, Finder, GameTime, LeafId, Snapshot, Tier, Visited};
+use crate::{CellBox, ChunkId, Error, Finder, GameTime, LeafId, NodeId, Snapshot, Tier, Visited};
 
 /// The most jobs in a round.
 pub(super) const ROUND_JOBS: usize = 40;
@@ -125,6 +126,8 @@ struct Settings {
     bounds: CellBox,
     seed: u64,
     stop: Arc<AtomicBool>,
+    /// The nodes that light has met without a definition, each of which is logged once.
+    undefined: Mutex<BTreeSet<NodeId>>,
 }
 
 pub(super) struct Pipeline {
@@ -155,6 +158,7 @@ impl Pipeline {
             bounds: options.bounds,
             seed: options.seed,
             stop,
+            undefined: Mutex::default(),
         };
 
         let (rounds, to_kernels) = bounded(1);

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use voxherd_kernels::{Chance, Mask, eighths};
+use voxherd_kernels::{Mask, eighths};
+use voxherd_storage::Leaf;
 use voxherd_storage::labels::{Bits, ColumnKey, Kind};
 
 use super::stages::Computed;
 use super::{Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
 use crate::engine::roster::Member;
 use crate::engine::schedule::is_parked;
-use crate::exec::{self, ExecError, Executor, Scope, narrow_to_nodes};
+use crate::exec::{self, ExecError, Executor, Odds, Scope, Sunlight, narrow_to_nodes};
 use crate::rules::WORKER_FAILED;
 use crate::world::guarded;
-use crate::{Area, CellBox, ChunkId, Damage, GameTime, NodeId, Snapshot, Visited};
+use crate::{CellBox, ChunkId, Damage, GameTime, NodeId, Snapshot, Visited};
 
 /// A batch on its way through the workers.
 pub(super) struct Visiting<'a> {
@@ -36,7 +37,7 @@ pub(super) struct Chunk {
 }
 
 /// A worker's turn on one chunk: the chunk's place in the batch, and the chance there.
-pub(super) type Turn = (usize, f64);
+pub(super) type Turn = (usize, Odds);
 
 /// For each turn, whether the worker found something or else why it failed; and the cells changed.
 pub(super) type Results = (Vec<Result<bool, String>>, u64);
@@ -55,6 +56,7 @@ pub(super) fn run(
     for (member, enabled_since) in batch.workers.iter() {
         visiting.run_worker(member, *enabled_since)?;
     }
+    visiting.relight()?;
     Ok(visiting.finish())
 }
 
@@ -69,7 +71,7 @@ impl Visiting<'_> {
         let _span =
             tracing::debug_span!("worker", name = spec.name, chunks = turns.len()).entered();
         let (results, cells_changed) = match &spec.hooks.custom {
-            Some(closure) => custom::run(self, &**closure, &turns)?,
+            Some(closure) => custom::run(self, &**closure, &turns, spec.relight)?,
             None => self
                 .run_kernels(member, &turns)
                 .map_err(|error| self.diagnose(member, &turns, error))?,
@@ -125,16 +127,18 @@ impl Visiting<'_> {
             if self.chunks[place].parts.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
-            let chance = match &spec.hooks.catch_up {
+            let chance = member.worker.chance();
+            let odds = match &spec.hooks.catch_up {
                 _ if self.chunks[place].holds_ignore => Err("the chunk holds `ignore`".to_owned()),
                 Some(custom) if spec.catch_up => {
-                    guarded("its catch-up function", || custom(spec.chance, cycles))
+                    guarded("its catch-up function", || custom(chance.min(1.0), cycles))
+                        .map(Odds::once)
                 }
-                _ if spec.catch_up && cycles > 1.0 => Ok(1.0 - (1.0 - spec.chance).powf(cycles)),
-                _ => Ok(spec.chance),
+                _ if spec.catch_up => Ok(Odds { chance, cycles }),
+                _ => Ok(Odds::once(chance)),
             };
-            match chance {
-                Ok(chance) => turns.push((place, chance)),
+            match odds {
+                Ok(odds) => turns.push((place, odds)),
                 Err(cause) => self.fail(place, member, &cause),
             }
         }
@@ -162,15 +166,14 @@ impl Visiting<'_> {
         let (world, parts) =
             (&self.round.world, |place: usize| self.chunks[place].parts.iter().flatten());
         let mut scopes = vec![Scope::new(0, &member.worker); self.leaves.leaves().len()];
-        for &(place, chance) in turns {
+        for &(place, odds) in turns {
             for &(leaf, set) in parts(place) {
                 scopes[leaf].eighths |= set;
-                eighths(set).for_each(|eighth| scopes[leaf].chances[eighth] = Chance::new(chance));
+                eighths(set).for_each(|eighth| scopes[leaf].odds[eighth] = odds);
             }
         }
         let (seed, time) = (self.settings.seed, self.time.as_millis());
-        let exec =
-            Executor { simd: world.simd, names: world.names(), seed, time, area: Area::Everywhere };
+        let exec = Executor { seed, time, ..world.executor() };
         let outcomes = exec.run(&member.worker, &mut self.leaves, &scopes, world)?;
         let found = |&(place, _): &Turn| {
             Ok(parts(place).any(|&(leaf, set)| outcomes[leaf].found & set != 0))
@@ -179,6 +182,26 @@ impl Visiting<'_> {
             turns.iter().map(found).collect(),
             outcomes.iter().map(|leaf| u64::from(leaf.cells_changed)).sum(),
         ))
+    }
+
+    /// Once for the batch, around what its relighting workers changed.
+    fn relight(&mut self) -> Result<(), Damage> {
+        let (world, dirty) = (&self.round.world, self.leaves.dirty());
+        if dirty.is_empty() {
+            return Ok(());
+        }
+        let _span = tracing::debug_span!("light", leaves = dirty.len()).entered();
+        let relit = {
+            let (now, sky) = (self.leaves.over(world), |id, leaf: &Leaf| world.sky(id, leaf));
+            world.lighting(&now, &sky).run(&dirty, &Sunlight::default(), |_| true)?
+        };
+        for node in
+            relit.undefined.iter().filter(|&&node| self.settings.undefined.lock().insert(node))
+        {
+            let name = world.names().name(*node).map(|name| name.to_text());
+            tracing::warn!(node = name, "light takes a node with no definition as opaque");
+        }
+        relit.put_in(&mut self.leaves, world)
     }
 
     /// Finds the chunks that an error came from by trying each alone. The batch is dropped anyway.

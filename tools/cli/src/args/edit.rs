@@ -1,4 +1,4 @@
-//! `demo` and `apply`.
+//! `demo`, `apply`, `relight` and `nodes-mod`.
 
 use std::path::PathBuf;
 
@@ -31,6 +31,27 @@ pub(crate) struct ApplyArgs {
     pub(crate) options: RuleOptions,
     #[command(flatten)]
     pub(crate) output: Output,
+}
+
+/// Recompute day and night light
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd relight my_world --in-place
+  voxherd relight my_world --area -100,-30,-100:100,60,100 --dry-run")]
+pub(crate) struct RelightArgs {
+    /// The world to change
+    pub(crate) world: PathBuf,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Install the Luanti mod that writes a game's node definitions for voxherd
+#[derive(Args)]
+#[command(after_help = "Example:\n  voxherd nodes-mod my_world")]
+pub(crate) struct NodesModArgs {
+    /// A world folder, or a folder of mods
+    pub(crate) folder: PathBuf,
 }
 
 /// How a rule file is run.

@@ -89,6 +89,8 @@ pub(crate) enum Command {
     Check(CheckArgs),
     Render(RenderArgs),
     Convert(ConvertArgs),
+    Relight(RelightArgs),
+    NodesMod(NodesModArgs),
     #[command(flatten)]
     Upkeep(UpkeepCommand),
     #[command(flatten)]

@@ -12,6 +12,12 @@ pub(crate) struct Output {
     /// With --in-place: go ahead even if another process has the world open
     #[arg(long)]
     pub(crate) force: bool,
+    /// Recompute the light around the changes
+    #[arg(long)]
+    pub(crate) relight: bool,
+    /// The game's node definitions [default: the world's voxherd-nodes.toml, else Minetest Game's]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) nodes: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -10,10 +10,18 @@ use crate::values;
 
 /// Count nodes by name
 #[derive(Args)]
-#[command(after_help = "Example:\n  voxherd count my_world --area -100,-50,-100:100,50,100")]
+#[command(
+    after_help = "Examples:\n  voxherd count my_world --area -100,-50,-100:100,50,100\n  voxherd count my_world --unknown"
+)]
 pub(crate) struct CountArgs {
     /// The world to read
     pub(crate) world: PathBuf,
+    /// Only the nodes that the game does not define, such as those of removed mods
+    #[arg(long)]
+    pub(crate) unknown: bool,
+    /// The game's node definitions [default: the world's voxherd-nodes.toml, else Minetest Game's]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) nodes: Option<PathBuf>,
 }
 
 /// List the positions of some nodes

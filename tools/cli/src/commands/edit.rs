@@ -1,14 +1,14 @@
-//! `apply` and `demo`.
+//! `apply`, `demo`, `relight` and `nodes-mod`.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use voxherd::{Name, Rules};
-use voxherd_convert::{Destination, Edit, EditReport, Job, WorldPath};
+use voxherd_convert::{Destination, Edit, EditReport, Job, NODES_FILE, WorldPath};
 use voxherd_storage::MapblockPos;
 
-use crate::args::{ApplyArgs, Output};
+use crate::args::{ApplyArgs, Output, RelightArgs};
 use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
@@ -55,13 +55,68 @@ pub(super) fn run(
     console: &Console,
 ) -> Result<Status, CliError> {
     let (destination, start) = (destination(output), Instant::now());
-    let report = voxherd_convert::apply(&WorldPath::recognise(world)?, job, edit, &destination)?;
+    let world = WorldPath::recognise(world)?;
+    let report =
+        voxherd_convert::apply(&world, &job_for(output, &world, job)?, edit, &destination)?;
     let verb = if output.choice.dry_run { "Would change" } else { "Changed" };
     let mut fields = summarise(&report, verb, start.elapsed(), job, console);
     mention_leftovers(&report, console);
     mention_destination(&destination, console);
     fields["dry_run"] = output.choice.dry_run.into();
     Ok(console.finish(fields, &report.notes, FEW_DAMAGED))
+}
+
+pub(super) fn relight(
+    args: &RelightArgs,
+    job: &Job,
+    console: &Console,
+) -> Result<Status, CliError> {
+    let (world, start) = (WorldPath::recognise(&args.world)?, Instant::now());
+    let (output, destination) = (&args.output, destination(&args.output));
+    let report = voxherd_convert::relight(&world, &job_for(output, &world, job)?, &destination)?;
+    let (cells, time) = (report.cells_relit.unwrap_or(0), start.elapsed().as_secs_f64());
+    console.summary(format_args!(
+        "{} the light of {} in {}, after reading {} ({time:.2} s, {}, {}).",
+        if output.choice.dry_run { "Would change" } else { "Changed" },
+        counted(cells, "cell"),
+        counted(report.blocks_changed, "block"),
+        grouped(report.blocks),
+        job.simd,
+        counted(job.threads() as u64, "thread"),
+    ));
+    mention_destination(&destination, console);
+    let mut fields = json!({
+        "blocks_changed": report.blocks_changed,
+        "blocks": report.blocks,
+        "simd": job.simd.name(),
+        "seconds": time,
+        "dry_run": output.choice.dry_run,
+    });
+    add_light(&report, &mut fields);
+    Ok(console.finish(fields, &report.notes, FEW_DAMAGED))
+}
+
+pub(super) fn nodes_mod(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let path = voxherd_convert::install_nodes_mod(folder, job)?.display().to_string();
+    console.summary(format_args!(
+        "Wrote {path}. Each time that a server starts with it, it writes {NODES_FILE} in the world folder."
+    ));
+    Ok(console.finish(json!({ "path": path }), &Default::default(), 0))
+}
+
+/// The job with `--relight`, and with the node definitions for `world`.
+pub(super) fn job_for(output: &Output, world: &WorldPath, job: &Job) -> Result<Job, CliError> {
+    let mut job = job.clone();
+    (job.relight, job.nodes) = (output.relight, output.nodes.clone());
+    Ok(job.for_world(world)?)
+}
+
+/// Adds the fields of a job that recomputed light.
+pub(super) fn add_light(report: &EditReport, fields: &mut Value) {
+    if let Some(cells) = report.cells_relit {
+        fields["cells_relit"] = cells.into();
+        fields["undefined"] = report.undefined.iter().map(Name::to_text).collect();
+    }
 }
 
 pub(super) fn destination(output: &Output) -> Destination {
@@ -89,7 +144,10 @@ pub(super) fn mention_leftovers(report: &EditReport, console: &Console) {
         ));
     }
     if report.light_is_old {
-        console.summary("The changed cells keep their old light.");
+        console.summary("The changed cells keep their old light; --relight recomputes it.");
+    }
+    if let Some(cells) = report.cells_relit {
+        console.summary(format_args!("The light of {} differs.", counted(cells, "cell")));
     }
 }
 
@@ -116,7 +174,7 @@ pub(super) fn summarise(
         counted(job.threads() as u64, "thread"),
     ));
     let worker = |(name, cells): &(String, u64)| json!({ "name": name, "cells_changed": cells });
-    json!({
+    let mut fields = json!({
         "cells_changed": report.cells_changed(),
         "blocks_changed": report.blocks_changed,
         "blocks": report.blocks,
@@ -125,5 +183,7 @@ pub(super) fn summarise(
         "old_light": report.light_is_old,
         "simd": job.simd.name(),
         "seconds": time.as_secs_f64(),
-    })
+    });
+    add_light(report, &mut fields);
+    fields
 }

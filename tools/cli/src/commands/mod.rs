@@ -32,6 +32,8 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
         Command::Check(args) => upkeep::check(&args, job, console),
         Command::Render(args) => read::render(&args, job, console),
         Command::Convert(args) => convert::convert(&args, job, console),
+        Command::Relight(args) => edit::relight(&args, job, console),
+        Command::NodesMod(args) => edit::nodes_mod(&args.folder, job, console),
         Command::Upkeep(command) => upkeep::run(command, job, console),
         Command::Map(command) => migrate::run(command, job, console),
         Command::Simulate(args) => simulate::simulate(args, &cli.shared, job, console),

@@ -11,7 +11,12 @@ use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
 pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let count = voxherd_convert::count(&WorldPath::recognise(&args.world)?, job)?;
+    let (world, mut job) = (WorldPath::recognise(&args.world)?, job.clone());
+    job.nodes.clone_from(&args.nodes);
+    let count = match args.unknown {
+        true => voxherd_convert::count_unknown(&world, &job)?,
+        false => voxherd_convert::count(&world, &job)?,
+    };
     let mut nodes = Vec::from_iter(&count.nodes);
     nodes.sort_by_key(|(_, cells)| Reverse(**cells));
     for (name, cells) in nodes {

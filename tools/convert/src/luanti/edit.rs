@@ -1,9 +1,10 @@
 //! Runs workers over a map.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use voxherd::NameTable;
-use voxherd::exec::{CompiledWorker, Executor};
+use voxherd::exec::{CompiledWorker, Executor, Optics};
 use voxherd_formats::luanti::{MapSource, Mapblock};
 use voxherd_storage::Area;
 
@@ -18,6 +19,8 @@ pub(super) struct Editing<'a> {
     pub(super) exec: Executor<'a>,
     pub(super) workers: &'a [CompiledWorker],
     pub(super) rewrite: &'a Rewrite,
+    /// Whether to relight all of the area, changed or not.
+    pub(super) relights_area: bool,
 }
 
 /// What was done to some mapblocks.
@@ -30,6 +33,7 @@ pub(super) struct Edited {
     pub(super) blocks_changed: u64,
     pub(super) cells_with_old_metadata: u64,
     pub(super) nodes_changed: bool,
+    pub(super) cells_relit: u64,
     pub(super) updates: Vec<Update>,
 }
 
@@ -42,7 +46,7 @@ pub(crate) fn edit(
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
     // Before a copy is made for nothing.
-    Margin::of(workers)?;
+    Margin::of(workers, job.relight)?;
     let mut report = EditReport::default();
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut report.notes.warnings)?;
     edit_in(&rewrite, job, workers, seed, &mut report)?;
@@ -59,17 +63,48 @@ pub(crate) fn edit_in(
     report: &mut EditReport,
 ) -> Result<(), JobError> {
     report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
-    let names = NameTable::default();
-    let exec = Executor { simd: job.simd, names: &names, seed, time: 0, area: job.area };
-    let editing = Editing { job, exec, workers, rewrite };
-    if job.area == Area::Everywhere && workers.iter().all(CompiledWorker::is_plain_rename) {
+    let margin = Margin::of(workers, job.relight)?;
+    let (names, optics) = (NameTable::default(), optics(job, margin)?);
+    let exec = Executor {
+        seed,
+        area: job.area,
+        relight: job.relight,
+        ..Executor::new(job.simd, &names, &optics)
+    };
+    let editing = Editing { job, exec, workers, rewrite, relights_area: false };
+    let only_renames = workers.iter().all(CompiledWorker::is_plain_rename);
+    if job.area == Area::Everywhere && only_renames && !margin.relights {
         rename::run(&editing, report)?;
     } else {
-        window::run(&editing, Margin::of(workers)?, report)?;
+        window::run(&editing, margin, report)?;
     }
-    let unmatched = workers.iter().flat_map(|worker| worker.unmatched_sources(&names));
-    report.notes.warnings.extend(unmatched);
+    for worker in workers {
+        let warnings = &mut report.notes.warnings;
+        warnings.extend(worker.unmatched_sources(&names));
+        warnings.extend(job.game.missing(worker.spec().name(), &worker.targets_met(&names)));
+    }
+    report.note_relit(workers.iter().map(CompiledWorker::spec), job.relight);
     Ok(())
+}
+
+/// Recomputes the light in the job's area, and wherever that reaches, as one step of a rewrite.
+pub(crate) fn relight_in(
+    rewrite: &Rewrite,
+    job: &Job,
+    report: &mut EditReport,
+) -> Result<(), JobError> {
+    let margin = Margin::of(&[], true)?;
+    let (names, optics) = (NameTable::default(), optics(job, margin)?);
+    let exec = Executor::new(job.simd, &names, &optics);
+    window::run(&Editing { job, exec, workers: &[], rewrite, relights_area: true }, margin, report)
+}
+
+fn optics(job: &Job, margin: Margin) -> Result<Optics, JobError> {
+    if !margin.relights {
+        return Ok(Optics::new(Arc::default()));
+    }
+    job.game.check_is_known()?;
+    Ok(Optics::new(Arc::clone(job.game.defs())))
 }
 
 impl Editing<'_> {
@@ -85,6 +120,7 @@ impl Editing<'_> {
         report.blocks += edited.blocks;
         report.blocks_changed += edited.blocks_changed;
         report.cells_with_old_metadata += edited.cells_with_old_metadata;
+        report.cells_relit.iter_mut().for_each(|cells| *cells += edited.cells_relit);
         report.light_is_old |= edited.nodes_changed;
         report.workers.iter_mut().zip(edited.cells_changed).for_each(|(sum, cells)| sum.1 += cells);
         report.notes.add_damaged(edited.damaged);

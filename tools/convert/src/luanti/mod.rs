@@ -11,6 +11,7 @@ mod origin;
 pub(crate) mod read;
 mod rename;
 pub(crate) mod rewrite;
+pub(crate) mod sky;
 mod window;
 pub(crate) mod window_plan;
 

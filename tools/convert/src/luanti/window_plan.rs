@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
-use voxherd::exec::{CompiledWorker, Reach};
+use voxherd::exec::{CompiledWorker, Lighting, Reach};
 use voxherd::{CellBox, CellPos, LeafId};
-use voxherd_formats::luanti::{Map, Row, Scan};
-use voxherd_storage::points;
+use voxherd_formats::luanti::{MAP_BOUNDS, Map, Row, Scan};
+use voxherd_storage::{Area, MapblockPos};
 
 use super::read::positions;
 use crate::{Job, JobError};
@@ -17,17 +17,26 @@ pub(crate) const MAX_REACH: u32 = 96;
 /// A window with more stored bytes than this is read a leaf at a time.
 const MAX_STORED_BYTES: usize = 32 << 20;
 
-/// A window's place in the order of work: `[-y, z, x]`, so from the top down.
+/// A window's place in the order of work: `[z, x, -y]`, so column by column, from the top down.
 pub(crate) type Turn = [i32; 3];
 
-/// The cells around a window that can affect it: the summed reach of all workers.
+/// How far a job's causes and effects reach.
 #[derive(Clone, Copy)]
-pub(super) struct Margin(Reach);
+pub(super) struct Margin {
+    /// The cells around a window that can affect it: the summed reach of all workers, and of light.
+    reach: Reach,
+    moves: bool,
+    pub(super) relights: bool,
+}
 
 /// Some leaves to edit, and the rows in and around them as they were before the job.
 pub(super) struct Window {
     pub(super) turn: Turn,
     pub(super) core: CellBox,
+    /// The part of the core that the job can change.
+    pub(super) wanted: CellBox,
+    /// Whether the core is all of its turn's.
+    pub(super) is_whole: bool,
     pub(super) rows: Vec<Row>,
 }
 
@@ -36,28 +45,35 @@ pub(super) struct Windows<'a> {
     job: &'a Job,
     margin: Margin,
     turns: BTreeSet<Turn>,
-    /// The leaves that are left of a window that was too large.
+    /// The leaves that are left of a window that was too large, the highest last.
     pieces: Vec<(Turn, CellBox)>,
 }
 
 impl Margin {
-    pub(super) fn of(workers: &[CompiledWorker]) -> Result<Margin, JobError> {
-        let margin =
-            Margin(workers.iter().fold(Reach::default(), |sum, worker| sum + worker.reach()));
-        match margin.widest() {
-            ..=MAX_REACH => Ok(margin),
+    pub(super) fn of(workers: &[CompiledWorker], relight: bool) -> Result<Margin, JobError> {
+        let relights = relight || workers.iter().any(|worker| worker.spec().relights());
+        let light = Reach::all_round(if relights { Lighting::REACH } else { 0 });
+        let reach = workers.iter().fold(light, |sum, worker| sum + worker.reach());
+        let moves = workers.iter().any(|worker| worker.steps().next().is_some());
+        match reach.low.into_iter().chain(reach.high).fold(0, u32::max) {
+            ..=MAX_REACH => Ok(Margin { reach, moves, relights }),
             cells => Err(JobError::ReachTooFar(cells)),
         }
     }
 
-    pub(super) fn widest(self) -> u32 {
-        self.0.low.into_iter().chain(self.0.high).fold(0, u32::max)
-    }
-
-    pub(super) fn around(self, cells: CellBox) -> CellBox {
-        let (low, high) =
-            (self.0.low.map(|cells| -(cells as i32)), self.0.high.map(|cells| cells as i32));
-        CellBox::new(cells.min().offset(low), cells.max().offset(high))
+    /// The cells that a job over `area` can change. A move ends beside it; light spreads around it,
+    /// and a shadow falls any way down.
+    fn effects(self, area: Area) -> Area {
+        let beyond = u32::from(self.moves) + if self.relights { Lighting::REACH } else { 0 };
+        match area {
+            _ if beyond == 0 => area,
+            Area::Inside(cells) => {
+                let near = Reach::all_round(beyond).around(cells);
+                let y = if self.relights { MAP_BOUNDS.min().y } else { near.min().y };
+                Area::Inside(near.hull(CellBox::cube(CellPos { y, ..near.min() }, 1)))
+            }
+            _ => Area::Everywhere,
+        }
     }
 
     /// The last window that reads any block of the window at `turn`.
@@ -65,70 +81,103 @@ impl Margin {
         let size = self.window_size(job);
         let windows = |reach: [u32; 3], axis: usize| reach[axis].div_ceil(size[axis] as u32) as i32;
         // A window further down reads upwards into this one; one further north or east, backwards.
-        let Reach { low, high } = self.0;
-        [turn[0] + windows(high, 1), turn[1] + windows(low, 2), turn[2] + windows(low, 0)]
+        let Reach { low, high } = self.reach;
+        [turn[0] + windows(low, 2), turn[1] + windows(low, 0), turn[2] + windows(high, 1)]
     }
 
     /// A window's cells along each axis. Most tests look only up and down, and then a window of
     /// twice the height and half the depth has half the margin to decode.
     fn window_size(self, job: &Job) -> [i32; 3] {
-        let (side, reads) = (job.window, |axis: usize| self.0.low[axis] + self.0.high[axis] > 0);
-        let leaves = match reads(1) && !reads(2) && side % 2 == 0 {
-            true => [side, side * 2, side / 2],
-            false => [side; 3],
+        let reads = |axis: usize| self.reach.low[axis] + self.reach.high[axis] > 0;
+        let leaves = match job.window {
+            side if reads(1) && !reads(2) && side % 2 == 0 => [side, side * 2, side / 2],
+            side => [side; 3],
         };
         leaves.map(|leaves| leaves as i32 * LeafId::SIZE[0])
     }
 }
 
+impl Window {
+    pub(super) fn column(&self) -> [i32; 2] {
+        [self.turn[0], self.turn[1]]
+    }
+
+    /// Whether only a falling shadow can change the windows below it.
+    pub(super) fn ends_column(&self, area: Area) -> bool {
+        let reached = self.core.min().y + Lighting::REACH as i32 + 1;
+        self.is_whole && area.bounds().is_some_and(|cells| reached <= cells.min().y)
+    }
+}
+
 impl<'a> Windows<'a> {
-    /// Lists the windows that hold a selected block.
+    /// Lists the windows that hold a block which the job can change.
     pub(super) fn plan(
         map: &'a Mutex<Map>,
         job: &'a Job,
         margin: Margin,
     ) -> Result<Windows<'a>, JobError> {
-        let (mut turns, mut blocks) = (BTreeSet::new(), 0);
+        let (mut turns, mut beside, mut blocks) = (BTreeSet::new(), BTreeSet::new(), 0);
         let size = margin.window_size(job);
-        positions(&mut map.lock(), job, |pos| {
-            let [x, y, z] = [0, 1, 2].map(|i| pos.corner().to_array()[i].div_euclid(size[i]));
-            turns.insert([-y, z, x]);
-            blocks += 1;
+        let turn_of = |cell: CellPos| {
+            let [x, y, z] = [0, 1, 2].map(|i| cell.to_array()[i].div_euclid(size[i]));
+            [z, x, -y]
+        };
+        positions(&mut map.lock(), &job.within(margin.effects(job.area)), |pos| {
+            let own = turn_of(pos.corner());
+            turns.insert(own);
+            blocks += u64::from(job.area.touches(pos.cells()));
+            if margin.relights {
+                let steps = [-MapblockPos::SIDE, 0, MapblockPos::SIDE];
+                let near = steps.map(|x| steps.map(|z| turn_of(pos.corner().offset([x, 0, z]))));
+                beside.extend(near.into_iter().flatten().filter(|&turn| turn != own));
+            }
         })?;
+        // A shadow in a window's margin lights or darkens the windows below it, blocks or none.
+        beside
+            .retain(|&[z, x, down]| turns.range([z, x, down]..=[z, x, i32::MAX]).next().is_some());
+        turns.append(&mut beside);
         job.start("editing", Some(blocks));
         Ok(Windows { map, job, margin, turns, pieces: Vec::new() })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Window>, JobError> {
+    /// Passes over what is left of the column `done`.
+    pub(super) fn next(&mut self, done: Option<[i32; 2]>) -> Result<Option<Window>, JobError> {
         loop {
             if let Some((turn, core)) = self.pieces.pop() {
-                let rows = self.read(core, usize::MAX)?.unwrap_or_default();
-                return Ok(Some(Window { turn, core, rows }));
+                match self.wanted(core) {
+                    Some(wanted) => {
+                        let rows = self.read(wanted, usize::MAX)?.unwrap_or_default();
+                        return Ok(Some(Window { turn, core, wanted, is_whole: false, rows }));
+                    }
+                    None => continue,
+                }
             }
-            let Some(turn @ [down, z, x]) = self.turns.pop_first() else {
+            let Some(turn @ [z, x, down]) = self.turns.pop_first() else {
                 return Ok(None);
             };
             let size = self.margin.window_size(self.job);
             let corner = CellPos::new(x * size[0], -down * size[1], z * size[2]);
             let core = CellBox::new(corner, corner.offset(size.map(|cells| cells - 1)));
-            if let Some(rows) = self.read(core, MAX_STORED_BYTES)? {
-                return Ok(Some(Window { turn, core, rows }));
+            let Some(wanted) = self.wanted(core).filter(|_| done != Some([z, x])) else {
+                continue;
+            };
+            if let Some(rows) = self.read(wanted, MAX_STORED_BYTES)? {
+                return Ok(Some(Window { turn, core, wanted, is_whole: true, rows }));
             }
-            let leaf = LeafId::SIZE[0];
-            let steps = points([0; 3], size.map(|cells| cells / leaf - 1));
-            self.pieces = steps
-                .map(|step| (turn, CellBox::cube(corner.offset(step.map(|s| s * leaf)), leaf)))
-                .collect();
+            let leaves = core.leaves().map(|id| (turn, id.cells()));
+            self.pieces = leaves.collect();
+            self.pieces.sort_by_key(|(_, cells)| cells.min().y);
         }
     }
 
-    /// The rows that can affect the selected cells of `core`, unless they exceed `max_bytes`.
-    fn read(&self, core: CellBox, max_bytes: usize) -> Result<Option<Vec<Row>>, JobError> {
+    fn wanted(&self, core: CellBox) -> Option<CellBox> {
+        core.intersection(self.margin.effects(self.job.area).bounds().unwrap_or(core))
+    }
+
+    /// The rows that can affect some cells, unless they exceed `max_bytes`.
+    fn read(&self, cells: CellBox, max_bytes: usize) -> Result<Option<Vec<Row>>, JobError> {
         let (mut rows, mut bytes) = (Vec::new(), 0);
-        let Some(selected) = core.intersection(self.job.area.bounds().unwrap_or(core)) else {
-            return Ok(Some(rows));
-        };
-        let mut scan = Scan::new(Some(self.margin.around(selected)));
+        let mut scan = Scan::new(Some(self.margin.reach.around(cells)));
         while let Some(batch) = self.map.lock().next_rows(&mut scan)? {
             bytes += batch.iter().map(Row::bytes).sum::<usize>();
             if bytes > max_bytes {
@@ -143,7 +192,7 @@ impl<'a> Windows<'a> {
 #[cfg(test)]
 mod tests {
     use voxherd_formats::luanti::{Layout, SqliteMap};
-    use voxherd_storage::MapblockPos;
+    use voxherd_storage::points;
 
     use super::*;
 
@@ -157,11 +206,11 @@ mod tests {
         let reaches = [([0, 2, 0], [0, 1, 0]), ([70, 0, 0], [0, 40, 0]), ([1, 1, 40], [1; 3])];
         for (side, (low, high)) in (1..=4).flat_map(|side| reaches.map(|reach| (side, reach))) {
             job.window = side;
-            let margin = Margin(Reach { low, high });
+            let margin = Margin { reach: Reach { low, high }, moves: false, relights: false };
             let mut plan = Windows::plan(&map, &job, margin).unwrap();
-            let windows = Vec::from_iter(std::iter::from_fn(|| plan.next().unwrap()));
+            let windows = Vec::from_iter(std::iter::from_fn(|| plan.next(None).unwrap()));
             for reader in &windows {
-                let around = margin.around(reader.core);
+                let around = margin.reach.around(reader.core);
                 let near = blocks.iter().filter(|pos| around.intersection(pos.cells()).is_some());
                 assert_eq!(reader.rows.len(), near.count());
                 for row in &reader.rows {

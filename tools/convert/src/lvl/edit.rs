@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use voxherd::exec::{Batch, CompiledWorker, Executor, Scope, Surroundings};
+use voxherd::exec::{Batch, CompiledWorker, Executor, Optics, Scope, Surroundings};
 use voxherd::{Damage, LeafId, NameTable, NodeId};
 use voxherd_formats::lvl::{self, Map};
 use voxherd_storage::{Area, Leaf, MapblockPos, platform};
@@ -66,10 +67,19 @@ fn run(
     let filled = leaves(map, home(), NodeId::AIR, &names, &job.within(Area::Everywhere))?;
     let (mut filled, mut batch) = (BTreeMap::from_iter(filled), Batch::default());
     for id in floor(home()).leaves() {
-        batch.push(id, filled.remove(&id).unwrap_or_else(|| air.0.clone()));
+        let mut leaf = filled.remove(&id).unwrap_or_else(|| air.0.clone());
+        leaf.present = 0xff;
+        batch.push(id, leaf);
     }
 
-    let exec = Executor { simd: job.simd, names: &names, seed, time: 0, area: Area::Inside(cells) };
+    if workers.iter().flat_map(CompiledWorker::steps).any(|step| step[1] != 0) {
+        return Err(JobError::Usage(
+            "a .lvl is flat, so a worker cannot move its tiles up or down",
+        ));
+    }
+    let optics = Optics::new(Arc::default());
+    let exec =
+        Executor { seed, area: Area::Inside(cells), ..Executor::new(job.simd, &names, &optics) };
     let mut report =
         EditReport { blocks: cells.mapblocks().count() as u64, ..EditReport::default() };
     for worker in workers {
@@ -87,7 +97,9 @@ fn run(
     let tiles = Vec::from_iter(names.to_vec().iter().map(lvl::tile_of));
     let (mut blocks, mut with_param2) = (BTreeSet::new(), 0u64);
     for work in batch.leaves().iter().filter(|work| work.touched != 0) {
-        for cell in work.id.cells().intersection(cells).into_iter().flat_map(|part| part.iter()) {
+        for cell in
+            work.id.cells().intersection(floor(home())).into_iter().flat_map(|part| part.iter())
+        {
             let value = work.leaf.cell(cell.index_in_leaf())?;
             let tile = tiles[usize::from(value.node.0)].ok_or_else(|| JobError::NotATile {
                 cell,

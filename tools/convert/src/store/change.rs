@@ -6,12 +6,16 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use voxherd::{ApplyOptions, Damage, LeafId, Snapshot, World, WorldOptions};
-use voxherd_kernels::{CELLS, Mask, eighths};
+use voxherd::exec::Sky;
+use voxherd::{Applied, ApplyOptions, Damage, LeafId, Snapshot, World, WorldOptions};
+use voxherd_formats::luanti::Attached;
+use voxherd_kernels::{CELLS, Mask, cell_at, eighth_of, eighths};
 use voxherd_storage::{Anchor, Leaf, MapblockPos, Plane};
 
 use super::read::undecoded_in;
 use super::{open, selected_blocks};
+use crate::game::Game;
+use crate::luanti::sky::note_flags;
 use crate::output::{Staging, copy_folder, tree_size};
 use crate::{Damaged, Destination, Edit, EditReport, Job, JobError};
 
@@ -49,23 +53,52 @@ impl Changing {
     }
 
     pub(crate) fn apply(&mut self, edit: Edit<'_>, job: &Job) -> Result<EditReport, JobError> {
-        let (before, mut report) = (self.world.snapshot(), EditReport::default());
-        report.blocks = selected_blocks(&before, job).count() as u64;
-        job.start("editing", Some(report.blocks));
+        let (game, mut report) = (job.game.or_of(&self.world), EditReport::default());
+        edit.workers(&game, job)?;
+        report.cells_relit = edit.relights(job).then_some(0);
+        let applied = self.run(job, &game, &mut report, |world, options| {
+            let options = options.seed(edit.seed).ignore_labels(edit.ignore_labels);
+            world.apply(edit.rules, options.relight(job.relight))
+        })?;
+        for ((worker, _), targets) in applied.workers.iter().zip(&applied.targets) {
+            report.notes.warnings.extend(game.missing(worker, targets));
+        }
+        report.workers = applied.workers;
+        report.note_relit(edit.enabled(), job.relight);
+        if edit.ignore_labels {
+            edit.check_without_labels(&mut report.notes.warnings)?;
+        }
+        Ok(report)
+    }
+
+    pub(crate) fn relight(&mut self, job: &Job, report: &mut EditReport) -> Result<(), JobError> {
+        report.cells_relit = Some(0);
+        self.run(job, &job.game.or_of(&self.world), report, World::relight_with).map(drop)
+    }
+
+    /// Runs one batch on the world, and reports how it differs afterwards.
+    fn run(
+        &mut self,
+        job: &Job,
+        game: &Game,
+        report: &mut EditReport,
+        batch: impl FnOnce(&mut World, ApplyOptions<'_>) -> Result<Applied, voxherd::Error> + Send,
+    ) -> Result<Applied, JobError> {
+        let before = self.world.snapshot();
+        let total = selected_blocks(&before, job).count() as u64;
+        report.blocks = total;
+        job.start("editing", Some(total));
         let shown = AtomicU64::new(0);
-        let progress = |done: u64, total: u64| {
-            let blocks =
-                (u128::from(report.blocks) * u128::from(done) / u128::from(total.max(1))) as u64;
+        let progress = |done: u64, leaves: u64| {
+            let blocks = (u128::from(total) * u128::from(done) / u128::from(leaves.max(1))) as u64;
             job.advance(blocks.saturating_sub(shown.swap(blocks, Ordering::Relaxed)));
             job.check_cancel().is_ok()
         };
-        let options = ApplyOptions::new()
-            .seed(edit.seed)
-            .area(job.area)
-            .ignore_labels(edit.ignore_labels)
-            .progress(&progress);
+        let sky = |id, leaf: &Leaf| sky(&before, id, leaf);
+        let options =
+            ApplyOptions::new().area(job.area).progress(&progress).game(game.defs(), &sky);
         let world = &mut self.world;
-        let applied = job.pool.install(|| world.apply(edit.rules, options))?;
+        let mut applied = job.pool.install(|| batch(world, options))?;
 
         let after = world.snapshot();
         let compare = |&id: &LeafId| Difference::of(&before, &after, id, job);
@@ -74,6 +107,7 @@ impl Changing {
         for difference in differences? {
             report.blocks_changed += u64::from(difference.eighths.count_ones());
             report.cells_with_old_metadata += difference.cells_with_old_metadata;
+            report.cells_relit.iter_mut().for_each(|cells| *cells += difference.cells_relit);
             report.light_is_old |= difference.nodes_changed;
         }
         for id in after.leaf_ids() {
@@ -83,11 +117,10 @@ impl Changing {
                 .notes
                 .add_damaged(passed_over.unwrap_or_else(|damage| vec![Damaged::leaf(&damage)]));
         }
-        (report.workers, report.notes.warnings) = (applied.workers, applied.warnings);
-        if edit.ignore_labels {
-            edit.check_without_labels(&mut report.notes.warnings)?;
-        }
-        Ok(report)
+        report.undefined.extend(applied.undefined.drain(..));
+        report.notes.warnings.append(&mut applied.warnings);
+        report.notes.warnings.extend(game.warn_of_undefined(&report.undefined));
+        Ok(applied)
     }
 
     pub(crate) fn commit(mut self, job: &Job) -> Result<(), JobError> {
@@ -114,12 +147,24 @@ pub(super) fn copy(
     Ok(WorldOptions::new().simd(job.simd).open(to)?)
 }
 
+/// A mapblock that came from a Luanti map has its flags; any other has the world's own sky.
+fn sky(world: &Snapshot, id: LeafId, leaf: &Leaf) -> Result<Sky, Damage> {
+    let (mut sky, attachments) = (world.sky(id, leaf)?, leaf.attachments()?);
+    for eighth in eighths(leaf.present) {
+        if let Some(flags) = Attached::new(&attachments, eighth).flags() {
+            note_flags(&mut sky, eighth, flags);
+        }
+    }
+    Ok(sky)
+}
+
 /// How the workers left a leaf.
 #[derive(Default)]
 struct Difference {
     eighths: u8,
     nodes_changed: bool,
     cells_with_old_metadata: u64,
+    cells_relit: u64,
 }
 
 impl Difference {
@@ -137,8 +182,15 @@ impl Difference {
         let mut difference = Difference {
             eighths: with_new_nodes | differing(&old.param2, &new.param2)?,
             nodes_changed: with_new_nodes != 0,
-            cells_with_old_metadata: 0,
+            ..Difference::default()
         };
+        if !old.light.is_same(&new.light) {
+            let (old, new) = (old.light.view()?, new.light.view()?);
+            for cell in (0..CELLS).filter(|&cell| old.get(cell) != new.get(cell)) {
+                difference.eighths |= 1 << eighth_of(cell_at(cell));
+                difference.cells_relit += 1;
+            }
+        }
         if difference.nodes_changed || !old.has_same_extras(new) {
             let (mut cleared, kept) = (cells_with_data(old)?, cells_with_data(new)?);
             cleared.remove(&kept);

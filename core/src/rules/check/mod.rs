@@ -1,25 +1,30 @@
 //! Finds the mistakes in rules that are well formed, whether they came from a file or from code.
 
+mod moves;
+
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use voxherd_storage::{CellPos, Name};
 
-use super::matcher::{group_name, stars};
+use super::matcher::{game_group, group_name, stars};
 use super::mistake::Step;
-use super::{At, Finder, Limits, Matcher, Mistake, RuleError, Rules, Test, Tier, Worker, nearest};
+use super::{
+    At, Conditions, Finder, Limits, Matcher, Mistake, RuleError, Rules, Test, Tier, Worker, nearest,
+};
 
 /// The label that the engine gives a chunk whose workers failed. It is always registered.
 pub(crate) const WORKER_FAILED: &str = "worker_failed";
 
-pub(super) fn mistakes(rules: &Rules) -> Vec<Mistake> {
+/// `knows_game` says that the game's groups are in the rules.
+pub(super) fn mistakes(rules: &Rules, knows_game: bool) -> Vec<Mistake> {
     let tags = rules.tags.iter().map(String::as_str).chain([WORKER_FAILED]).collect();
-    let mut check = Check { rules, tags, place: Vec::new(), found: Vec::new() };
+    let mut check = Check { rules, knows_game, tags, place: Vec::new(), found: Vec::new() };
     check.each("tags", &rules.tags, |check, tag| {
         check.require(is_word(tag), || format!("the tag {tag:?} is empty, too long or has spaces"));
     });
     check.key("groups", |check| {
-        rules.groups.iter().for_each(|(name, members)| check.names(name, members));
+        rules.groups.own.iter().for_each(|(name, members)| check.names(name, members));
     });
     let mut names = BTreeSet::new();
     check.each("worker", &rules.workers, |check, worker| {
@@ -41,7 +46,9 @@ pub(super) fn mistakes(rules: &Rules) -> Vec<Mistake> {
 pub(super) fn warnings(rules: &Rules) -> Vec<String> {
     let mut warnings = Vec::new();
     for (param, value) in &rules.params {
-        let conditions = rules.workers.iter().flat_map(|worker| &worker.enabled_when);
+        let conditions = rules.workers.iter().flat_map(|worker| {
+            worker.enabled_when.iter().chain(worker.scales.iter().flat_map(|s| &s.enabled_when))
+        });
         let tested: Vec<_> = conditions.filter(|c| c.0 == *param).flat_map(|c| &c.1).collect();
         if !tested.contains(&value) {
             let hint = nearest(value, tested).map(|near| format!("; the nearest is {near:?}"));
@@ -54,7 +61,7 @@ pub(super) fn warnings(rules: &Rules) -> Vec<String> {
         if worker.catch_up && worker.work_every.is_none() {
             warn("catch_up does nothing without work_every");
         }
-        if worker.tests.iter().any(|test| *test == Test::at(test.at.clone())) {
+        if worker.all_tests().any(|test| *test == Test::at(test.at.clone())) {
             warn("a test asks nothing of its cells, so it holds wherever they exist");
         }
     }
@@ -68,6 +75,7 @@ pub(crate) fn is_word(tag: &str) -> bool {
 
 struct Check<'a> {
     rules: &'a Rules,
+    knows_game: bool,
     tags: BTreeSet<&'a str>,
     place: Vec<Step>,
     found: Vec<Mistake>,
@@ -81,7 +89,9 @@ impl<'a> Check<'a> {
             || finds
             || !worker.tests.is_empty()
             || worker.set_param2.is_some()
-            || worker.clear_metadata;
+            || worker.clear_metadata
+            || worker.moves.is_some()
+            || !worker.scales.is_empty();
         self.require(!(custom && has_keys), || {
             "a custom worker tests and writes its cells itself".into()
         });
@@ -100,9 +110,13 @@ impl<'a> Check<'a> {
                 format!("chance {chance} is outside 0 to 1")
             });
         });
+        self.scales(&worker.scales);
+        self.key("move", |check| worker.moves.iter().for_each(|moves| check.moves(moves)));
         let writes = [
             ("set_param2", worker.set_param2.is_some()),
             ("clear_metadata", worker.clear_metadata),
+            ("relight", worker.relight),
+            ("move", worker.moves.is_some()),
         ];
         for (key, given) in writes {
             let cause = || format!("`find` only looks, so `{key}` needs `replace`");
@@ -115,8 +129,13 @@ impl<'a> Check<'a> {
         self.key("tier", |check| {
             check.require(worker.tier >= Tier::Loaded, || "the lowest tier is `loaded`".into());
         });
+        self.conditions(&worker.enabled_when);
+        worker.tag_lists().for_each(|(key, tags)| self.tag_list(key, tags));
+    }
+
+    fn conditions(&mut self, conditions: &Conditions) {
         self.key("enabled_when", |check| {
-            for (param, values) in &worker.enabled_when {
+            for (param, values) in conditions {
                 check.key(param, |check| {
                     let params = &check.rules.params;
                     if !params.contains_key(param) {
@@ -127,7 +146,6 @@ impl<'a> Check<'a> {
                 });
             }
         });
-        worker.tag_lists().for_each(|(key, tags)| self.tag_list(key, tags));
     }
 
     fn pairs(&mut self, pairs: &[(Name, Name)]) {
@@ -139,7 +157,7 @@ impl<'a> Check<'a> {
                     "is empty; to remove a node, make it \"air\""
                 } else if *target == "ignore" {
                     "stands for space that was never generated, and is never written"
-                } else if group_name(target).is_some() {
+                } else if group_name(target).or(game_group(target)).is_some() {
                     "is a group, but must be one node"
                 } else if bytes.len() > Name::MAX_LEN {
                     "is longer than 65,535 bytes"
@@ -163,12 +181,11 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn test(&mut self, test: &'a Test) {
-        let offsets = test.at.offsets();
-        if let At::Offsets(_) = test.at {
+    fn at(&mut self, at: &At) {
+        if let At::Offsets(offsets) = at {
             self.key("at", |check| check.require(!offsets.is_empty(), || "`at` is empty".into()));
             let mut seen = BTreeSet::new();
-            self.each("at", &offsets, |check, offset| {
+            self.each("at", offsets, |check, offset| {
                 let near = offset.iter().all(|part| (-1..=1).contains(part));
                 check.require(near, || {
                     format!("each part of the offset {offset:?} must be from -1 to 1")
@@ -178,8 +195,12 @@ impl<'a> Check<'a> {
                 });
             });
         }
+    }
+
+    fn test(&mut self, test: &'a Test) {
+        self.at(&test.at);
         self.key("at_least", |check| {
-            let (at_least, cells) = (test.at_least, offsets.len().max(1));
+            let (at_least, cells) = (test.at_least, test.at.offsets().len().max(1));
             check.require((1..=cells).contains(&(at_least as usize)), || {
                 format!("at_least is {at_least}, but must be from 1 to {cells}, the cells that the test looks at")
             });
@@ -235,8 +256,16 @@ impl<'a> Check<'a> {
     fn name(&mut self, name: &Name) {
         let groups = &self.rules.groups;
         self.require(*name != "", || "a node name is empty".into());
-        if let Some(group) = group_name(name).filter(|group| !groups.contains_key(*group)) {
-            self.report(|| Mistake::unknown("group", group, groups.keys()));
+        if let Some(group) = group_name(name).filter(|group| !groups.own.contains_key(*group)) {
+            self.report(|| Mistake::unknown("group", group, groups.own.keys()));
+        }
+        match game_group(name).filter(|group| self.knows_game && !groups.game.contains_key(*group))
+        {
+            Some(group) if groups.game.is_empty() => self.require(false, || {
+                format!("{group:?} needs the game's node definitions, and none has a group")
+            }),
+            Some(group) => self.report(|| Mistake::unknown("group", group, groups.game.keys())),
+            None => {}
         }
     }
 

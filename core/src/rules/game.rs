@@ -1,0 +1,63 @@
+//! What rules mean in one game, whose groups they can name.
+
+use std::collections::BTreeMap;
+
+use voxherd_storage::Name;
+
+use super::matcher::{GAME_GROUP, stars};
+use super::toml_value::Document;
+use super::{RuleError, Rules, check};
+use crate::NodeDefs;
+
+impl Rules {
+    /// The rules with each `group:NAME` standing for the nodes that `defs` has in it. An unknown
+    /// group is a mistake.
+    #[doc(hidden)]
+    pub fn for_game(&self, defs: &NodeDefs) -> Result<Rules, RuleError> {
+        let rules = self.with_groups_of(defs);
+        let mistakes = check::mistakes(&rules, true);
+        match &self.source.0 {
+            Some((file, text)) if !mistakes.is_empty() => {
+                let document = Document::parse(text)?;
+                mistakes.into_iter().for_each(|mistake| document.report_placed(mistake));
+                document.finish().map_err(|error| match file {
+                    Some(file) => error.in_file(file),
+                    None => error,
+                })?;
+            }
+            _ => RuleError::unless_empty(mistakes)?,
+        }
+        Ok(rules)
+    }
+
+    /// As [`Rules::for_game`], where an unknown group has no member.
+    pub(crate) fn with_groups_of(&self, defs: &NodeDefs) -> Rules {
+        let mut groups = BTreeMap::<String, Vec<Name>>::new();
+        if self.names_game_groups() {
+            // A name that reads as a pattern or a group would stand for others.
+            let is_plain = |name: &Name| {
+                stars(name) == 0
+                    && !["@", GAME_GROUP].iter().any(|p| name.as_bytes().starts_with(p.as_bytes()))
+            };
+            for (name, def) in defs.iter().filter(|(name, _)| is_plain(name)) {
+                for group in &def.groups {
+                    groups.entry(format!("{GAME_GROUP}{group}")).or_default().push(name.clone());
+                }
+            }
+        }
+        let mut rules = self.clone();
+        rules.groups.game = groups;
+        rules
+    }
+
+    /// Whether any name is a `group:NAME`.
+    #[doc(hidden)]
+    pub fn names_game_groups(&self) -> bool {
+        let of_workers = self.workers.iter().flat_map(|worker| {
+            let tested = worker.all_tests().flat_map(|test| test.is.iter().chain(&test.is_not));
+            worker.all_pairs().map(|pair| &pair.0).chain(&worker.find).chain(tested.flatten())
+        });
+        let mut names = of_workers.chain(self.groups.own.values().flatten());
+        names.any(|name| name.as_bytes().starts_with(GAME_GROUP.as_bytes()))
+    }
+}
