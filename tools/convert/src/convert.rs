@@ -13,6 +13,7 @@ use voxherd_storage::Area;
 use crate::error::Doing;
 use crate::luanti::{self, Origin};
 use crate::migrate::{self, MapFormat, Migrated};
+use crate::minecraft::{self, Losses};
 use crate::output::Staging;
 use crate::store::{self, Changing};
 use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, apply, lvl};
@@ -54,6 +55,8 @@ pub struct Converted {
     pub edit: Option<EditReport>,
     /// What was done to the rows, if they went to another table or database.
     pub migrated: Option<Migrated>,
+    /// What was not carried over, if the source is a Minecraft world.
+    pub losses: Option<Losses>,
     /// Damage and warnings.
     pub notes: Notes,
 }
@@ -66,6 +69,7 @@ pub fn convert(
     job: &Job,
     conversion: Conversion<'_>,
 ) -> Result<Converted, JobError> {
+    source.check(job)?;
     conversion.check(source, job)?;
     let mut done = Converted::default();
     done.notes.warnings = source.warnings();
@@ -123,6 +127,8 @@ impl Conversion<'_> {
         let has_one_map = matches!(source, WorldPath::Lvl(_)) != (self.to == Kind::Lvl);
         Err(JobError::Usage(if self.nodes.is_some() && self.to != Kind::Store {
             "--nodes is for --to store: only a store keeps node definitions"
+        } else if matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Lvl {
+            "a Minecraft world converts to a store or to Luanti"
         } else if self.tile.is_some() && !has_one_map {
             "--tile is for converting a .lvl to another kind of world, or the other way"
         } else if self.map.is_some() && !(same_kind && self.to == Kind::Luanti) {
@@ -185,6 +191,13 @@ fn stage(
             (done.blocks, done.labels) = (exported.blocks, exported.labels);
             done.notes.warnings.extend_from_slice(opened.warnings());
             done.notes.merge(exported.notes);
+            if minecraft::is_origin_of(&opened) {
+                done.notes.warnings.push(
+                    "the store has Minecraft's names and axes, and they are written as they are; \
+                     to have them mapped and turned, convert the Minecraft world itself"
+                        .into(),
+                );
+            }
             Ok(())
         }
     }

@@ -4,7 +4,7 @@ use voxherd::Unwritten;
 use voxherd_formats::Cube;
 use voxherd_storage::{CellBox, MapblockPos};
 
-use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti, lvl, store};
+use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti, lvl, minecraft, store};
 
 /// A job that looks at each selected cube once, in no promised order.
 pub(crate) trait Reading: Sync {
@@ -31,10 +31,14 @@ pub(crate) fn scan<R: Reading>(
     reading: &R,
     mut merge: impl FnMut(R::Part) -> Result<bool, JobError>,
 ) -> Result<(u64, Notes), JobError> {
+    world.check(job)?;
     let (mut blocks, mut notes) = (0, Notes { warnings: world.warnings(), ..Notes::default() });
     let take = |scanned: Scanned<R::Part>| {
         blocks += scanned.blocks;
-        job.advance(scanned.blocks + scanned.damaged.len() as u64);
+        // Only its chunks can be counted beforehand, so a Minecraft world shows those.
+        if !matches!(world, WorldPath::Minecraft(_)) {
+            job.advance(scanned.blocks + scanned.damaged.len() as u64);
+        }
         notes.add_damaged(scanned.damaged);
         merge(scanned.part)
     };
@@ -49,6 +53,7 @@ pub(crate) fn scan<R: Reading>(
             notes.warnings.extend_from_slice(world.warnings());
         }
         WorldPath::Lvl(path) => lvl::scan(path, job, reading, take)?,
+        WorldPath::Minecraft(path) => notes = minecraft::scan(path, job, reading, take)?,
     }
     notes.damaged.sort();
     Ok((blocks, notes))
@@ -59,18 +64,28 @@ pub(crate) fn is_open_air(world: &WorldPath) -> Result<bool, JobError> {
     Ok(match world {
         WorldPath::Luanti { .. } => false,
         WorldPath::Store(path) => store::open(path)?.unwritten() == Unwritten::Air,
-        WorldPath::Lvl(_) => true,
+        WorldPath::Lvl(_) | WorldPath::Minecraft(_) => true,
     })
 }
 
-/// The box around the selected mapblocks, without reading their cells.
+/// Whether north is -z in a world, as in Minecraft, and not +z.
+pub(crate) fn z_runs_south(world: &WorldPath) -> Result<bool, JobError> {
+    Ok(match world {
+        WorldPath::Store(path) => minecraft::is_origin_of(&*store::open(path)?),
+        other => matches!(other, WorldPath::Minecraft(_)),
+    })
+}
+
+/// The box around the selected mapblocks. Only a Minecraft world's cells are read for it.
 pub(crate) fn bounds(world: &WorldPath, job: &Job) -> Result<Option<CellBox>, JobError> {
+    world.check(job)?;
     let mut bounds: Option<CellBox> = None;
     let add = |pos: MapblockPos| bounds = Some(bounds.map_or(pos.cells(), |b| b.hull(pos.cells())));
     match world {
         WorldPath::Luanti { map, .. } => luanti::positions_in(map, job, add)?,
         WorldPath::Store(path) => store::selected_blocks(&*store::open(path)?, job).for_each(add),
         WorldPath::Lvl(_) => bounds = Some(lvl::floor(lvl::home())),
+        WorldPath::Minecraft(path) => minecraft::positions(path, job, add)?,
     }
     Ok(bounds.and_then(|bounds| bounds.intersection(job.area.bounds().unwrap_or(bounds))))
 }

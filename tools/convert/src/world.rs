@@ -5,10 +5,10 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use voxherd_formats::luanti::{self, MAP_FILE, MapSource};
-use voxherd_formats::lvl;
+use voxherd_formats::{anvil, lvl};
 
 use crate::error::Doing;
-use crate::{JobError, store};
+use crate::{Job, JobError, store};
 
 /// Where a world is, and of what kind.
 #[derive(Clone, Debug)]
@@ -24,18 +24,21 @@ pub enum WorldPath {
     Store(PathBuf),
     /// A Subspace map.
     Lvl(PathBuf),
+    /// A Minecraft Java world's folder, a folder of its regions, or one region file.
+    Minecraft(PathBuf),
 }
 
 impl WorldPath {
     /// Finds out what is at `path`.
     pub fn recognise(path: &Path) -> Result<WorldPath, JobError> {
         let not_a_world = |reason| Err(JobError::NotAWorld { path: path.to_owned(), reason });
-        let kind = match fs::metadata(path) {
+        let file = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(JobError::Missing(path.to_owned()));
             }
-            metadata => metadata.doing("open", path)?.file_type(),
+            metadata => metadata.doing("open", path)?,
         };
+        let kind = file.file_type();
         if kind.is_dir() && store::is_store(path) {
             return Ok(WorldPath::Store(path.to_owned()));
         }
@@ -46,8 +49,14 @@ impl WorldPath {
                 (false, true) => {
                     not_a_world("it has a world.mt but no map.sqlite, so nothing was generated yet")
                 }
+                (false, false) if path.join("db/CURRENT").exists() => not_a_world(
+                    "it is of Minecraft's Bedrock Edition, and voxherd reads only Java worlds",
+                ),
+                (false, false) if anvil::is_world(path) => {
+                    Ok(WorldPath::Minecraft(path.to_owned()))
+                }
                 (false, false) => not_a_world(
-                    "the folder has neither world.mt nor map.sqlite, and is no voxherd store",
+                    "the folder has neither world.mt nor map.sqlite, no Minecraft regions, and is no voxherd store",
                 ),
             };
         }
@@ -59,13 +68,21 @@ impl WorldPath {
             .and_then(|file| file.take(4096).read_to_end(&mut start))
             .doing("read", path)?;
         // The name counts only for a file that is nothing else, so that a bad map is told why.
-        let named_lvl = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lvl"));
+        let is_named = |kind| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(kind));
         match &start[..] {
             _ if start.starts_with(b"SQLite format 3\0") => {
                 Ok(WorldPath::Luanti { folder: None, map: MapSource::Sqlite(path.to_owned()) })
             }
+            // A damaged or empty table could pass for a map, so here the name comes first.
+            _ if is_named("mca") || anvil::is_likely(&start, file.len()) && !is_named("lvl") => {
+                Ok(WorldPath::Minecraft(path.to_owned()))
+            }
             [] => not_a_world("the file is empty"),
-            _ if lvl::is_likely(&start) || named_lvl => Ok(WorldPath::Lvl(path.to_owned())),
+            [0x1f, 0x8b, ..] if path.ends_with("level.dat") => {
+                not_a_world("it is one file of a Minecraft world; name the folder that it is in")
+            }
+            [b'P', b'K', 3, 4, ..] => not_a_world("it is a zip archive; unpack it first"),
+            _ if lvl::is_likely(&start) || is_named("lvl") => Ok(WorldPath::Lvl(path.to_owned())),
             _ => not_a_world(
                 "the file is not a SQLite database, nor any other kind that voxherd reads",
             ),
@@ -78,7 +95,15 @@ impl WorldPath {
             WorldPath::Luanti { folder, map } => {
                 folder.as_deref().or(map.file()).unwrap_or(Path::new(""))
             }
-            WorldPath::Store(path) | WorldPath::Lvl(path) => path,
+            WorldPath::Store(path) | WorldPath::Lvl(path) | WorldPath::Minecraft(path) => path,
+        }
+    }
+
+    /// Refuses a job whose settings mean nothing for this kind of world.
+    pub fn check(&self, job: &Job) -> Result<(), JobError> {
+        match job.dimension.is_some() && !matches!(self, WorldPath::Minecraft(_)) {
+            true => Err(JobError::Usage("--dimension is for Minecraft worlds, and this is none")),
+            false => Ok(()),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! **Internal to voxherd**: depend on the `voxherd` crate instead.
 
+pub mod anvil;
 mod cube;
 pub mod luanti;
 pub mod lvl;

@@ -1,14 +1,16 @@
 //! `convert`.
 
+use std::cmp::Reverse;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
+use voxherd_convert::minecraft::Losses;
 use voxherd_convert::{Conversion, Edit, Job, Kind, WorldPath};
 
 use super::edit::{load_rules, mention_leftovers, summarise};
 use super::migrate;
 use crate::args::{ConvertArgs, To};
-use crate::console::{Console, FEW_DAMAGED, counted};
+use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
 pub(super) fn convert(
@@ -59,9 +61,43 @@ pub(super) fn convert(
         time.as_secs_f64(),
     ));
     done.migrated.iter().for_each(|rows| migrate::summarise(rows, &mut fields, console));
+    done.losses.iter().for_each(|losses| list_losses(losses, &mut fields, console));
     fields["to"] = name.into();
     fields["blocks"] = done.blocks.into();
     fields["labels"] = done.labels.into();
     fields["seconds"] = time.as_secs_f64().into();
     Ok(console.finish(fields, &done.notes, FEW_DAMAGED))
+}
+
+fn list_losses(losses: &Losses, fields: &mut Value, console: &Console) {
+    const LISTED: usize = 12;
+    let line =
+        |count: u64, what: &str| console.summary(format_args!("{:>15}  {what}", grouped(count)));
+    for (key, title, list) in [
+        ("unmapped", "Blocks that the mapping lacks, which got a fallback:", &losses.unmapped),
+        (
+            "unmapped_items",
+            "Items that the mapping lacks, which are left out:",
+            &losses.unmapped_items,
+        ),
+    ] {
+        fields[key] = json!(list);
+        let mut names = Vec::from_iter(list);
+        names.sort_by_key(|(_, count)| Reverse(**count));
+        names.first().inspect(|_| console.summary(title));
+        let (most, rest) = names.split_at(names.len().min(LISTED));
+        most.iter().for_each(|(name, count)| line(**count, &name.escape_debug().to_string()));
+        if !rest.is_empty() {
+            let others =
+                format!("of {}; --json lists them", counted(rest.len() as u64, "other name"));
+            line(rest.iter().map(|(_, count)| **count).sum(), &others);
+        }
+    }
+    fields["left_out"] = json!({});
+    losses.left_out.first_key_value().inspect(|_| console.summary("Left out:"));
+    for (what, &count) in &losses.left_out {
+        let (key, words) = what.describe();
+        fields["left_out"][key] = count.into();
+        line(count, words);
+    }
 }

@@ -1,5 +1,117 @@
 //! Jobs on Minecraft Java worlds.
+//!
+//! Reading a world and making a store of it keep Minecraft's names and coordinates. Only a
+//! conversion to Luanti maps the one and turns the other.
+
+mod import;
+mod read;
+mod source;
+
+use std::collections::BTreeMap;
+
+use voxherd_formats::anvil::AnvilError;
+
+pub(crate) use import::{import, is_origin_of, set_origin};
+pub(crate) use read::{positions, scan};
+
+use crate::JobError;
 
 /// A Minecraft world cannot be read or converted.
 #[derive(Debug, thiserror::Error)]
-pub enum MinecraftError {}
+pub enum MinecraftError {
+    /// Its files cannot be found or read.
+    #[error(transparent)]
+    Anvil(#[from] AnvilError),
+}
+
+/// What a conversion did not carry over as it was.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Losses {
+    /// For each block that the mapping lacks, the cells that got a fallback.
+    pub unmapped: BTreeMap<String, u64>,
+    /// For each item that the mapping lacks, how many were left out of containers.
+    pub unmapped_items: BTreeMap<String, u64>,
+    /// How many of each other thing were left out. None is listed with 0.
+    pub left_out: BTreeMap<LeftOut, u64>,
+}
+
+/// A kind of thing that a conversion leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "`describe` is the documentation")]
+pub enum LeftOut {
+    UnfinishedChunks,
+    FarChunks,
+    Dimensions,
+    Entities,
+    EntityChunks,
+    Players,
+    BlockEntities,
+    LootTables,
+    Stacks,
+    ItemData,
+}
+
+impl LeftOut {
+    /// Its key in JSON, and what it is.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            LeftOut::UnfinishedChunks => {
+                ("unfinished_chunks", "chunks that Minecraft has not finished generating")
+            }
+            LeftOut::FarChunks => ("far_chunks", "chunks beyond the edge of a Luanti map"),
+            LeftOut::Dimensions => ("dimensions", "other dimensions; choose one with --dimension"),
+            LeftOut::Entities => ("entities", "entities, such as animals and item frames"),
+            LeftOut::EntityChunks => ("entity_chunks", "chunks of entities that cannot be counted"),
+            LeftOut::Players => ("players", "players, with what they carry"),
+            LeftOut::BlockEntities => {
+                ("block_entities", "blocks' own data that has no place, such as a banner's pattern")
+            }
+            LeftOut::LootTables => ("loot_tables", "loot in containers that nobody has opened"),
+            LeftOut::Stacks => ("stacks", "stacks of items for which the node has no slot"),
+            LeftOut::ItemData => ("item_data", "items' wear, enchantments, names and contents"),
+        }
+    }
+}
+
+impl Losses {
+    /// Keeps the lists bounded, whatever names a world has. The rest are counted under `*`.
+    const MAX_NAMES: usize = 10_000;
+
+    fn leave_out(&mut self, what: LeftOut, count: u64) {
+        if count > 0 {
+            *self.left_out.entry(what).or_default() += count;
+        }
+    }
+
+    fn tally(list: &mut BTreeMap<String, u64>, name: &str, count: u64) {
+        match list.get_mut(name) {
+            Some(total) => *total += count,
+            None if list.len() == Losses::MAX_NAMES => {
+                *list.entry("*".into()).or_default() += count
+            }
+            None if list.len() > Losses::MAX_NAMES => Losses::tally(list, "*", count),
+            None => drop(list.insert(name.to_owned(), count)),
+        }
+    }
+
+    fn merge(&mut self, more: Losses) {
+        for (name, cells) in &more.unmapped {
+            Losses::tally(&mut self.unmapped, name, *cells);
+        }
+        for (name, items) in &more.unmapped_items {
+            Losses::tally(&mut self.unmapped_items, name, *items);
+        }
+        more.left_out.into_iter().for_each(|(what, count)| self.leave_out(what, count));
+    }
+}
+
+impl From<AnvilError> for JobError {
+    fn from(error: AnvilError) -> JobError {
+        match error {
+            AnvilError::OneDimension(_) => JobError::Usage(
+                "--dimension needs the folder of a whole world, and these are one dimension's regions",
+            ),
+            error => MinecraftError::from(error).into(),
+        }
+    }
+}

@@ -17,22 +17,30 @@ pub(super) struct Canvas {
     pub(super) size: [u32; 2],
     pub(super) scale: u32,
     cells: CellBox,
+    z_runs_south: bool,
     tops: Vec<Option<Top>>,
 }
 
 impl Canvas {
-    pub(super) fn new(cells: CellBox, max_side: u32) -> Canvas {
+    pub(super) fn new(cells: CellBox, max_side: u32, z_runs_south: bool) -> Canvas {
         let [width, _, depth] = cells.size().map(|side| side as u32);
         let scale = width.max(depth).div_ceil(max_side.max(1));
         let size = [width, depth].map(|side| side.div_ceil(scale));
-        Canvas { size, scale, cells, tops: vec![None; size[0] as usize * size[1] as usize] }
+        Canvas {
+            size,
+            scale,
+            cells,
+            z_runs_south,
+            tops: vec![None; size[0] as usize * size[1] as usize],
+        }
     }
 
     /// Cells outside the picture are dropped: a running server may have added blocks meanwhile.
     pub(super) fn offer(&mut self, x: i32, z: i32, top: Top) {
         let (min, max) = (self.cells.min(), self.cells.max());
         if (min.x..=max.x).contains(&x) && (min.z..=max.z).contains(&z) {
-            let index = self.index(x.abs_diff(min.x) / self.scale, z.abs_diff(max.z) / self.scale);
+            let north = if self.z_runs_south { min.z } else { max.z };
+            let index = self.index(x.abs_diff(min.x) / self.scale, z.abs_diff(north) / self.scale);
             self.tops[index] = self.tops[index].max(Some(top));
         }
     }

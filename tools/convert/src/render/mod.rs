@@ -44,7 +44,7 @@ pub fn render(
         return Err(JobError::OutputExists(output.to_owned()));
     }
     let cells = scan::bounds(world, job)?.ok_or(JobError::NothingToDraw)?;
-    let mut canvas = Canvas::new(cells, max_side);
+    let mut canvas = Canvas::new(cells, max_side, scan::z_runs_south(world)?);
     let drawing = Drawing { job, colours: Colours::default() };
     let (blocks, notes) = scan::scan(world, job, &drawing, |tops| {
         tops.into_iter().for_each(|(x, z, top)| canvas.offer(x, z, top));

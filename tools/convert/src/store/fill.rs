@@ -14,7 +14,7 @@ use super::change::copy;
 use super::{Changing, labels};
 use crate::luanti::{self, Import, Origin};
 use crate::output::{Staging, tree_size};
-use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl};
+use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl, minecraft};
 
 /// Leaves that are put together. A leaf whose neighbour comes later has its masks made again.
 const BATCH: usize = 256;
@@ -62,6 +62,14 @@ pub(crate) fn fill(
                 put_map(&mut world, &map, conversion.tile.unwrap_or_else(lvl::home), job)?;
             world
         }
+        WorldPath::Minecraft(from) => {
+            let mut world = create(WorldOptions::new().unwritten(Unwritten::Air))?;
+            minecraft::set_origin(&mut world)?;
+            let (names, mut putting) = (world.snapshot(), Putting::new(&mut world, job));
+            minecraft::import(from, names.names(), job, done, |id, leaf| putting.put(id, leaf))?;
+            putting.finish()?;
+            world
+        }
         WorldPath::Store(from) => {
             staging.check_space(tree_size(from))?;
             let mut world = copy(from, path, job, &mut done.notes.warnings)?;
@@ -102,21 +110,36 @@ fn put_mapblocks(
     done: &mut Converted,
 ) -> Result<(), JobError> {
     // Its name table is the world's own, and can be shared while the world is written.
-    let (names, mut batch) = (world.snapshot(), Vec::new());
-    done.blocks = import.run(names.names(), job, &mut done.notes, |id, leaf| {
-        batch.push((id, leaf));
-        if batch.len() == BATCH {
-            put_batch(world, std::mem::take(&mut batch), job)?;
-        }
-        Ok(())
-    })?;
-    put_batch(world, batch, job)
+    let (names, mut putting) = (world.snapshot(), Putting::new(world, job));
+    done.blocks =
+        import.run(names.names(), job, &mut done.notes, |id, leaf| putting.put(id, leaf))?;
+    putting.finish()
 }
 
-/// Side masks read the leaves around the batch, whose pages would otherwise stay in memory.
-fn put_batch(world: &mut World, batch: Vec<(LeafId, Leaf)>, job: &Job) -> Result<(), JobError> {
-    let around = BTreeSet::from_iter(batch.iter().flat_map(|(id, _)| id.neighbours(2, 2)));
-    job.pool.install(|| world.put_leaves(batch))?;
-    around.into_iter().filter_map(|id| world.stored_leaf(id)).for_each(Leaf::release);
-    Ok(())
+/// Puts leaves in a world, a batch at a time.
+struct Putting<'a> {
+    world: &'a mut World,
+    job: &'a Job,
+    batch: Vec<(LeafId, Leaf)>,
+}
+
+impl<'a> Putting<'a> {
+    fn new(world: &'a mut World, job: &'a Job) -> Putting<'a> {
+        Putting { world, job, batch: Vec::new() }
+    }
+
+    fn put(&mut self, id: LeafId, leaf: Leaf) -> Result<(), JobError> {
+        self.batch.push((id, leaf));
+        if self.batch.len() == BATCH { self.finish() } else { Ok(()) }
+    }
+
+    /// Puts the leaves that wait. Side masks read the leaves around them, whose pages would
+    /// otherwise stay in memory.
+    fn finish(&mut self) -> Result<(), JobError> {
+        let batch = std::mem::take(&mut self.batch);
+        let around = BTreeSet::from_iter(batch.iter().flat_map(|(id, _)| id.neighbours(2, 2)));
+        self.job.pool.install(|| self.world.put_leaves(batch))?;
+        around.into_iter().filter_map(|id| self.world.stored_leaf(id)).for_each(Leaf::release);
+        Ok(())
+    }
 }

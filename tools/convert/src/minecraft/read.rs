@@ -1,0 +1,98 @@
+//! Reads the selected sections of a world. One that is all air counts as not stored.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use voxherd_formats::anvil::{ChunkPos, Wanted};
+use voxherd_storage::MapblockPos;
+
+use super::source::{Passed, Regions, Source};
+use super::{LeftOut, Losses};
+use crate::scan::{Reading, Scanned};
+use crate::{Job, JobError, Notes};
+
+/// The side of the square of chunks that is one item of work. Even, so that it is whole leaves.
+const BATCH: i32 = 2;
+
+/// Runs a [`Reading`] until `take` returns `false`, and returns the notes.
+pub(crate) fn scan<R: Reading>(
+    path: &Path,
+    job: &Job,
+    reading: &R,
+    mut take: impl FnMut(Scanned<R::Part>) -> Result<bool, JobError>,
+) -> Result<Notes, JobError> {
+    let (mut notes, mut losses) = (Notes::default(), Losses::default());
+    let source = Source::open(path, job, &mut notes.warnings)?;
+    let work = |regions: &Regions<'_>, chunks: &[ChunkPos]| {
+        let (mut scanned, mut passed) = (Scanned::default(), Passed::default());
+        for &pos in chunks {
+            let chunk = regions.chunk(pos, Wanted::default(), &mut passed)?;
+            for section in chunk.into_iter().flat_map(|chunk| chunk.sections) {
+                reading.read(pos.section(section.y), &section.into_cube(), &mut scanned.part)?;
+                scanned.blocks += 1;
+            }
+        }
+        Ok((scanned, passed))
+    };
+    stream(&source, "reading", false, work, |(scanned, passed)| {
+        passed.report(job, &mut notes, &mut losses);
+        take(scanned)
+    })?;
+    let unfinished = losses.left_out.get(&LeftOut::UnfinishedChunks).copied().unwrap_or(0);
+    notes.warn_of(unfinished, "chunks that are left out, since Minecraft has not finished them");
+    Ok(notes)
+}
+
+/// Calls `each` for the lowest and highest selected section of every finished chunk. A table does
+/// not say which chunks those are, so this reads them all.
+pub(crate) fn positions(
+    path: &Path,
+    job: &Job,
+    mut each: impl FnMut(MapblockPos),
+) -> Result<(), JobError> {
+    let work = |regions: &Regions<'_>, chunks: &[ChunkPos]| {
+        let (mut ends, mut passed) = (Vec::new(), Passed::default());
+        for &pos in chunks {
+            if let Some(chunk) = regions.chunk(pos, Wanted::default(), &mut passed)? {
+                let both = chunk.sections.first().into_iter().chain(chunk.sections.last());
+                ends.extend(both.map(|section| pos.section(section.y)));
+            }
+        }
+        job.advance(passed.chunks);
+        Ok(ends)
+    };
+    stream(&Source::open(path, job, &mut Vec::new())?, "measuring", false, work, |ends| {
+        ends.into_iter().for_each(&mut each);
+        Ok(true)
+    })
+}
+
+/// Streams the selected chunks through `work` and `write`, a column of leaves at a time.
+pub(super) fn stream<O: Send>(
+    source: &Source<'_>,
+    phase: &'static str,
+    with_entities: bool,
+    work: impl Fn(&Regions<'_>, &[ChunkPos]) -> Result<O, JobError> + Sync,
+    write: impl FnMut(O) -> Result<bool, JobError>,
+) -> Result<(), JobError> {
+    let job = source.job;
+    if job.progress.is_some() {
+        job.start_counting(phase, Some(source.list(|_| ())?), "chunks");
+    }
+    let (mut regions, mut batches) = (source.dimension.regions.keys(), Vec::new());
+    let read = || {
+        while batches.is_empty() {
+            let Some(&pos) = regions.next() else {
+                return Ok(None);
+            };
+            let open = Arc::new(source.regions([pos], with_entities)?);
+            let batch = |pos: &ChunkPos| (pos.z.div_euclid(BATCH), pos.x.div_euclid(BATCH));
+            let mut chunks = Vec::from_iter(open.chunks());
+            chunks.sort_by_key(batch);
+            let groups = chunks.chunk_by(|a, b| batch(a) == batch(b));
+            batches.extend(groups.rev().map(|chunks| (open.clone(), chunks.to_vec())));
+        }
+        Ok(batches.pop())
+    };
+    job.stream(job.depth(), read, |(open, chunks)| work(&open, &chunks), write)
+}

@@ -1,0 +1,25 @@
+//! Minecraft Java worlds from 1.8 on: the folder, its region files, and the chunks in those.
+//!
+//! Here, and only here, a chunk is Minecraft's: a column of 16 x 16 cells, made of sections of 16³.
+//! Coordinates are Minecraft's own, in which north is -z.
+
+mod block_entity;
+mod chunk;
+mod error;
+mod folder;
+mod inflate;
+mod nbt;
+mod numeric;
+mod palette;
+mod region;
+mod section;
+
+pub use block_entity::{BlockEntity, Stack};
+pub use chunk::{Chunk, ChunkPos, Wanted};
+pub use error::{AnvilError, ChunkError};
+pub use folder::{Dimension, RegionPos, is_world};
+pub use inflate::MAX_CHUNK_BYTES;
+pub use nbt::MAX_DEPTH;
+pub use palette::{AIR, split_state};
+pub use region::{Region, is_likely};
+pub use section::Section;

@@ -1,0 +1,176 @@
+//! A section up to 1.12: numeric ids, each with four bits of data. They get the names that later
+//! versions have for them, from the table in `numeric.txt`.
+
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use voxherd_storage::Name;
+
+use super::nbt::Tag;
+use super::section::{CELLS, Nibbles, array, nibble, nibbles};
+use super::{AIR, ChunkError, Section, split_state};
+
+/// A cell's key is its id, and below that its data and one more bit for a door's hinge.
+const DATA_BITS: usize = 5;
+const DOUBLE_PLANT: usize = 175;
+const UPPER_HALF: usize = 8;
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("numeric.txt")));
+
+thread_local! {
+    /// For each key: 1 + its index in the palette that is being made. Otherwise all 0.
+    static PLACES: RefCell<Vec<u16>> = RefCell::new(vec![0; 4096 << DATA_BITS]);
+}
+
+/// The arrays of one section.
+pub(super) struct Stored<'a> {
+    y: i32,
+    blocks: &'a [u8; CELLS],
+    data: &'a Nibbles,
+    /// The high bits of the ids, which only mods use.
+    add: Option<&'a Nibbles>,
+}
+
+struct Table {
+    /// By key.
+    states: Vec<Option<Name>>,
+    has_halves: [bool; 256],
+    /// The states of each old item name, by its damage value.
+    items: HashMap<&'static str, Vec<String>>,
+}
+
+impl<'a> Stored<'a> {
+    pub(super) fn new(
+        y: i32,
+        blocks: Tag<'a>,
+        data: Tag<'a>,
+        add: Tag<'a>,
+    ) -> Result<Stored<'a>, ChunkError> {
+        let (blocks, data) = (array(blocks, "Blocks")?, array(data, "Data")?);
+        Ok(Stored { y, blocks, data, add: nibbles(add, "Add")? })
+    }
+
+    #[inline]
+    fn key(&self, cell: usize) -> usize {
+        let high = self.add.map_or(0, |add| usize::from(nibble(add, cell)) << 8);
+        (high | usize::from(self.blocks[cell])) << DATA_BITS | usize::from(nibble(self.data, cell))
+    }
+
+    /// The key of half a door or a tall plant, with what only its other half stores.
+    fn whole_key(&self, cell: usize, all: &[Stored<'_>]) -> usize {
+        let key = self.key(cell);
+        let (id, is_upper) = (key >> DATA_BITS, key & UPPER_HALF != 0);
+        let other = cell as i32 + if is_upper { -256 } else { 256 };
+        let section = all.iter().find(|section| section.y == self.y + (other >> 12));
+        let other = section.map(|section| section.key(other as usize % CELLS));
+        let other = other.filter(|other| other & !7 == (key ^ UPPER_HALF) & !7).unwrap_or(0);
+        let (lower, upper) = if is_upper { (other, key) } else { (key, other) };
+        let hinge = if id == DOUBLE_PLANT { 0 } else { (upper & 1) << 4 };
+        key & !7 | lower & 7 | hinge
+    }
+}
+
+/// The sections of a chunk that are not all air.
+pub(super) fn sections(all: &[Stored<'_>]) -> Vec<Section> {
+    let decode = |stored: &Stored<'_>, places: &mut [u16]| {
+        let (mut ids, mut keys) = (bytemuck::zeroed_box::<[u16; CELLS]>(), Vec::new());
+        let table = &*TABLE;
+        for (cell, id) in ids.iter_mut().enumerate() {
+            let mut key = stored.key(cell);
+            if table.has_halves.get(key >> DATA_BITS) == Some(&true) {
+                key = stored.whole_key(cell, all);
+            }
+            if places[key] == 0 {
+                keys.push(key);
+                places[key] = keys.len() as u16;
+            }
+            *id = places[key] - 1;
+        }
+        keys.iter().for_each(|&key| places[key] = 0);
+        let name = |key: usize| {
+            let unknown = || format!("numeric:{}[data={}]", key >> DATA_BITS, key & 15).into();
+            table.states.get(key).cloned().flatten().unwrap_or_else(unknown)
+        };
+        Section::unless_air(stored.y, keys.into_iter().map(name).collect(), ids)
+    };
+    match all {
+        [] => Vec::new(),
+        _ => {
+            PLACES.with_borrow_mut(|places| all.iter().filter_map(|s| decode(s, places)).collect())
+        }
+    }
+}
+
+/// The later name of an item that was saved with a damage value beside its name.
+pub(super) fn item(name: &str, damage: i32) -> Option<&'static str> {
+    let states = TABLE.items.get(name.strip_prefix("minecraft:")?)?;
+    Some(split_state(&states[damage as usize & 15]).0)
+}
+
+impl Table {
+    fn parse(text: &'static str) -> Table {
+        let mut table = Table {
+            states: vec![None; 256 << DATA_BITS],
+            has_halves: [false; 256],
+            items: HashMap::default(),
+        };
+        let mut shorthands = Vec::<(&str, &str)>::new();
+        for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let (id, old_name, pattern) = match Vec::from_iter(line.split_whitespace())[..] {
+                [shorthand, "=", text] => {
+                    shorthands.push((shorthand, text));
+                    continue;
+                }
+                [id, pattern] => (id, None, pattern),
+                [id, old_name, pattern] => (id, Some(old_name), pattern),
+                _ => unreachable!("a line of numeric.txt has two or three words"),
+            };
+            let pattern = shorthands.iter().fold(pattern.to_owned(), |p, s| p.replace(s.0, s.1));
+            let states = Vec::from_iter((0..1 << DATA_BITS).map(|data| spell(&pattern, data)));
+            if let Ok(id) = id.parse::<usize>() {
+                table.has_halves[id] = pattern.contains("lower|upper");
+                for (data, state) in states.iter().enumerate() {
+                    let name = if id == 0 { AIR } else { state };
+                    table.states[id << DATA_BITS | data] = Some(name.into());
+                }
+            }
+            table.items.extend(old_name.map(|name| (name, states)));
+        }
+        table
+    }
+}
+
+/// Makes the choices in a pattern.
+fn spell(pattern: &str, data: usize) -> String {
+    let mut name = "minecraft:".to_owned();
+    for (index, part) in pattern.split(['{', '}']).enumerate() {
+        if index % 2 == 0 {
+            name += part;
+            continue;
+        }
+        let (mask, choices) = part.split_once(':').unwrap_or((part, ""));
+        let mask: usize = mask.parse().expect("a choice in numeric.txt starts with its mask");
+        let value = (data & mask) >> mask.trailing_zeros();
+        let mut choices = choices.split('|');
+        match part.contains(':') {
+            true => name += choices.clone().nth(value).or(choices.next()).unwrap_or(""),
+            false => name += &value.to_string(),
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_id_of_the_game_has_a_name_with_sorted_properties() {
+        for key in (0..256 << DATA_BITS).filter(|key| !matches!(key >> DATA_BITS, 253 | 254)) {
+            let name = TABLE.states[key].as_ref().unwrap_or_else(|| panic!("{key}")).to_text();
+            assert!(!name.contains(['$', '{', '|', '}']), "{name}");
+            assert!(split_state(&name).1.is_sorted(), "{name}");
+        }
+    }
+}

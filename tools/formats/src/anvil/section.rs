@@ -1,0 +1,108 @@
+//! 16³ cells of a chunk.
+
+use voxherd_storage::{Area, MapblockPos, Name};
+
+use super::nbt::Tag;
+use super::{AIR, ChunkError};
+use crate::Cube;
+
+pub(super) const CELLS: usize = MapblockPos::CELLS;
+
+/// Four bits for each cell, the low ones first.
+pub(super) type Nibbles = [u8; CELLS / 2];
+
+/// The cells of a section, indexed by `y * 256 + z * 16 + x`.
+#[derive(Clone, Debug)]
+pub struct Section {
+    /// Its height, in sections.
+    pub y: i32,
+    /// The name of each id, such as `minecraft:oak_log[axis=x]`. A name may be unused, or listed twice.
+    pub names: Vec<Name>,
+    /// Each cell's index in `names`.
+    pub ids: Box<[u16; CELLS]>,
+    /// Day light + 16 * night light, if the light was wanted.
+    pub light: Option<Box<[u8; CELLS]>>,
+}
+
+impl Section {
+    /// The same cells in a cube's order.
+    pub fn into_cube(self) -> Cube {
+        let mut cube = Cube { names: self.names, cells: bytemuck::zeroed_box() };
+        swap_y_and_z(&self.ids, &mut cube.cells.ids);
+        self.light.inspect(|light| swap_y_and_z(light, &mut cube.cells.light));
+        cube
+    }
+
+    /// The name in a cell. Only the low four bits of each coordinate count.
+    pub fn name_at(&self, cell: [i32; 3]) -> &Name {
+        let [x, y, z] = cell.map(|part| (part & 15) as usize);
+        &self.names[usize::from(self.ids[y * 256 + z * 16 + x])]
+    }
+
+    /// A section, unless it is all air.
+    pub(super) fn unless_air(y: i32, names: Vec<Name>, ids: Box<[u16; CELLS]>) -> Option<Section> {
+        Some(Section { y, names, ids, light: None }).filter(|section| !section.is_air())
+    }
+
+    /// Makes air of the cells that are not in `area`, and returns whether anything else is left.
+    pub(super) fn clip(&mut self, pos: MapblockPos, area: Area) -> bool {
+        if area.covers(pos.cells()) || !area.touches(pos.cells()) {
+            return area.covers(pos.cells());
+        }
+        let air = self.names.len() as u16;
+        self.names.push(AIR.into());
+        for (id, index) in self.ids.iter_mut().zip(0..) {
+            if !area.contains(pos.corner().offset([index & 15, index >> 8, index >> 4 & 15])) {
+                *id = air;
+            }
+        }
+        !self.is_air()
+    }
+
+    /// Takes its light from the sky light and block light of each stored height, in rising order.
+    pub(super) fn set_light(&mut self, stored: &[(i32, Option<&Nibbles>, Option<&Nibbles>)]) {
+        let above = &stored[stored.partition_point(|light| light.0 < self.y)..];
+        let lamps = above.first().and_then(|light| light.2);
+        // Sky light that is not stored is that of the lowest layer above; with none, the open sky's.
+        let sky = above.iter().find_map(|light| Some((light.0, light.1?)));
+        let open = if stored.iter().any(|light| light.1.is_some()) { 15 } else { 0 };
+        self.light = Some(Box::new(std::array::from_fn(|cell| {
+            let night = lamps.map_or(0, |lamps| nibble(lamps, cell));
+            let sun = sky
+                .map_or(open, |(y, sky)| nibble(sky, if y == self.y { cell } else { cell % 256 }));
+            sun.max(night) | night << 4
+        })));
+    }
+
+    fn is_air(&self) -> bool {
+        let is_air = |id: &u16| self.names[usize::from(*id)] == AIR;
+        self.ids.iter().all(is_air)
+    }
+}
+
+/// The nibbles in `tag`, if it exists.
+pub(super) fn nibbles<'a>(
+    tag: Tag<'a>,
+    field: &'static str,
+) -> Result<Option<&'a Nibbles>, ChunkError> {
+    tag.exists().then(|| array(tag, field)).transpose()
+}
+
+pub(super) fn array<'a, const N: usize>(
+    tag: Tag<'a>,
+    field: &'static str,
+) -> Result<&'a [u8; N], ChunkError> {
+    let bytes = tag.bytes().ok_or(ChunkError::Field(field))?;
+    bytes.try_into().map_err(|_| ChunkError::ArrayLength { field, found: bytes.len(), expected: N })
+}
+
+pub(super) fn nibble(nibbles: &Nibbles, cell: usize) -> u8 {
+    nibbles[cell / 2] >> (cell % 2 * 4) & 15
+}
+
+fn swap_y_and_z<T: Copy>(from: &[T; CELLS], to: &mut [T; CELLS]) {
+    let rows = from.as_chunks::<16>().0;
+    for (index, row) in to.as_chunks_mut().0.iter_mut().enumerate() {
+        *row = rows[index % 16 * 16 + index / 16];
+    }
+}
