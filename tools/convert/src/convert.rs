@@ -78,6 +78,9 @@ pub fn convert(
         edit.compile(&mut done.notes.warnings)?;
     }
     match (source, conversion.to) {
+        (_, Kind::Luanti) if conversion.map.is_some() => {
+            migrate::convert(source, output, job, conversion, &mut done)?
+        }
         (WorldPath::Lvl(path), Kind::Store)
             if conversion.tile.is_some() && store::is_store(output) =>
         {
@@ -131,8 +134,8 @@ impl Conversion<'_> {
             "a Minecraft world converts to a store or to Luanti"
         } else if self.tile.is_some() && !has_one_map {
             "--tile is for converting a .lvl to another kind of world, or the other way"
-        } else if self.map.is_some() && !(same_kind && self.to == Kind::Luanti) {
-            "a map's table and database are chosen in a conversion from Luanti to Luanti"
+        } else if self.map.is_some() && self.to != Kind::Luanti {
+            "--table and --pgsql are for --to luanti"
         } else if same_kind && job.area != Area::Everywhere {
             "--area cannot cut a world and keep its kind; convert it to another kind and back"
         } else {

@@ -113,7 +113,13 @@ impl WorldPath {
             WorldPath::Luanti { folder: None, map: MapSource::Sqlite(map) }
                 if map.ends_with(MAP_FILE) =>
             {
-                let unused = map.parent().and_then(|folder| luanti::map_of_folder(folder).err());
+                let unused = map.parent().and_then(|folder| match luanti::map_of_folder(folder) {
+                    Ok(used) => used
+                        .file()
+                        .is_none()
+                        .then(|| "world.mt says that the map is in PostgreSQL".to_owned()),
+                    Err(why) => Some(why.to_string()),
+                });
                 Vec::from_iter(
                     unused.map(|why| format!("this file may not be the world's map: {why}")),
                 )

@@ -84,14 +84,8 @@ impl Losses {
     }
 
     fn tally(list: &mut BTreeMap<String, u64>, name: &str, count: u64) {
-        match list.get_mut(name) {
-            Some(total) => *total += count,
-            None if list.len() == Losses::MAX_NAMES => {
-                *list.entry("*".into()).or_default() += count
-            }
-            None if list.len() > Losses::MAX_NAMES => Losses::tally(list, "*", count),
-            None => drop(list.insert(name.to_owned(), count)),
-        }
+        let has_room = list.len() < Losses::MAX_NAMES || list.contains_key(name);
+        *list.entry(if has_room { name } else { "*" }.to_owned()).or_default() += count;
     }
 
     fn merge(&mut self, more: Losses) {

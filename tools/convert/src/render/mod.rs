@@ -40,9 +40,7 @@ pub fn render(
     output: &Path,
     max_side: u32,
 ) -> Result<Picture, JobError> {
-    if output.exists() && !is_png(output) {
-        return Err(JobError::OutputExists(output.to_owned()));
-    }
+    check_picture(output)?;
     let cells = scan::bounds(world, job)?.ok_or(JobError::NothingToDraw)?;
     let mut canvas = Canvas::new(cells, max_side, scan::z_runs_south(world)?);
     let drawing = Drawing { job, colours: Colours::default() };
@@ -50,7 +48,7 @@ pub fn render(
         tops.into_iter().for_each(|(x, z, top)| canvas.offer(x, z, top));
         Ok(true)
     })?;
-    save(&canvas, output).doing("write", output)?;
+    save_picture(output, canvas.size, |row| canvas.shaded_row(row)).doing("write", output)?;
     Ok(Picture { size: canvas.size, scale: canvas.scale, cells, blocks, notes })
 }
 
@@ -79,6 +77,14 @@ impl Reading for Drawing<'_> {
     }
 }
 
+/// Refuses to write a picture over any other kind of file.
+pub(crate) fn check_picture(path: &Path) -> Result<(), JobError> {
+    match path.exists() && !is_png(path) {
+        true => Err(JobError::OutputExists(path.to_owned())),
+        false => Ok(()),
+    }
+}
+
 fn is_png(path: &Path) -> bool {
     let mut start = [0; 4];
     path.is_file()
@@ -86,18 +92,22 @@ fn is_png(path: &Path) -> bool {
         && start == *b"\x89PNG"
 }
 
-/// Under another name until it is whole.
-fn save(canvas: &Canvas, path: &Path) -> io::Result<()> {
+/// Writes rows of RGB pixels, under another name until the file is whole.
+pub(crate) fn save_picture(
+    path: &Path,
+    size: [u32; 2],
+    row: impl Fn(u32) -> Vec<u8>,
+) -> io::Result<()> {
     let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new()
         .prefix(".voxherd-")
         .make_in(folder, |path| File::create_new(path))?;
     let mut buffered = BufWriter::new(&mut file);
-    let mut encoder = png::Encoder::new(&mut buffered, canvas.size[0], canvas.size[1]);
+    let mut encoder = png::Encoder::new(&mut buffered, size[0], size[1]);
     encoder.set_color(png::ColorType::Rgb);
     let mut image = encoder.write_header()?;
     let mut pixels = image.stream_writer()?;
-    (0..canvas.size[1]).try_for_each(|row| pixels.write_all(&canvas.shaded_row(row)))?;
+    (0..size[1]).try_for_each(|y| pixels.write_all(&row(y)))?;
     pixels.finish()?;
     image.finish()?;
     buffered.flush()?;

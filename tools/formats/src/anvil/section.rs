@@ -1,6 +1,6 @@
 //! 16³ cells of a chunk.
 
-use voxherd_storage::{Area, MapblockPos, Name};
+use voxherd_storage::{Area, CellPos, MapblockPos, Name};
 
 use super::nbt::Tag;
 use super::{AIR, ChunkError};
@@ -33,10 +33,10 @@ impl Section {
         cube
     }
 
-    /// The name in a cell. Only the low four bits of each coordinate count.
-    pub fn name_at(&self, cell: [i32; 3]) -> &Name {
-        let [x, y, z] = cell.map(|part| (part & 15) as usize);
-        &self.names[usize::from(self.ids[y * 256 + z * 16 + x])]
+    /// The index that a cell has in its section.
+    pub fn index_of(cell: CellPos) -> usize {
+        let [x, y, z] = cell.to_array().map(|part| (part & 15) as usize);
+        y * 256 + z * 16 + x
     }
 
     /// A section, unless it is all air.
