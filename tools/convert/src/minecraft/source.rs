@@ -51,7 +51,10 @@ impl<'a> Source<'a> {
         self.job.start("listing", None);
         for &pos in self.dimension.regions.keys() {
             self.job.check_cancel()?;
-            self.regions([pos], false)?.chunks().inspect(|_| total += 1).for_each(&mut each);
+            for chunk in self.regions([pos], false)?.chunks() {
+                total += 1;
+                each(chunk);
+            }
         }
         Ok(total)
     }
@@ -122,12 +125,6 @@ impl Regions<'_> {
 }
 
 impl Passed {
-    pub(super) fn merge(&mut self, more: Passed) {
-        self.chunks += more.chunks;
-        self.damaged.extend(more.damaged);
-        self.losses.merge(more.losses);
-    }
-
     /// Adds it to a job's totals and progress.
     pub(super) fn report(self, job: &Job, notes: &mut Notes, losses: &mut Losses) {
         job.advance(self.chunks);
