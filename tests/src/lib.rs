@@ -6,6 +6,8 @@
 pub mod block;
 pub mod cells;
 pub mod compare;
+#[cfg(unix)]
+pub mod mishap;
 pub mod naive;
 #[cfg(unix)]
 pub mod postgres;

@@ -6,31 +6,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
-use rustix::process::{Pid, Signal, geteuid, kill_process};
+use rustix::process::{Signal, geteuid};
 use voxherd_tests::block::CELLS;
-use voxherd_tests::cells::between;
+use voxherd_tests::mishap::{SPECKLE, SmallDisk, bytes_under, is_writing, large_world, signalled};
 use voxherd_tests::random::Random;
 use voxherd_tests::run::{self, Run};
 use voxherd_tests::world::Snapshot;
-use voxherd_tests::{Block, Outcome, Table, World, voxherd};
-
-/// Every block changes, and grows, since noise does not compress.
-const SPECKLE: &str = "[[worker]]\nname = 'speckle'\nchance = 0.5\n\
-    replace = { 'a:stone' = 'a:moss' }\nwhere = [{ at = 'faces', is = 'a:*' }]";
+use voxherd_tests::{Block, Table, World, voxherd};
 
 fn small_world() -> World {
     World::new(Table::Pos, [([0, 0, 0], Block::filled(29, "a:stone"))])
-}
-
-/// `side * side * 4` blocks of 4 KiB each.
-fn large_world(side: i32) -> World {
-    let mut block = Block::filled(29, "a:stone");
-    block.param2 = Random::new(1).bytes(CELLS);
-    let blob = Some(block.encode());
-    let positions = between([0; 3], [side - 1, 3, side - 1]);
-    World::of_blobs(Table::Pos, positions.map(|at| (at, blob.clone())))
 }
 
 fn speckle(world: &World) -> Command {
@@ -221,24 +207,6 @@ fn a_write_that_fails_at_any_size_loses_nothing() {
     }
 }
 
-/// A small file system, mounted while this lives.
-struct SmallDisk<'a>(&'a Path);
-
-impl SmallDisk<'_> {
-    fn mount(folder: &Path, bytes: u64) -> SmallDisk<'_> {
-        fs::create_dir_all(folder).unwrap();
-        let options = ["-t", "tmpfs", "-o", &format!("size={bytes}"), "tmpfs"];
-        Command::new("mount").args(options).arg(folder).run().exits(0);
-        SmallDisk(folder)
-    }
-}
-
-impl Drop for SmallDisk<'_> {
-    fn drop(&mut self) {
-        let _ = Command::new("umount").arg("--lazy").arg(self.0).status();
-    }
-}
-
 #[test]
 #[ignore = "needs the right to mount a tmpfs"]
 fn a_full_disk_loses_nothing() {
@@ -263,43 +231,6 @@ fn a_full_disk_loses_nothing() {
         assert!(["space", "full"].iter().any(|word| outcome.stderr.contains(word)), "{outcome:?}");
         files.assert_unchanged();
     }
-}
-
-/// Sends `signal` as soon as `ready` holds.
-fn signalled(command: &mut Command, signal: Signal, ready: impl Fn() -> bool) -> Outcome {
-    Outcome::new(command, |command| {
-        let mut child = command.spawn().unwrap();
-        let pid = Pid::from_child(&child);
-        // The job moves only in short steps between looks, so a busy machine cannot let it
-        // run past the moment unseen.
-        while child.try_wait().unwrap().is_none() {
-            kill_process(pid, Signal::STOP).unwrap();
-            let ready = ready();
-            if ready {
-                kill_process(pid, signal).unwrap();
-            }
-            kill_process(pid, Signal::CONT).unwrap();
-            if ready {
-                break;
-            }
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        child.wait_with_output().unwrap()
-    })
-}
-
-/// The bytes of all files under a folder, which may be changing.
-fn bytes_under(path: &Path) -> u64 {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| bytes_under(&entry.path())).sum(),
-        Err(_) => fs::metadata(path).map_or(0, |file| file.len()),
-    }
-}
-
-/// Whether the map's journal or WAL holds a mebibyte.
-fn is_writing(world: &World) -> bool {
-    let logs = ["map.sqlite-journal", "map.sqlite-wal"];
-    logs.iter().any(|name| bytes_under(&world.path().join(name)) > 1 << 20)
 }
 
 #[test]

@@ -4,13 +4,14 @@ use std::fs;
 
 use serde_json::Value;
 use voxherd_tests::cells::between;
+use voxherd_tests::mishap::SPECKLE;
 use voxherd_tests::postgres::PASSWORD;
 use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot, WORLD_MT};
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{SPECKLE, cluster, mixed_blobs, stone_world, timeless};
+use crate::kit::{cluster, mixed_blobs, stone_world, timeless};
 
 const TABLES: [(&str, &str); 2] =
     [("smallint", "posx, posy, posz"), ("integer", "posz, posx, posy")];

@@ -4,14 +4,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use serde_json::Value;
 use voxherd_tests::cells::between;
-use voxherd_tests::postgres::Cluster;
+use voxherd_tests::postgres::{Cluster, connect};
 use voxherd_tests::random::Random;
 use voxherd_tests::world::Blobs;
 use voxherd_tests::{Block, Table, World};
-
-/// Reads its neighbours and rolls dice, so it goes through windows and their margins.
-pub const SPECKLE: &str = "[[worker]]\nname = 'speckle'\nchance = 0.5\n\
-    replace = { 'a:stone' = 'a:moss' }\nwhere = [{ at = 'faces', is = 'a:*' }]";
 
 /// Tests that run at the same time share a server, and the last one stops it.
 pub fn cluster() -> Arc<Cluster> {
@@ -49,4 +45,29 @@ pub fn stone_world(side: i32) -> World {
 pub fn timeless(mut report: Value) -> Value {
     report.as_object_mut().unwrap().retain(|key, _| !key.contains("second"));
     report
+}
+
+/// The number that a query of a world's database gives.
+pub fn number(connection: &str, sql: &str) -> i64 {
+    connect(connection).query_one(sql, &[]).unwrap().get(0)
+}
+
+/// Makes the world's connection string another.
+pub fn set_connection(world: &World, connection: &str) {
+    let settings = format!("backend = postgresql\npgsql_connection = {connection}\n");
+    std::fs::write(world.path().join("world.mt"), settings).unwrap();
+}
+
+/// Has the server run the PL/pgSQL `body` as a trigger.
+pub fn add_trigger(connection: &str, trigger: &str, body: &str) {
+    let sql = format!(
+        "CREATE SEQUENCE calls; CREATE FUNCTION fire() RETURNS trigger LANGUAGE plpgsql \
+         AS $$ BEGIN {body}; RETURN NEW; END $$; CREATE {trigger} EXECUTE FUNCTION fire()"
+    );
+    connect(connection).batch_execute(&sql).unwrap();
+}
+
+/// The size of a world's `map.sqlite`.
+pub fn map_size(world: &World) -> u64 {
+    world.map().metadata().unwrap().len()
 }

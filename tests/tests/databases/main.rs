@@ -2,4 +2,9 @@
 #![cfg(unix)]
 
 mod commands;
+mod compact;
+mod compact_faults;
+mod connections;
 mod kit;
+mod moving;
+mod real_server;

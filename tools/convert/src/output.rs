@@ -87,8 +87,22 @@ impl Staging {
 
     /// Syncs the output and gives it its name.
     pub(crate) fn publish(self, job: &Job) -> Result<(), JobError> {
-        sync_tree(&self.path())?;
+        self.sync()?;
         job.check_cancel()?;
+        self.rename()
+    }
+
+    /// The first half of publishing, after which little can fail.
+    pub(crate) fn sync(&self) -> Result<(), JobError> {
+        sync_tree(&self.path())?;
+        match fs::symlink_metadata(&self.target) {
+            Ok(_) => Err(JobError::OutputExists(self.target.clone())),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// The second half.
+    pub(crate) fn rename(self) -> Result<(), JobError> {
         match platform::rename_new(&self.path(), &self.target) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 return Err(JobError::OutputExists(self.target.clone()));

@@ -42,7 +42,7 @@ impl Rewrite {
                 let staging =
                     Staging::new(output, files_size(folder) + source.file().map_or(0, tree_size))?;
                 // Before the copy: what is not a map should not cost one.
-                check_room(&mut Map::open(source)?, &staging)?;
+                check_room(&mut Map::open(source)?, &staging, job)?;
                 let mut copy = staging.path();
                 if let Some(folder) = folder {
                     staging.check_outside(folder)?;
@@ -56,8 +56,7 @@ impl Rewrite {
         Ok(Rewrite { map: Mutex::new(map), dry_run, staging, folder: folder.map(Path::to_owned) })
     }
 
-    #[allow(dead_code)]
-    /// Changes a map that is open for writing, whose commit and output are the caller's.
+    /// Changes a map that is open for writing, in an output that the caller publishes.
     pub(crate) fn of(map: Map, scratch_folder: &Path) -> Rewrite {
         let folder = Some(scratch_folder.to_owned());
         Rewrite { map: Mutex::new(map), dry_run: false, staging: None, folder }

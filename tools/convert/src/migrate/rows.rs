@@ -1,7 +1,9 @@
 //! Copies a map's rows, byte for byte, into an empty map, and reads them back.
 
+use std::path::Path;
+
 use parking_lot::Mutex;
-use voxherd_formats::luanti::{BlockError, Layout, Map, Row, Tally};
+use voxherd_formats::luanti::{BlockError, Layout, Map, Row, SqliteMap, Tally};
 use voxherd_storage::Area;
 
 use super::MigrateError;
@@ -84,15 +86,20 @@ pub(crate) fn left_behind(map: &mut Map) -> Result<Option<String>, JobError> {
 }
 
 /// Refuses to go on if a copy of the rows clearly cannot fit.
-pub(crate) fn check_room(map: &mut Map, staging: &Staging) -> Result<(), JobError> {
-    match map {
-        Map::Sqlite(map) => staging.check_space(map.needed_bytes()? / 10 * 8),
-        // The closer figure costs a pass over the table.
-        Map::Postgres(map) => match staging.check_space(map.size()?) {
-            Err(_) => staging.check_space(map.needed_bytes()? / 10 * 8),
-            fits => fits,
-        },
-    }
+pub(crate) fn check_room(map: &mut Map, staging: &Staging, job: &Job) -> Result<(), JobError> {
+    // The closer figure may cost a pass over the table. Pages in use may be half empty.
+    let proceed = || job.check_cancel().is_ok();
+    staging
+        .check_space(map.size()?)
+        .or_else(|_| staging.check_space(map.needed_bytes(&proceed)? / 2))
+}
+
+/// An empty map in SQLite for the rows of `source`.
+pub(super) fn create_like(source: &Map, path: &Path, layout: Layout) -> Result<Map, JobError> {
+    Ok(Map::Sqlite(match source {
+        Map::Sqlite(source) => source.create_like(path, layout)?,
+        Map::Postgres(_) => SqliteMap::create(path, layout)?,
+    }))
 }
 
 fn tally(map: &Mutex<Map>, job: &Job) -> Result<Tally, JobError> {

@@ -24,6 +24,9 @@ struct Contexts {
     deflate: Option<Compress>,
     unzstd: DCtx<'static>,
     zstd: CCtx<'static>,
+    /// For a level that the user chose.
+    chosen_deflate: Option<(u8, Compress)>,
+    chosen_zstd: Option<(u8, CCtx<'static>)>,
     frames: FrameWriter,
     /// Where blocks of the usual size are decompressed to.
     plain: Vec<u8>,
@@ -34,15 +37,19 @@ thread_local! {
         inflate: Decompress::new(true),
         deflate: None,
         unzstd: DCtx::create(),
-        zstd: zstd_compressor(),
+        zstd: zstd_compressor(1),
+        chosen_deflate: None,
+        chosen_zstd: None,
         frames: FrameWriter::new(),
         plain: Vec::with_capacity(USUAL_BYTES),
     });
 }
 
-fn zstd_compressor() -> CCtx<'static> {
+fn zstd_compressor(level: u8) -> CCtx<'static> {
     let mut context = CCtx::create();
-    for parameter in [CParameter::CompressionLevel(1), CParameter::ContentSizeFlag(false)] {
+    for parameter in
+        [CParameter::CompressionLevel(level.into()), CParameter::ContentSizeFlag(false)]
+    {
         context.set_parameter(parameter).expect("the parameter is within zstd's limits");
     }
     context
@@ -77,16 +84,29 @@ pub(super) fn inflate(reader: &mut Reader<'_>) -> Result<Vec<u8>, BlockError> {
 pub(super) fn deflate(plain: &[u8], out: &mut Vec<u8>) {
     CONTEXTS.with_borrow_mut(|Contexts { deflate, .. }| {
         let deflate = deflate.get_or_insert_with(|| Compress::new(Compression::default(), true));
-        deflate.reset();
-        loop {
-            out.reserve(1024 + plain.len() / 8);
-            let input = &plain[deflate.total_in() as usize..];
-            let status = deflate.compress_vec(input, out, FlushCompress::Finish);
-            if status.expect("a fresh stream takes any input") == Status::StreamEnd {
-                return;
-            }
-        }
+        deflate_with(deflate, plain, out);
     })
+}
+
+/// As [`deflate`], at `level` or at zlib's highest.
+pub(super) fn deflate_at(plain: &[u8], level: u8, out: &mut Vec<u8>) {
+    let new = || (level, Compress::new(Compression::new(level.min(9).into()), true));
+    CONTEXTS.with_borrow_mut(|Contexts { chosen_deflate, .. }| {
+        chosen_deflate.take_if(|(known, _)| *known != level);
+        deflate_with(&mut chosen_deflate.get_or_insert_with(new).1, plain, out);
+    })
+}
+
+fn deflate_with(deflate: &mut Compress, plain: &[u8], out: &mut Vec<u8>) {
+    deflate.reset();
+    loop {
+        out.reserve(1024 + plain.len() / 8);
+        let input = &plain[deflate.total_in() as usize..];
+        let status = deflate.compress_vec(input, out, FlushCompress::Finish);
+        if status.expect("a fresh stream takes any input") == Status::StreamEnd {
+            return;
+        }
+    }
 }
 
 /// Decompresses the one zstd frame that is `frame`, for `read`, which must not use this module.
@@ -129,14 +149,29 @@ pub(super) fn zstd(plain: &[u8], cells_at: usize, out: &mut Vec<u8>) {
         if ours.is_some_and(|bytes| bytes <= GOOD_FRAME_BYTES) {
             return;
         }
-        let mut frame = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
-        zstd.compress2(&mut frame, plain).expect("the frame has room for any input");
+        let frame = frame_with(zstd, plain);
         if ours.is_none_or(|bytes| frame.len() < bytes) {
             out.truncate(start);
             out.reserve_exact(frame.len());
             out.extend(frame);
         }
     })
+}
+
+/// `plain` as a frame of libzstd's, at `level`.
+pub(super) fn zstd_at(plain: &[u8], level: u8) -> Vec<u8> {
+    // The highest levels take ten times the size of a large input, on every thread.
+    let level = if plain.len() > 1 << 20 { level.min(12) } else { level };
+    CONTEXTS.with_borrow_mut(|Contexts { chosen_zstd, .. }| {
+        chosen_zstd.take_if(|(known, _)| *known != level);
+        frame_with(&mut chosen_zstd.get_or_insert_with(|| (level, zstd_compressor(level))).1, plain)
+    })
+}
+
+fn frame_with(zstd: &mut CCtx<'_>, plain: &[u8]) -> Vec<u8> {
+    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
+    zstd.compress2(&mut frame, plain).expect("the frame has room for any input");
+    frame
 }
 
 #[cfg(test)]

@@ -115,6 +115,22 @@ impl Map {
         }
     }
 
+    /// The bytes that the map takes on its disk.
+    pub fn size(&mut self) -> Result<u64, MapError> {
+        match self {
+            Map::Sqlite(map) => map.size(),
+            Map::Postgres(map) => Ok(map.size()?),
+        }
+    }
+
+    /// Roughly the bytes of that which are in use.
+    pub fn needed_bytes(&mut self, proceed: Proceed<'_>) -> Result<u64, MapError> {
+        match self {
+            Map::Sqlite(map) => map.needed_bytes(),
+            Map::Postgres(map) => map.needed_bytes(proceed),
+        }
+    }
+
     /// Makes the writes take effect; or, of a map that was only read, checks that it held still.
     pub fn commit(self) -> Result<(), MapError> {
         match self {

@@ -20,7 +20,9 @@ pub enum PostgresError {
     NeedsTls(String),
     #[error("cannot connect to {place}: {cause}")]
     Connect { place: String, cause: String },
-    #[error("the connection to {place} was lost ({cause}); nothing was changed")]
+    #[error(
+        "the connection to {place} was lost ({cause}), so the server undoes what was under way"
+    )]
     Lost { place: String, cause: String },
     #[error(
         "the connection to {place} was lost while it committed ({cause}), so it has either all of \

@@ -4,6 +4,7 @@ use postgres::{Client, NoTls};
 
 use super::error::Context;
 use super::{PostgresError, PostgresMap};
+use crate::luanti::MapError;
 use crate::luanti::map::watch::{Proceed, watched};
 
 pub(super) const AXES: [&str; 3] = ["posx", "posy", "posz"];
@@ -34,9 +35,10 @@ impl PostgresMap {
     }
 
     /// Roughly the bytes that the rows need. The server reads the whole table for it.
-    pub fn needed_bytes(&mut self) -> Result<u64, PostgresError> {
+    pub fn needed_bytes(&mut self, proceed: Proceed<'_>) -> Result<u64, MapError> {
         let row = format!("coalesce(pg_column_size(data), 0) + {ROW_OVERHEAD}");
-        self.number(&format!("SELECT coalesce(sum({row}), 0)::int8 FROM blocks"))
+        let sql = format!("SELECT coalesce(sum({row}), 0)::int8 FROM blocks");
+        self.until_stopped(proceed, |map| map.number(&sql))
     }
 
     /// Refuses a user for whom [`PostgresMap::vacuum`] would silently do nothing.
@@ -51,12 +53,23 @@ impl PostgresMap {
     }
 
     /// After the commit, has the server write the table anew, all or nothing.
-    pub fn vacuum(&mut self, proceed: Proceed<'_>) -> Result<(), PostgresError> {
+    pub fn vacuum(&mut self, proceed: Proceed<'_>) -> Result<(), MapError> {
         let settings = "SET lock_timeout = '3s'; SET statement_timeout = 0";
         self.client.batch_execute(settings).at(&self.place)?;
+        self.until_stopped(proceed, |map| {
+            map.client.batch_execute("VACUUM FULL blocks").at(&map.place)
+        })
+    }
+
+    fn until_stopped<T>(
+        &mut self,
+        proceed: Proceed<'_>,
+        work: impl FnOnce(&mut Self) -> Result<T, PostgresError>,
+    ) -> Result<T, MapError> {
         let token = self.client.cancel_token();
         let stop = || drop(token.cancel_query(NoTls));
-        watched(proceed, stop, || self.client.batch_execute("VACUUM FULL blocks")).at(&self.place)
+        let outcome = watched(proceed, stop, || work(self));
+        outcome.map_err(|error| if proceed() { error.into() } else { MapError::Cancelled })
     }
 
     fn number(&mut self, sql: &str) -> Result<u64, PostgresError> {

@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 
 use super::open::connect_new;
-use super::{Context, MapError, SqliteMap};
+use super::{Context, Layout, MapError, SqliteMap};
 
 const STEP_PAGES: i32 = 1024;
 const STEP_ROWS: usize = 1024;
@@ -28,6 +28,14 @@ impl SqliteMap {
         }
         self.check_unchanged()?;
         SqliteMap::scratch(copy, path, wal)
+    }
+
+    /// As [`SqliteMap::create`], with this map's page size, journal mode and the like.
+    pub fn create_like(&self, path: &Path, layout: Layout) -> Result<SqliteMap, MapError> {
+        let connection = connect_new(path)?;
+        self.copy_pragmas(&connection, path)?;
+        connection.execute_batch(layout.create()).on(path)?;
+        SqliteMap::scratch(connection, path, self.is_in_wal_mode()?)
     }
 
     /// The exact and fast way. Gives up if the map is written meanwhile: SQLite then starts over,
@@ -68,9 +76,7 @@ impl SqliteMap {
         path: &Path,
         proceed: &dyn Fn() -> bool,
     ) -> Result<(), MapError> {
-        for pragma in ["page_size", "auto_vacuum", "user_version", "application_id"] {
-            copy.pragma_update(None, pragma, self.pragma::<i64>(pragma)?).on(path)?;
-        }
+        self.copy_pragmas(copy, path)?;
         // Indexes and triggers come last, so that no trigger fires on the copied rows.
         let schema = self.strings(
             "SELECT type, name, sql FROM sqlite_schema \
@@ -85,6 +91,13 @@ impl SqliteMap {
             }
         }
         copy.execute_batch("COMMIT").on(path)
+    }
+
+    fn copy_pragmas(&self, copy: &Connection, path: &Path) -> Result<(), MapError> {
+        for pragma in ["page_size", "auto_vacuum", "user_version", "application_id"] {
+            copy.pragma_update(None, pragma, self.pragma::<i64>(pragma)?).on(path)?;
+        }
+        Ok(())
     }
 
     fn copy_table(

@@ -10,6 +10,7 @@ mod extras;
 mod layout;
 mod open;
 mod scan;
+mod vacuum;
 mod write_back;
 
 use std::path::{Path, PathBuf};

@@ -133,12 +133,20 @@ pub(super) fn connect_read_only(path: &Path) -> Result<(Connection, Access), Map
 
 pub(super) fn connect_new(path: &Path) -> Result<Connection, MapError> {
     File::create_new(path).on(path)?;
-    let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF").on(path)?;
+    let connection = connect_existing(path)?;
+    connection.execute_batch("PRAGMA journal_mode = OFF").on(path)?;
     Ok(connection)
 }
 
-fn connect(path: &Path, options: &str, flags: OpenFlags) -> Result<Connection, MapError> {
+/// Connects to a file of our own that is thrown away on failure.
+pub(super) fn connect_existing(path: &Path) -> Result<Connection, MapError> {
+    let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    connection.execute_batch("PRAGMA synchronous = OFF").on(path)?;
+    Ok(connection)
+}
+
+/// Names a file that exists to SQLite, whatever bytes its path has.
+pub(super) fn uri(path: &Path) -> Result<String, MapError> {
     let mut uri = String::from("file:");
     for &byte in fs::canonicalize(path).on(path)?.as_os_str().as_encoded_bytes() {
         let _ = match byte {
@@ -148,6 +156,11 @@ fn connect(path: &Path, options: &str, flags: OpenFlags) -> Result<Connection, M
             _ => write!(uri, "%{byte:02x}"),
         };
     }
+    Ok(uri)
+}
+
+fn connect(path: &Path, options: &str, flags: OpenFlags) -> Result<Connection, MapError> {
+    let uri = uri(path)?;
     let flags = flags | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(format!("{uri}?{options}"), flags).on(path)?;
     connection.busy_timeout(PATIENCE).on(path)?;

@@ -1,5 +1,7 @@
 //! From a [`Mapblock`] to the blob that is stored.
 
+mod recompress;
+
 use super::{Mapblock, Timer, compress, metadata};
 use crate::Cells;
 
