@@ -1,6 +1,6 @@
 //! What the live engine costs a server's frame, and how it behaves under overload.
 //!
-//! Each run is `voxherd simulate` on a store, with its 14 workers, paced at a real 20 Hz.
+//! Each run is `voxherd simulate` on a store, with the 14 workers of `labelled.toml`, paced at a real 20 Hz.
 
 use std::time::Duration;
 
@@ -30,7 +30,9 @@ fn main() -> Result<(), Failure> {
     overload()?;
     let mut costs = Vec::new();
     for players in [100, 1000] {
-        let report = run(Simulation { realtime: true, ..Simulation::new(players, SECONDS) })?;
+        let rules = Some(Rules::parse(include_str!("labelled.toml"))?);
+        let report =
+            run(Simulation { rules, realtime: true, ..Simulation::new(players, SECONDS) })?;
         let (time, cost) = (report.tick_time, report.tick_total + report.move_total);
         println!(
             "{players} players: tick median {:.2?}, 99th percentile {:.2?} ({:.1}% of the frame), max {:.2?}; \

@@ -6,7 +6,7 @@ use crate::{HALF, Mask, Offset, SIDE};
 pub(crate) const SPAN: usize = 2 * SIDE;
 
 /// One bit for each of the 64³ cells in and around a leaf.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Surround(pub(crate) [[u64; SPAN]; SPAN]);
 
 impl Surround {

@@ -209,3 +209,47 @@ fn an_unknown_level_is_an_error_that_lists_the_levels() {
     let message = "avx1024".parse::<Simd>().unwrap_err().to_string();
     assert!(message.contains("avx1024") && message.contains("scalar, portable"), "{message}");
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(12))]
+
+    #[test]
+    fn growing(seed: u64, within in 0..Surround::MARGIN) {
+        let surround = |seed: u64| {
+            let mut cells = Surround::empty();
+            (0..).zip(all_offsets()).for_each(|(i, side)| cells.add(side, &mask(mix(seed, i))));
+            cells
+        };
+        let (cells, open) = (surround(seed), surround(!seed));
+        prop_assert_eq!(cells.inside(), mask(mix(seed, 13)));
+        same_on_all_levels(|simd| {
+            let mut out = surround(0);
+            assert!(!simd.grow(&cells, &cells, within, &mut out));
+            assert!(simd.grow(&cells, &open, within, &mut out));
+            out
+        });
+    }
+
+    #[test]
+    fn writing_bits(seed: u64) {
+        let bits = std::array::from_fn(|place| mask(mix(seed, place as u64)));
+        same_on_all_levels(|simd| {
+            let mut bytes = plane(|i| mix(seed, i) as u8);
+            simd.write_bits(&mut bytes, &bits, &mask(seed));
+            bytes
+        });
+    }
+
+    #[test]
+    fn shifting(seed: u64, step in prop::sample::select(all_offsets())) {
+        let masks = Vec::from_iter((0..).zip(all_offsets()).map(|(i, side)| (side, mask(mix(seed, i)))));
+        let of = |side| masks.iter().find(|it| it.0 == side && side != [1, 0, 0]).map(|it| &it.1);
+        let shifted = Mask::shifted(step, of);
+        for cell in 0..CELLS {
+            let there = [0, 1, 2].map(|axis| cell_at(cell)[axis] as i8 + step[axis]);
+            let index = cell_index(there.map(|part| part as usize % SIDE));
+            let expected = of(there.map(|part| part >> 5)).is_some_and(|it| it.contains(index));
+            assert_eq!(shifted.contains(cell), expected);
+        }
+    }
+}

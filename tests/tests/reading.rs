@@ -52,6 +52,8 @@ fn the_demo_needs_no_input_and_brings_winter() {
     voxherd!("demo", folder).run().exits(0).says(&["before.png", "after.png", "cells"]);
     let [before, after] = ["before.png", "after.png"].map(|name| picture(&folder.join(name)));
     assert_eq!((before.0, before.1), (after.0, after.1));
+    let year = picture(&folder.join("year.png"));
+    assert_eq!((year.0, year.1, year.2.last()), (2 * after.0, 2 * after.1, after.2.last()));
     let pale = |pixels: &[[u8; 3]]| {
         pixels.iter().filter(|pixel| pixel.iter().all(|&part| part > 150)).count() * 100
             / pixels.len()

@@ -54,10 +54,12 @@ fn the_shipped_workers_keep_changing_a_store_that_is_continued() {
     assert_eq!((number(&second["game_time"]), number(&second["chunks_generated"])), (480.0, 0.0));
     assert_ne!(second["digest"], first["digest"]);
     let workers = second["workers"].as_array().unwrap();
-    assert_eq!(workers.len(), 14);
+    assert_eq!(workers.len(), 17);
     for worker in workers {
-        let is_scanner = worker["name"].as_str().unwrap().starts_with("find-");
-        assert!(worker["visits"] != 0 && is_scanner == (worker["cells_changed"] == 0), "{worker}");
+        // The terrain has no aspens and no fields.
+        let name = worker["name"].as_str().unwrap();
+        let is_idle = name.starts_with("aspen") || ["soak", "seep", "fields-dry"].contains(&name);
+        assert!(worker["visits"] != 0 && is_idle == (worker["cells_changed"] == 0), "{worker}");
     }
     assert!(nodes(&voxherd!("check", store).json())["default:cobble"] > 0);
 }

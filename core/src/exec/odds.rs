@@ -34,7 +34,7 @@ impl Odds {
 
     /// What the visits come to, if the chance of each is multiplied by `factor`.
     pub fn scaled(self, factor: f64) -> f64 {
-        let chance = (self.chance * factor).min(1.0);
+        let chance = (self.chance * factor).clamp(0.0, 1.0);
         if self.cycles > 1.0 { 1.0 - (1.0 - chance).powf(self.cycles) } else { chance }
     }
 }

@@ -9,6 +9,7 @@ mod failures;
 mod generation;
 mod in_flight;
 mod kit;
+mod living;
 mod lockstep;
 mod model;
 mod model_tracker;

@@ -1,8 +1,11 @@
 //! The meaning of a rule file, one cell at a time. It expects a file without mistakes.
 
+pub mod light;
+mod moves;
 mod names;
 mod test;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -11,6 +14,7 @@ use toml::{Table, Value};
 use voxherd_kernels::{Chance, Dice, mix};
 
 use crate::cells::{Cells, Pos};
+use moves::{Move, plus};
 use names::{Source, strings};
 use test::Test;
 
@@ -35,6 +39,10 @@ pub struct Worker {
     /// A scanner's sources have no target.
     pairs: Vec<(Source, Option<String>)>,
     tests: Vec<Test>,
+    /// Each entry of `scale_chance` that the file's parameters allow, with its tests.
+    scales: Vec<(Table, Vec<Test>)>,
+    moves: Option<Box<Move>>,
+    targets: RefCell<HashMap<Arc<str>, Option<Arc<str>>>>,
 }
 
 /// What the rolls of one visit depend on.
@@ -64,17 +72,15 @@ impl Rules {
         let table = |key| file.get(key).and_then(Value::as_table).cloned().unwrap_or_default();
         let groups = table("groups");
         let params = table("params").into_iter().map(|(k, v)| (k, strings(&v).remove(0))).collect();
-        let workers = tables(&file, "worker").map(|table| Worker::new(table, &groups)).collect();
+        let mut workers =
+            Vec::from_iter(tables(&file, "worker").map(|it| Worker::new(it, &groups)));
+        workers.iter_mut().for_each(|it| it.scales.retain(|scale| is_enabled(&scale.0, &params)));
         Rules { params, workers }
     }
 
     /// The workers whose `enabled_when` holds.
     pub fn enabled(&self) -> impl Iterator<Item = &Worker> {
-        self.workers.iter().filter(|worker| {
-            let conditions = worker.table.get("enabled_when").and_then(Value::as_table);
-            let mut conditions = conditions.into_iter().flatten();
-            conditions.all(|(param, values)| strings(values).contains(&self.params[param]))
-        })
+        self.workers.iter().filter(|worker| is_enabled(&worker.table, &self.params))
     }
 
     /// An offline job: each enabled worker once, over the selected cells.
@@ -100,33 +106,51 @@ impl Worker {
 
     /// Like [`Worker::run`], for a batch whose chunks each have their own chance.
     pub fn run_visits(&self, cells: &mut Cells, visit: impl Fn(Pos) -> Option<Visit>) -> Effect {
-        let mut targets = HashMap::default();
-        let (mut effect, mut hits) = (Effect::default(), Vec::new());
-        for (&at, cell) in cells.iter() {
-            let target = targets.entry(&*cell.node).or_insert_with(|| self.target(&cell.node));
-            let (Some(target), Some(visit)) = (target, visit(at)) else { continue };
-            if self.tests.iter().all(|test| test.holds(cells, at)) {
-                effect.found.push(at);
-                if self.roll(visit, at) {
-                    hits.push((at, target.clone()));
-                }
-            }
+        if let Some(moves) = &self.moves {
+            return moves.run(self, cells, visit);
         }
-        let set_param2 =
-            self.table.get("set_param2").map(|value| value.as_integer().unwrap() as u8);
-        let clear_metadata = self.table.get("clear_metadata") == Some(&Value::Boolean(true));
-        for (at, node) in hits {
-            let cell = cells.get_mut(&at).unwrap();
-            let param2 = set_param2.unwrap_or(cell.param2);
-            if node != cell.node || param2 != cell.param2 {
-                effect.changed.push(at);
-            }
-            if node != cell.node && clear_metadata {
-                (cell.metadata, cell.timer) = (None, None);
-            }
-            (cell.node, cell.param2) = (node, param2);
-        }
+        let mut found = self.found(cells, visit);
+        let mut effect =
+            Effect { found: found.iter().map(|it| it.0).collect(), changed: Vec::new() };
+        found.retain(|&(at, visit)| hits(self.key(visit, at), at, self.odds(cells, visit, at)));
+        found.into_iter().for_each(|(at, _)| self.write(cells, at, &mut effect));
         effect
+    }
+
+    /// The visited cells that match a source and pass every test.
+    fn found(&self, cells: &Cells, visit: impl Fn(Pos) -> Option<Visit>) -> Vec<(Pos, Visit)> {
+        let sources = cells.iter().filter(|(_, cell)| self.target(&cell.node).is_some());
+        let visited = sources.filter_map(|(&at, _)| Some((at, visit(at)?)));
+        visited.filter(|(at, _)| self.tests.iter().all(|test| test.holds(cells, *at))).collect()
+    }
+
+    fn write(&self, cells: &mut Cells, at: Pos, effect: &mut Effect) {
+        let cell = cells.get_mut(&at).unwrap();
+        let node = self.target(&cell.node).unwrap();
+        let param2 =
+            self.table.get("set_param2").map_or(cell.param2, |n| n.as_integer().unwrap() as u8);
+        if node != cell.node || param2 != cell.param2 {
+            effect.changed.push(at);
+        }
+        if node != cell.node && self.table.get("clear_metadata") == Some(&Value::Boolean(true)) {
+            (cell.metadata, cell.timer) = (None, None);
+        }
+        (cell.node, cell.param2) = (node, param2);
+    }
+
+    /// The chance in one cell.
+    fn odds(&self, cells: &Cells, visit: Visit, at: Pos) -> f64 {
+        let factor = |(scale, _): &(Table, _)| {
+            let step = scale.get("at").map_or([0; 3], |at| test::offsets(at)[0]);
+            let cell = cells.get(&plus(at, step)).filter(|cell| &*cell.node != "ignore");
+            match (scale["by"].as_str(), cell.map_or(0, |cell| cell.light)) {
+                (Some("day_light"), light) => f64::from(light % 16) / 15.0,
+                (Some(_), light) => f64::from(light / 16) / 15.0,
+                _ => number(&scale["by"]).unwrap(),
+            }
+        };
+        let holds = |(_, tests): &&(_, Vec<Test>)| tests.iter().all(|test| test.holds(cells, at));
+        visit.chance * self.scales.iter().filter(holds).map(factor).product::<f64>()
     }
 
     fn new(table: &Table, groups: &Table) -> Worker {
@@ -135,18 +159,26 @@ impl Worker {
             Some(pairs) => pairs.iter().map(|(a, b)| (source(a), strings(b).pop())).collect(),
             None => strings(&table["find"]).iter().map(|name| (source(name), None)).collect(),
         };
-        let number = |value: &Value| value.as_float().or(value.as_integer().map(|n| n as f64));
+        let tests = |table| tables(table, "where").map(|test| Test::new(test, groups)).collect();
         Worker {
             name: table["name"].as_str().unwrap().to_owned(),
             chance: table.get("chance").and_then(number).unwrap_or(1.0),
             table: table.clone(),
             pairs,
-            tests: tables(table, "where").map(|test| Test::new(test, groups)).collect(),
+            tests: tests(table),
+            scales: tables(table, "scale_chance").map(|it| (it.clone(), tests(it))).collect(),
+            moves: Move::new(table, groups).map(Box::new),
+            targets: RefCell::default(),
         }
     }
 
     /// What `node` becomes, if a source matches it.
-    fn target(&self, node: &str) -> Option<Arc<str>> {
+    fn target(&self, node: &Arc<str>) -> Option<Arc<str>> {
+        let mut targets = self.targets.borrow_mut();
+        targets.entry(node.clone()).or_insert_with(|| self.best_target(node)).clone()
+    }
+
+    fn best_target(&self, node: &str) -> Option<Arc<str>> {
         let best = self.pairs.iter().filter_map(|pair| pair.0.rank(node)).max()?;
         let winners = self.pairs.iter().filter(|pair| pair.0.rank(node) == Some(best));
         let mut targets: BTreeSet<String> = winners
@@ -156,13 +188,26 @@ impl Worker {
         targets.pop_first().filter(|target| target != "ignore").map(Arc::from)
     }
 
-    fn roll(&self, visit: Visit, at: Pos) -> bool {
+    /// What the rolls in a cell's leaf depend on.
+    fn key(&self, visit: Visit, at: Pos) -> u64 {
         let name = self.name.bytes().map(u64::from).fold(0, mix);
         let leaf = at.iter().fold(0, |bits, part| bits << 21 | (part >> 5) as u64 & 0x1f_ffff);
-        let [x, y, z] = at.map(|part| (part & 31) as usize);
-        let key = [name, visit.time_ms, leaf].into_iter().fold(visit.seed, mix);
-        Dice::new(key).hits(z * 1024 + y * 32 + x, Chance::new(visit.chance))
+        [name, visit.time_ms, leaf].into_iter().fold(visit.seed, mix)
     }
+}
+
+fn hits(key: u64, at: Pos, chance: f64) -> bool {
+    let [x, y, z] = at.map(|part| (part & 31) as usize);
+    Dice::new(key).hits(z * 1024 + y * 32 + x, Chance::new(chance))
+}
+
+fn is_enabled(table: &Table, params: &BTreeMap<String, String>) -> bool {
+    let mut conditions = table.get("enabled_when").and_then(Value::as_table).into_iter().flatten();
+    conditions.all(|(param, values)| strings(values).contains(&params[param]))
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|n| n as f64))
 }
 
 fn tables<'a>(table: &'a Table, key: &str) -> impl Iterator<Item = &'a Table> + use<'a> {

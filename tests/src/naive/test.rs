@@ -62,13 +62,14 @@ impl Test {
     }
 }
 
-fn offsets(at: &Value) -> Vec<Pos> {
+pub(super) fn offsets(at: &Value) -> Vec<Pos> {
     let around = between([-1; 3], [1; 3]).filter(|step| *step != [0; 3]);
     let is_face = |step: &Pos| step.iter().map(|part| part.abs()).sum::<i32>() == 1;
     match at.as_str() {
         Some("above") => vec![[0, 1, 0]],
         Some("below") => vec![[0, -1, 0]],
         Some("sides") => around.filter(is_face).filter(|step| step[1] == 0).collect(),
+        Some("below_sides") => vec![[0, -1, -1], [-1, -1, 0], [1, -1, 0], [0, -1, 1]],
         Some("faces") => around.filter(is_face).collect(),
         Some("around") => around.collect(),
         _ => at.clone().try_into().expect("a list of offsets"),

@@ -46,7 +46,6 @@ pub fn apply(
             edit.check_without_labels(&mut warnings)?;
             lvl::edit(path, job, &edit.workers(&job.game, job)?, edit.seed, destination)?
         }
-        #[allow(unreachable_patterns)]
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
     };
     report.notes.warnings.splice(..0, warnings);
@@ -76,7 +75,6 @@ pub fn relight(
             changing.commit(job)?;
         }
         WorldPath::Lvl(_) => return Err(JobError::Usage("a .lvl has no light")),
-        #[allow(unreachable_patterns)]
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
     }
     report.notes.damaged.sort();

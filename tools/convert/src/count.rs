@@ -65,15 +65,26 @@ impl Reading for Counting<'_> {
     type Part = HashMap<NodeId, u64>;
 
     fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError> {
-        let area = self.job.area;
-        let mut counts = census::counts(self.job.simd, cube);
-        if !area.covers(pos.cells()) {
-            let left_out = (0..MapblockPos::CELLS).filter(|&cell| !area.contains(pos.cell(cell)));
-            left_out.for_each(|cell| counts[usize::from(cube.cells.ids[cell])] -= 1);
-        }
-        for (name, cells) in cube.names.iter().zip(counts).filter(|(_, cells)| *cells > 0) {
-            *part.entry(self.names.register(name)?).or_default() += u64::from(cells);
-        }
-        Ok(())
+        add_cube(self.job, &self.names, pos, cube, part)
     }
+}
+
+/// Counts a cube's selected cells.
+pub(crate) fn add_cube(
+    job: &Job,
+    names: &NameTable,
+    pos: MapblockPos,
+    cube: &Cube,
+    part: &mut HashMap<NodeId, u64>,
+) -> Result<(), JobError> {
+    let area = job.area;
+    let mut counts = census::counts(job.simd, cube);
+    if !area.covers(pos.cells()) {
+        let left_out = (0..MapblockPos::CELLS).filter(|&cell| !area.contains(pos.cell(cell)));
+        left_out.for_each(|cell| counts[usize::from(cube.cells.ids[cell])] -= 1);
+    }
+    for (name, cells) in cube.names.iter().zip(counts).filter(|(_, cells)| *cells > 0) {
+        *part.entry(names.register(name)?).or_default() += u64::from(cells);
+    }
+    Ok(())
 }

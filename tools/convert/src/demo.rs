@@ -1,6 +1,7 @@
-//! Makes a small world and brings winter to it.
+//! Makes a small world, takes it through a year, and leaves it in winter.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -8,9 +9,17 @@ use voxherd::{CellBox, Rules};
 
 use crate::error::Doing;
 use crate::output::Staging;
-use crate::{Destination, Edit, EditReport, Job, JobError, WorldPath, apply, luanti, render};
+use crate::render::save_picture;
+use crate::{
+    Destination, Edit, EditReport, Job, JobError, WorldPath, apply, luanti, relight, render,
+};
 
-const WINTER: &str = include_str!("../rules/winter.toml");
+pub(crate) const SEASONS: &str = include_str!("../rules/seasons.toml");
+const RULE_FILES: [(&str, &str); 2] =
+    [("seasons.toml", SEASONS), ("winter.toml", include_str!("../rules/winter.toml"))];
+/// Each season with its weather, in the order of the year's picture.
+const YEAR: [(&str, &str); 4] =
+    [("spring", "storm"), ("summer", "clear"), ("autumn", "clear"), ("winter", "storm")];
 const SEED: u64 = 12;
 /// Its presence says that a folder is the demo's, and may be made again.
 const MARKER: &str = "voxherd-demo.txt";
@@ -24,9 +33,9 @@ pub struct Demo {
     pub world: PathBuf,
     /// The rule file that was applied.
     pub rules: PathBuf,
-    /// The pictures before and after.
-    pub pictures: [PathBuf; 2],
-    /// What the rules changed.
+    /// The pictures before and after, and of the four seasons.
+    pub pictures: [PathBuf; 3],
+    /// What winter changed.
     pub report: EditReport,
     /// How long that took, from opening the map to the durable commit.
     pub time: Duration,
@@ -34,11 +43,11 @@ pub struct Demo {
 
 /// Runs the demo in `folder`. It replaces an earlier demo there, and nothing else.
 pub fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
-    let (path, rules_path) = (folder.join("world"), folder.join("winter.toml"));
-    let pictures = ["before.png", "after.png"].map(|name| folder.join(name));
+    let (path, rule_files) = (folder.join("world"), RULE_FILES.map(|file| folder.join(file.0)));
+    let pictures = ["before.png", "after.png", "year.png"].map(|name| folder.join(name));
     if !folder.join(MARKER).exists()
         && let Some(taken) =
-            [&path, &rules_path].into_iter().chain(&pictures).find(|path| path.exists())
+            [&path].into_iter().chain(&rule_files).chain(&pictures).find(|path| path.exists())
     {
         return Err(JobError::OutputExists(taken.clone()));
     }
@@ -48,18 +57,52 @@ pub fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
     if path.exists() {
         fs::remove_dir_all(&path).doing("replace", &path)?;
     }
-    fs::write(&rules_path, WINTER).doing("write", &rules_path)?;
+    for (path, (_, text)) in rule_files.iter().zip(RULE_FILES) {
+        fs::write(path, text).doing("write", path)?;
+    }
 
     let staging = Staging::new(&path, 0)?;
     luanti::create(&staging.path(), CellBox::new([-272, -112, -272], [367, 47, 207]), SEED, job)?;
     staging.publish(job)?;
     let world = WorldPath::recognise(&path)?;
+    let in_place = Destination::InPlace { force: false };
+    relight(&world, job, &in_place)?;
     render(&world, job, &pictures[0], 1024)?;
 
-    let edit = Edit { rules: &Rules::load(&rules_path)?, seed: 0, ignore_labels: false };
-    let start = Instant::now();
-    let report = apply(&world, job, edit, &Destination::InPlace { force: false })?;
-    let time = start.elapsed();
-    render(&world, job, &pictures[1], 1024)?;
+    let [rules_path, _] = rule_files;
+    let mut rules = Rules::load(&rules_path)?;
+    rules.set("pace", "at_once")?;
+    let (mut report, mut time, mut seasons) = (EditReport::default(), Duration::ZERO, Vec::new());
+    for (seed, (season, weather)) in (0..).zip(YEAR) {
+        rules.set("season", season).and_then(|()| rules.set("weather", weather))?;
+        let start = Instant::now();
+        report = apply(&world, job, Edit { rules: &rules, seed, ignore_labels: false }, &in_place)?;
+        time = start.elapsed();
+        render(&world, job, &pictures[1], 1024)?;
+        seasons.push(read_picture(&pictures[1]).doing("read", &pictures[1])?);
+    }
+    save_year(&seasons, &pictures[2]).doing("write", &pictures[2])?;
+    // This land has no aspens and no fields, which is nothing to warn of.
+    report.notes.warnings.clear();
     Ok(Demo { world: path, rules: rules_path, pictures, report, time })
+}
+
+/// The rows of a picture that `render` wrote.
+fn read_picture(path: &Path) -> io::Result<Vec<Vec<u8>>> {
+    let mut reader = png::Decoder::new(BufReader::new(File::open(path)?)).read_info()?;
+    let mut rows = Vec::new();
+    while let Some(row) = reader.next_row()? {
+        rows.push(row.data().to_vec());
+    }
+    Ok(rows)
+}
+
+/// Two pictures above two.
+fn save_year(seasons: &[Vec<Vec<u8>>], path: &Path) -> io::Result<()> {
+    let (width, height) = (seasons[0][0].len() / 3, seasons[0].len());
+    let row = |row: u32| {
+        let (pair, row) = (row as usize / height, row as usize % height);
+        [&seasons[2 * pair][row][..], &seasons[2 * pair + 1][row]].concat()
+    };
+    save_picture(path, [width, height].map(|side| 2 * side as u32), row)
 }

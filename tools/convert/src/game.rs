@@ -64,6 +64,7 @@ impl Job {
     /// The job with the definitions for `world`: those of [`Job::nodes`], else those that the mod
     /// wrote in its folder, else Minetest Game's.
     pub fn for_world(&self, world: &WorldPath) -> Result<Job, JobError> {
+        world.check(self)?;
         let folder = match world {
             WorldPath::Luanti { folder, map } => {
                 folder.as_deref().or(map.file().and_then(Path::parent))

@@ -7,7 +7,7 @@ use clap::Args;
 use super::Output;
 use crate::values;
 
-/// Make a small world, bring winter to it, and draw it before and after
+/// Make a small world, take it through the seasons into winter, and draw the year
 #[derive(Args)]
 pub(crate) struct DemoArgs {
     /// Where to put the world, the rules and the pictures

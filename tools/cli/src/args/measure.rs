@@ -24,7 +24,7 @@ pub(crate) struct SimulateArgs {
     /// Seeds the terrain, the players and the chance rolls
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
-    /// The rule file [default: 14 workers of seasons, grass, fruit and moss]
+    /// The rule file [default: the seasons pack, with a new season every minute]
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
     /// Keep the world in this store, and continue it if it exists [default: in memory]

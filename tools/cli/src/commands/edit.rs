@@ -32,18 +32,19 @@ pub(super) fn load_rules(path: &Path, settings: &[(String, String)]) -> Result<R
 
 pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
     let demo = voxherd_convert::demo(folder, job)?;
-    let [world, rules, before, after] =
-        [&demo.world, &demo.rules, &demo.pictures[0], &demo.pictures[1]]
+    let [world, rules, before, after, year] =
+        [&demo.world, &demo.rules, &demo.pictures[0], &demo.pictures[1], &demo.pictures[2]]
             .map(|path| path.display().to_string());
-    let mut fields = summarise(&demo.report, "Changed", demo.time, job, console);
+    let mut fields = summarise(&demo.report, "Winter changed", demo.time, job, console);
     let rate = (demo.report.blocks * MapblockPos::CELLS as u64) as f64 / demo.time.as_secs_f64();
     console.summary(format_args!(
         "\nThat is {} million cells a second, from opening the map to the durable commit.\n\n\
-         Pictures  {before}, {after}\nWorld     {world} (Luanti opens it)\nRules     {rules}",
+         Pictures  {before}, {after}, {year}\nWorld     {world} (Luanti opens it)\nRules     {rules}",
         grouped((rate / 1e6) as u64),
     ));
     fields["cells_per_second"] = rate.into();
-    fields["files"] = json!({ "world": world, "rules": rules, "before": before, "after": after });
+    fields["files"] =
+        json!({ "world": world, "rules": rules, "before": before, "after": after, "year": year });
     Ok(console.finish(fields, &demo.report.notes, FEW_DAMAGED))
 }
 

@@ -25,7 +25,7 @@ pub struct Simulation {
     pub seconds: u32,
     /// Seeds the terrain, the players and the chance rolls.
     pub seed: u64,
-    /// The rules. `None` is the 14 workers of `seasons.toml`, with a new season every minute.
+    /// The rules. `None` is the seasons pack, with a new season every minute.
     pub rules: Option<Rules>,
     /// The store to make or continue. With `None` the whole world is in memory.
     pub store: Option<PathBuf>,

@@ -6,17 +6,19 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use parking_lot::Mutex;
 use voxherd::{
-    Cell, ChunkId, Engine, EngineOptions, Faces, NodeDef, NodeDefs, NodeId, Place, PlayerId, Rules,
-    Terrain, Tier, World, WorldOptions, Zones,
+    Cell, ChunkId, Engine, EngineOptions, NodeDefs, NodeId, Place, PlayerId, Rules, Terrain, Tier,
+    World, WorldOptions, Zones,
 };
 use voxherd_kernels::mix;
 
 use super::players::{Moves, Players};
 use super::{Simulation, SimulationReport};
-use crate::{Job, JobError};
+use crate::demo::SEASONS;
+use crate::{Job, JobError, minetest_game};
 
-const SEASONS: &str = include_str!("../../rules/seasons.toml");
 const SEASON_MILLIS: u64 = 60_000;
+/// Each season has all of these in turn.
+const WEATHERS: [&str; 3] = ["storm", "clear", "drizzle"];
 const TICKS_PER_SECOND: u32 = 20;
 const FRAME: Duration = Duration::from_millis(50);
 
@@ -156,8 +158,10 @@ impl<'a> Server<'a> {
     /// A user's own rules keep the parameters that they declare.
     fn set_season(&mut self) -> Result<(), JobError> {
         if self.options.rules.is_none() {
-            let seasons = self.engine.world().time().as_millis() / SEASON_MILLIS;
-            self.engine.set_param("season", ["winter", "summer"][seasons as usize % 2])?;
+            let spells = (self.engine.world().time().as_millis() * 3 / SEASON_MILLIS) as usize;
+            self.engine
+                .set_param("season", ["winter", "spring", "summer", "autumn"][spells / 3 % 4])?;
+            self.engine.set_param("weather", WEATHERS[spells % 3])?;
         }
         Ok(())
     }
@@ -194,21 +198,8 @@ fn open(options: &Simulation, job: &Job) -> Result<World, JobError> {
     let setup = options.world_memory.into_iter().fold(setup, WorldOptions::memory);
     let mut world =
         options.store.as_ref().map_or_else(|| setup.in_memory(), |at| setup.open(at))?;
-    // A world that has cells keeps its own definitions.
-    if world.leaf_count() == 0 && world.node_defs().iter().next().is_none() {
-        world.set_node_defs(node_defs())?;
+    if world.node_defs().is_empty() {
+        world.set_node_defs(NodeDefs::clone(minetest_game()))?;
     }
     Ok(world)
-}
-
-fn node_defs() -> NodeDefs {
-    let clear = |group| NodeDef::cube().transparent(group).passes_light(true, false);
-    let small = |faces| NodeDef::partial(faces).passes_light(true, true);
-    let defs = NodeDefs::new()
-        .define("default:water_source", clear(Some("water")))
-        .define("default:ice", clear(Some("ice")))
-        .define("default:leaves", clear(None))
-        .define("default:snow", small(Faces::DOWN))
-        .define("default:apple", small(Faces::NONE));
-    (1..=5).fold(defs, |defs, n| defs.define(format!("default:grass_{n}"), small(Faces::NONE)))
 }
