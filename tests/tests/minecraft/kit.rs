@@ -1,0 +1,118 @@
+//! Minecraft worlds in a scratch folder.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use voxherd_tests::cells::between;
+use voxherd_tests::run::Run;
+use voxherd_tests::{Pos, World, voxherd};
+
+use crate::writer::{self, Blocks, Era, Nbt, compress};
+
+/// The blocks of a world that are not air.
+#[derive(Clone, Default)]
+pub struct Build(pub BTreeMap<Pos, String>);
+
+/// Chunks by their x and z.
+pub type Chunks = BTreeMap<[i32; 2], Nbt>;
+
+/// A world's folder.
+pub struct Save(World);
+
+impl Build {
+    pub fn set(&mut self, cell: Pos, block: &str) -> &mut Build {
+        match block {
+            "air" => self.0.remove(&cell),
+            _ => self.0.insert(cell, block.to_owned()),
+        };
+        self
+    }
+
+    pub fn fill(&mut self, min: Pos, max: Pos, block: &str) -> &mut Build {
+        between(min, max).fold(self, |build, cell| build.set(cell, block))
+    }
+
+    pub fn chunks(&self, era: Era) -> Chunks {
+        let mut columns = BTreeMap::<[i32; 2], BTreeMap<i32, Blocks<'_>>>::new();
+        for (&[x, y, z], block) in &self.0 {
+            let sections = columns.entry([x >> 4, z >> 4]).or_default();
+            let blocks = sections.entry(y >> 4).or_insert_with(|| vec!["air"; 4096]);
+            blocks[((y & 15) * 256 + (z & 15) * 16 + (x & 15)) as usize] = block;
+        }
+        columns.iter().map(|(&at, sections)| (at, writer::chunk(era, at, sections))).collect()
+    }
+
+    /// How many cells hold each block, by the names that voxherd gives them.
+    pub fn census(&self) -> BTreeMap<String, u64> {
+        let mut counts = BTreeMap::new();
+        self.0.values().for_each(|block| *counts.entry(format!("minecraft:{block}")).or_default() += 1);
+        counts
+    }
+}
+
+/// A modern chunk with one stone at its corner.
+pub fn stone_chunk([x, z]: [i32; 2]) -> Nbt {
+    Build::default().set([x * 16, 0, z * 16], "stone").chunks(Era::Modern).pop_first().unwrap().1
+}
+
+impl Save {
+    pub fn empty() -> Save {
+        let folder = World::without_map().beside("save");
+        fs::create_dir(folder.path()).unwrap();
+        Save(folder)
+    }
+
+    pub fn of(chunks: &Chunks) -> Save {
+        let save = Save::empty();
+        save.add("region", chunks);
+        save
+    }
+
+    /// Writes region files into one of its folders.
+    pub fn add(&self, folder: &str, chunks: &Chunks) {
+        self.add_stored(folder, chunks.iter().map(|(&at, nbt)| (at, compress(2, &nbt.encode()))));
+    }
+
+    pub fn add_stored(&self, folder: &str, chunks: impl IntoIterator<Item = ([i32; 2], Vec<u8>)>) {
+        for (name, bytes) in writer::regions(chunks) {
+            self.file(&format!("{folder}/{name}"), bytes);
+        }
+    }
+
+    pub fn file(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// A place for an output.
+    pub fn beside(&self, name: &str) -> World {
+        self.0.beside(name)
+    }
+
+    /// Converts it to a Luanti world of this name, and gives that and the report.
+    #[track_caller]
+    pub fn to_luanti(&self, name: &str, more: &[&str]) -> (World, Value) {
+        let world = self.beside(name);
+        let report = voxherd!("convert", self.path(), world.path(), "--to", "luanti").args(more).json();
+        (world, report)
+    }
+}
+
+/// The width, height and RGB pixels of a world's picture.
+pub fn picture(world: &Path, more: &[&str]) -> (usize, usize, Vec<[u8; 3]>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("map.png");
+    voxherd!("render", world, "-o", path).args(more).json();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(path).unwrap())).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut bytes).unwrap();
+    (frame.width as usize, frame.height as usize, bytes.as_chunks().0.to_vec())
+}

@@ -1,0 +1,7 @@
+//! Minecraft Java worlds: reading them, and converting them to a store and to Luanti.
+
+mod damage;
+mod kit;
+mod reading;
+mod samples;
+mod writer;
