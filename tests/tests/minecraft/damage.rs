@@ -9,6 +9,10 @@ use voxherd_tests::voxherd;
 use crate::kit::{Build, Save, stone_chunk};
 use crate::writer::{Era, Nbt, compound, compress, text};
 
+/// Which chunk, its compression, whether it is changed before that, and the changes: whether from
+/// the end, where, and to what.
+type Mutant = (usize, u8, bool, Vec<(bool, usize, u8)>);
+
 const STATES: &str = "sections/0/block_states";
 
 /// Runs each command, which must pass over damage, and gives the report of `check`.
@@ -35,7 +39,8 @@ fn each_kind_of_damage_is_named_and_the_other_chunks_are_read() {
     let with = |path: &str, value| compress(2, &sound.clone().with(path, value).encode());
     let palette = |value| with(&format!("{STATES}/palette"), value);
     let data = |words| with(&format!("{STATES}/data"), Nbt::Longs(words));
-    let huge = |kind, before: &[u8]| with("x", Nbt::Raw(kind, [before, &[0x7f, 255, 255, 255]].concat()));
+    let huge =
+        |kind, before: &[u8]| with("x", Nbt::Raw(kind, [before, &[0x7f, 255, 255, 255]].concat()));
     let tampered = |kind, tamper: fn(&mut Vec<u8>)| {
         let mut stored = compress(kind, &sound.encode());
         tamper(&mut stored);
@@ -95,7 +100,10 @@ fn each_kind_of_damage_is_named_and_the_other_chunks_are_read() {
     for ((_, cause), x) in cases {
         let entry = &report["damaged"][x as usize];
         let error = entry["error"].as_str().unwrap();
-        assert!(error.contains(cause) && error.contains(&format!("chunk ({x}, 0) of r.")), "{error}");
+        assert!(
+            error.contains(cause) && error.contains(&format!("chunk ({x}, 0) of r.")),
+            "{error}"
+        );
         let kind = if (x as usize) < damage.len() { "damaged" } else { "unsupported" };
         assert_eq!(entry["kind"], kind, "{error}");
     }
@@ -114,7 +122,15 @@ fn a_damaged_table_costs_only_the_chunks_that_it_misplaces() {
     save.file("region/r.0.0.mca", file);
     save.file("region/r.1.0.mca", [1; 100]);
     let report = pass_over(&save);
-    let causes = ["sector 1,", "sector 16777215", "another chunk", "4294967295 bytes", "as 0 bytes", "cannot hold", "table"];
+    let causes = [
+        "sector 1,",
+        "sector 16777215",
+        "another chunk",
+        "4294967295 bytes",
+        "as 0 bytes",
+        "cannot hold",
+        "table",
+    ];
     assert_eq!((damaged(&report).len(), &report["nodes"]["minecraft:stone"]), (7, &1.into()));
     for (entry, cause) in report["damaged"].as_array().unwrap().iter().zip(causes) {
         assert!(entry["error"].as_str().unwrap().contains(cause), "{entry}");
@@ -148,7 +164,9 @@ fn mutated_regions_never_crash_and_spare_the_chunks_that_were_not_touched() {
         let stack = compound([("id", text("minecraft:wool")), ("Damage", Nbt::Short(3))]);
         let entity = |x| {
             let place = compound([("x", Nbt::Int(x)), ("y", Nbt::Int(15)), ("z", Nbt::Int(0))]);
-            place.with("Items", Nbt::List(vec![stack.clone()])).with("Text1", text("{\"text\":\"a\"}"))
+            place
+                .with("Items", Nbt::List(vec![stack.clone()]))
+                .with("Text1", text("{\"text\":\"a\"}"))
         };
         let is_new = matches!(era, Era::Modern | Era::ShortPalette);
         let key = if is_new { "block_entities" } else { "Level/TileEntities" };
@@ -158,9 +176,13 @@ fn mutated_regions_never_crash_and_spare_the_chunks_that_were_not_touched() {
     // Most of a chunk is its cells, and what steers the reader is at the two ends.
     let edit = (any::<bool>(), 0..400usize, prop_oneof![any::<u8>(), 0..13u8, Just(255)]);
     let mutant = (0..plains.len(), 1..=4u8, any::<bool>(), prop::collection::vec(edit, 1..4));
-    let config =
-        Config { cases: 8, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
-    let test = |mutants: Vec<(usize, u8, bool, Vec<(bool, usize, u8)>)>| {
+    let config = Config {
+        cases: 8,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let test = |mutants: Vec<Mutant>| {
         let stored = mutants.iter().zip(0..).map(|((era, kind, is_inside, edits), slot)| {
             let mutate = |mut bytes: Vec<u8>, is_wanted| {
                 for &(from_end, at, byte) in edits.iter().filter(|_| is_wanted) {
@@ -186,7 +208,10 @@ fn mutated_regions_never_crash_and_spare_the_chunks_that_were_not_touched() {
         let out = save.beside("out");
         let run = voxherd!("convert", save.path(), out.path(), "--to", "luanti", "--json").run();
         let report = run.exits(3).json();
-        prop_assert_eq!((&report["damaged"], &report["sections"]), (&count["damaged"], &count["blocks"]));
+        prop_assert_eq!(
+            (&report["damaged"], &report["sections"]),
+            (&count["damaged"], &count["blocks"])
+        );
         voxherd!("check", out.path()).json();
         Ok(())
     };

@@ -9,7 +9,7 @@ use voxherd_tests::cells::between;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Pos, World, voxherd};
 
-use crate::writer::{self, Blocks, Era, Nbt, compress};
+use crate::writer::{self, Blocks, Era, Nbt, compound, compress, text};
 
 /// The blocks of a world that are not air.
 #[derive(Clone, Default)]
@@ -47,7 +47,9 @@ impl Build {
     /// How many cells hold each block, by the names that voxherd gives them.
     pub fn census(&self) -> BTreeMap<String, u64> {
         let mut counts = BTreeMap::new();
-        self.0.values().for_each(|block| *counts.entry(format!("minecraft:{block}")).or_default() += 1);
+        self.0
+            .values()
+            .for_each(|block| *counts.entry(format!("minecraft:{block}")).or_default() += 1);
         counts
     }
 }
@@ -55,6 +57,28 @@ impl Build {
 /// A modern chunk with one stone at its corner.
 pub fn stone_chunk([x, z]: [i32; 2]) -> Nbt {
     Build::default().set([x * 16, 0, z * 16], "stone").chunks(Era::Modern).pop_first().unwrap().1
+}
+
+/// Where one of Minecraft's cells is in Luanti.
+pub fn turned([x, y, z]: Pos) -> Pos {
+    [x, y - 64, -z - 1]
+}
+
+/// A block entity.
+pub fn entity([x, y, z]: Pos) -> Nbt {
+    compound([("x", Nbt::Int(x)), ("y", Nbt::Int(y)), ("z", Nbt::Int(z))])
+}
+
+/// A stack, as it is saved from 1.20.5 on.
+pub fn stack(slot: i8, item: &str, count: i32) -> Nbt {
+    let id = text(format!("minecraft:{item}"));
+    compound([("Slot", Nbt::Byte(slot)), ("id", id), ("count", Nbt::Int(count))])
+}
+
+/// Sets a tag of one chunk.
+pub fn set_tag(chunks: &mut Chunks, at: [i32; 2], path: &str, value: Nbt) {
+    let chunk = chunks.remove(&at).unwrap();
+    chunks.insert(at, chunk.with(path, value));
 }
 
 impl Save {
@@ -88,6 +112,11 @@ impl Save {
         path
     }
 
+    /// Writes a `level.dat` with this as its `Data`.
+    pub fn level(&self, data: Nbt) {
+        self.file("level.dat", &compress(1, &compound([("Data", data)]).encode())[1..]);
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }
@@ -101,7 +130,8 @@ impl Save {
     #[track_caller]
     pub fn to_luanti(&self, name: &str, more: &[&str]) -> (World, Value) {
         let world = self.beside(name);
-        let report = voxherd!("convert", self.path(), world.path(), "--to", "luanti").args(more).json();
+        let report =
+            voxherd!("convert", self.path(), world.path(), "--to", "luanti").args(more).json();
         (world, report)
     }
 }
@@ -111,7 +141,8 @@ pub fn picture(world: &Path, more: &[&str]) -> (usize, usize, Vec<[u8; 3]>) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("map.png");
     voxherd!("render", world, "-o", path).args(more).json();
-    let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(path).unwrap())).read_info().unwrap();
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(fs::read(path).unwrap())).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let frame = reader.next_frame(&mut bytes).unwrap();
     (frame.width as usize, frame.height as usize, bytes.as_chunks().0.to_vec())

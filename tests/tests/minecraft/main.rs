@@ -2,6 +2,9 @@
 
 mod damage;
 mod kit;
+mod luanti;
+mod mapping;
 mod reading;
 mod samples;
+mod server;
 mod writer;

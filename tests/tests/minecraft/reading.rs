@@ -33,7 +33,9 @@ fn one_block(block: &str) -> Chunks {
 fn one_region_may_mix_every_layout_width_of_index_and_compression() {
     let (mut random, mut all, mut stored) = (Random::new(7), Build::default(), Vec::new());
     let save = Save::empty();
-    for (era, x) in [Era::Spanning, Era::Padded, Era::Modern, Era::ShortPalette].into_iter().zip(-2..) {
+    for (era, x) in
+        [Era::Spanning, Era::Padded, Era::Modern, Era::ShortPalette].into_iter().zip(-2..)
+    {
         let mut build = Build::default();
         for (kinds, y) in [1, 2, 16, 17, 33, 65, 200, 300, 600, 1100, 4096].into_iter().zip(-4..) {
             let corner = [x * 16, y * 16, -16];
@@ -92,7 +94,8 @@ fn numeric_ids_get_the_names_of_later_versions() {
 #[test]
 fn unfinished_chunks_are_left_out_and_counted_but_upgraded_ones_are_read() {
     let status = |x, status| ([x, 0], stone_chunk([x, 0]).with("Status", text(status)));
-    let mut chunks = Chunks::from([status(0, "full"), status(1, "minecraft:features"), status(2, "empty")]);
+    let mut chunks =
+        Chunks::from([status(0, "full"), status(1, "minecraft:features"), status(2, "empty")]);
     let (at, upgraded) = status(3, "empty");
     chunks.insert(at, upgraded.with("below_zero_retrogen/target_status", text("heightmaps")));
     // Sections that hold only light.
@@ -182,7 +185,9 @@ fn a_name_that_is_not_utf8_is_kept_and_escaped() {
 #[test]
 fn a_store_gets_the_light_and_rules_see_minecrafts_names() {
     let light = |level: u8| Nbt::Bytes(vec![level * 17; 2048]);
-    let chunk = stone_chunk([0, 0]).with("sections/0/SkyLight", light(9)).with("sections/0/BlockLight", light(4));
+    let chunk = stone_chunk([0, 0])
+        .with("sections/0/SkyLight", light(9))
+        .with("sections/0/BlockLight", light(4));
     let save = Save::of(&Chunks::from([([0, 0], chunk)]));
     let rules = save.file(
         "rules.toml",
@@ -190,7 +195,8 @@ fn a_store_gets_the_light_and_rules_see_minecrafts_names() {
          where = [{ at = 'above', day_light = { min = 9, max = 9 }, night_light = { min = 4, max = 4 } }]",
     );
     let store = save.beside("store");
-    let report = voxherd!("convert", save.path(), store.path(), "--to", "store", "--rules", rules).json();
+    let report =
+        voxherd!("convert", save.path(), store.path(), "--to", "store", "--rules", rules).json();
     assert_eq!(report["cells_changed"], 1);
     assert_eq!(voxherd!("count", store.path()).json()["nodes"], json!({ "minecraft:sand": 1 }));
 }
@@ -212,8 +218,14 @@ fn commands_that_edit_refuse_and_change_nothing() {
     let save = Save::of(&one_block("stone"));
     let (before, out) = (Snapshot::of(save.path()), save.beside("out"));
     let refusal = ["never changes"];
-    voxherd!("replace", save.path(), "minecraft:stone=air", "--in-place").run().exits(1).complains(&refusal);
-    voxherd!("replace", save.path(), "minecraft:stone=air", "-o", out.path()).run().exits(1).complains(&refusal);
+    voxherd!("replace", save.path(), "minecraft:stone=air", "--in-place")
+        .run()
+        .exits(1)
+        .complains(&refusal);
+    voxherd!("replace", save.path(), "minecraft:stone=air", "-o", out.path())
+        .run()
+        .exits(1)
+        .complains(&refusal);
     voxherd!("convert", save.path(), out.path(), "--to", "lvl").run().exits(2);
     before.assert_unchanged();
     assert!(!out.path().exists());

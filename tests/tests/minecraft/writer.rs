@@ -96,8 +96,12 @@ impl Nbt {
             Nbt::Int(value) => out.extend(value.to_be_bytes()),
             Nbt::Bytes(bytes) => out.extend(count(bytes.len()).chain(bytes.clone())),
             Nbt::Text(bytes) => out.extend(count(bytes.len()).skip(2).chain(bytes.clone())),
-            Nbt::Ints(all) => out.extend(count(all.len()).chain(all.iter().flat_map(|n| n.to_be_bytes()))),
-            Nbt::Longs(all) => out.extend(count(all.len()).chain(all.iter().flat_map(|n| n.to_be_bytes()))),
+            Nbt::Ints(all) => {
+                out.extend(count(all.len()).chain(all.iter().flat_map(|n| n.to_be_bytes())))
+            }
+            Nbt::Longs(all) => {
+                out.extend(count(all.len()).chain(all.iter().flat_map(|n| n.to_be_bytes())))
+            }
             Nbt::Raw(_, payload) => out.extend(payload),
             Nbt::List(items) => {
                 out.push(items.first().map_or(0, Nbt::kind));
@@ -145,7 +149,11 @@ fn section(era: Era, y: i32, blocks: &[&str]) -> Nbt {
             .with("Blocks", Nbt::Bytes(cells.iter().map(|cell| cell[0] as u8).collect()))
             .with("Data", nibbles(|cell| cell[1]));
         let has_high_ids = cells.iter().any(|cell| cell[0] > 255);
-        return if has_high_ids { section.with("Add", nibbles(|cell| cell[0] >> 8)) } else { section };
+        return if has_high_ids {
+            section.with("Add", nibbles(|cell| cell[0] >> 8))
+        } else {
+            section
+        };
     }
     let (mut places, mut palette) = (BTreeMap::new(), Vec::new());
     let indices = Vec::from_iter(blocks.iter().map(|&block| {
@@ -169,15 +177,19 @@ fn section(era: Era, y: i32, blocks: &[&str]) -> Nbt {
     let is_plain = palette.iter().all(|state| !state.contains('['));
     let entries = Nbt::List(palette.iter().map(|state| entry(era, state, is_plain)).collect());
     match era {
-        Era::Spanning | Era::Padded => section.with("Palette", entries).with("BlockStates", Nbt::Longs(words)),
+        Era::Spanning | Era::Padded => {
+            section.with("Palette", entries).with("BlockStates", Nbt::Longs(words))
+        }
         _ if palette.len() == 1 => section.with("block_states/palette", entries),
-        _ => section.with("block_states", compound([("palette", entries), ("data", Nbt::Longs(words))])),
+        _ => section
+            .with("block_states", compound([("palette", entries), ("data", Nbt::Longs(words))])),
     }
 }
 
 fn entry(era: Era, state: &str, is_plain: bool) -> Nbt {
     let (block, properties) = state.trim_end_matches(']').split_once('[').unwrap_or((state, ""));
-    let name = text(if block.contains(':') { block.to_owned() } else { format!("minecraft:{block}") });
+    let name =
+        text(if block.contains(':') { block.to_owned() } else { format!("minecraft:{block}") });
     // Backwards, so that the reader has to sort them.
     let pairs = properties.rsplit(',').filter_map(|pair| pair.split_once('='));
     let listed = compound(pairs.map(|(key, value)| (key, text(value))));
@@ -211,7 +223,9 @@ pub fn compress(kind: u8, plain: &[u8]) -> Vec<u8> {
                 out.extend(b"LZ4Block");
                 out.push(if is_lz4 { 0x26 } else { 0x16 });
                 let sum = if block.is_empty() { 0 } else { checksum(block) };
-                out.extend([data.len() as u32, block.len() as u32, sum].map(u32::to_le_bytes).concat());
+                out.extend(
+                    [data.len() as u32, block.len() as u32, sum].map(u32::to_le_bytes).concat(),
+                );
                 out.extend(data);
             }
         }
@@ -225,7 +239,8 @@ fn checksum(mut data: &[u8]) -> u32 {
     let [p1, p2, p3, p4, p5] = [2654435761u32, 2246822519, 3266489917, 668265263, 374761393].map(W);
     let (seed, len) = (W(0x9747b28c), data.len());
     let turn = |value: W<u32>, by| W(value.0.rotate_left(by));
-    let word = |data: &mut &[u8]| W(u32::from_le_bytes(data.split_off(..4).unwrap().try_into().unwrap()));
+    let word =
+        |data: &mut &[u8]| W(u32::from_le_bytes(data.split_off(..4).unwrap().try_into().unwrap()));
     let mut v = [seed + p1 + p2, seed + p2, seed, seed - p1];
     for lane in 0..len / 16 * 4 {
         v[lane % 4] = turn(v[lane % 4] + word(&mut data) * p2, 13) * p1;

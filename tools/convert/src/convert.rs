@@ -36,8 +36,10 @@ pub struct Conversion<'a> {
     pub to: Kind,
     /// Workers to run on the way.
     pub edit: Option<Edit<'a>>,
-    /// A file of node definitions, for a new store.
+    /// A file of node definitions: for a new store, for the workers, and for Minecraft's light.
     pub nodes: Option<&'a Path>,
+    /// A file that says what Minecraft's blocks become in Luanti.
+    pub mapping: Option<&'a Path>,
     /// Where a Subspace map goes, or comes from.
     pub tile: Option<TileId>,
     /// The table and database of a Luanti map that is made from another.
@@ -49,6 +51,8 @@ pub struct Conversion<'a> {
 pub struct Converted {
     /// The sound mapblocks that were written; to a Subspace map, those that were read.
     pub blocks: u64,
+    /// The sections of a Minecraft world that were read, and are not all air.
+    pub sections: u64,
     /// The labels that were carried over.
     pub labels: u64,
     /// What the workers changed, if there were any. Its notes have moved to `notes`.
@@ -71,6 +75,8 @@ pub fn convert(
 ) -> Result<Converted, JobError> {
     source.check(job)?;
     conversion.check(source, job)?;
+    let nodes = conversion.nodes.map(Path::to_owned).or(job.nodes.clone());
+    let job = &Job { nodes, ..job.clone() }.for_world(source)?;
     let mut done = Converted::default();
     done.notes.warnings = source.warnings();
     if let Some(edit) = conversion.edit {
@@ -116,7 +122,7 @@ pub fn convert(
 impl Conversion<'_> {
     /// A plain conversion to this kind of world.
     pub fn to(to: Kind) -> Self {
-        Conversion { to, edit: None, nodes: None, tile: None, map: None }
+        Conversion { to, edit: None, nodes: None, mapping: None, tile: None, map: None }
     }
 
     /// Refuses what would have no effect, or not the one that is meant.
@@ -128,8 +134,12 @@ impl Conversion<'_> {
                 | (WorldPath::Lvl(_), Kind::Lvl)
         );
         let has_one_map = matches!(source, WorldPath::Lvl(_)) != (self.to == Kind::Lvl);
-        Err(JobError::Usage(if self.nodes.is_some() && self.to != Kind::Store {
-            "--nodes is for --to store: only a store keeps node definitions"
+        let is_mapped = matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Luanti;
+        let uses_nodes = self.to == Kind::Store || self.edit.is_some() || is_mapped;
+        Err(JobError::Usage(if self.nodes.is_some() && !uses_nodes {
+            "--nodes is for --to store, for --rules, and for converting Minecraft to Luanti"
+        } else if self.mapping.is_some() && !is_mapped {
+            "--mapping is for converting Minecraft to Luanti"
         } else if matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Lvl {
             "a Minecraft world converts to a store or to Luanti"
         } else if self.tile.is_some() && !has_one_map {
@@ -175,6 +185,9 @@ fn stage(
     let hub = match (source, conversion.to, conversion.edit) {
         (WorldPath::Luanti { .. }, Kind::Lvl, None) => {
             return write_lvl(source, staging, conversion.tile, job, done);
+        }
+        (WorldPath::Minecraft(path), Kind::Luanti, _) => {
+            return minecraft::to_luanti(path, staging, bare, job, conversion, done);
         }
         (WorldPath::Store(path), Kind::Luanti | Kind::Lvl, None) => path.clone(),
         _ => {

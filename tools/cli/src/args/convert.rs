@@ -14,6 +14,7 @@ use crate::values;
 Examples:
   voxherd convert my_world my_store --to store --nodes nodes.toml
   voxherd convert my_store winter_world --to luanti --rules winter.toml
+  voxherd convert .minecraft/saves/home my_world --to luanti
   voxherd convert arena.lvl maps --to store --tile 1,0,0")]
 pub(crate) struct ConvertArgs {
     /// The world to read
@@ -30,7 +31,13 @@ pub(crate) struct ConvertArgs {
     pub(crate) rules: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) options: RuleOptions,
-    /// Node definitions for the new store's side masks
+    /// With --rules: recompute the light around the changes
+    #[arg(long)]
+    pub(crate) relight: bool,
+    /// From Minecraft to Luanti: what blocks and items become, on top of the mapping for Minetest Game
+    #[arg(long, value_name = "FILE")]
+    pub(crate) mapping: Option<PathBuf>,
+    /// The game's node definitions: for a new store's side masks, for rules, and for light
     #[arg(long, value_name = "FILE")]
     pub(crate) nodes: Option<PathBuf>,
     /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from

@@ -20,9 +20,11 @@ pub(super) fn convert(
 ) -> Result<Status, CliError> {
     let options = &args.options;
     if args.rules.is_none()
-        && (!options.set.is_empty() || options.seed != 0 || options.ignore_labels)
+        && (!options.set.is_empty() || options.seed != 0 || options.ignore_labels || args.relight)
     {
-        return Err(CliError::Usage("--set, --seed and --ignore-labels need --rules".into()));
+        return Err(CliError::Usage(
+            "--set, --seed, --ignore-labels and --relight need --rules".into(),
+        ));
     }
     let rules = args.rules.as_deref().map(|path| load_rules(path, &options.set)).transpose()?;
     let edit = |rules| Edit { rules, seed: options.seed, ignore_labels: options.ignore_labels };
@@ -36,10 +38,13 @@ pub(super) fn convert(
         to,
         edit: rules.as_ref().map(edit),
         nodes: args.nodes.as_deref(),
+        mapping: args.mapping.as_deref(),
         tile: args.tile,
         map: map.as_ref(),
     };
-    let start = Instant::now();
+    let mut job = job.clone();
+    job.relight = args.relight;
+    let (job, start) = (&job, Instant::now());
     let done = voxherd_convert::convert(
         &WorldPath::recognise(&args.source)?,
         &args.output,
@@ -61,7 +66,10 @@ pub(super) fn convert(
         time.as_secs_f64(),
     ));
     done.migrated.iter().for_each(|rows| migrate::summarise(rows, &mut fields, console));
-    done.losses.iter().for_each(|losses| list_losses(losses, &mut fields, console));
+    if let Some(losses) = &done.losses {
+        fields["sections"] = done.sections.into();
+        list_losses(losses, &mut fields, console);
+    }
     fields["to"] = name.into();
     fields["blocks"] = done.blocks.into();
     fields["labels"] = done.labels.into();

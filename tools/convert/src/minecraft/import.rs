@@ -41,7 +41,7 @@ pub(crate) fn import(
     let mut losses = source.losses();
     let work = |regions: &Regions<'_>, chunks: &[ChunkPos]| column(regions, chunks, names, job);
     stream(&source, "importing", true, work, |Column { leaves, sections, passed }| {
-        done.blocks += sections;
+        (done.blocks, done.sections) = (done.blocks + sections, done.sections + sections);
         passed.report(job, &mut done.notes, &mut losses);
         leaves.into_iter().try_for_each(|(id, leaf)| put(id, leaf)).map(|()| true)
     })?;

@@ -3,9 +3,16 @@
 //! Reading a world and making a store of it keep Minecraft's names and coordinates. Only a
 //! conversion to Luanti maps the one and turns the other.
 
+mod column;
+mod contents;
 mod import;
+mod mapping;
 mod read;
+mod rows;
 mod source;
+mod spawn;
+mod to_luanti;
+mod unit;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +20,7 @@ use voxherd_formats::anvil::AnvilError;
 
 pub(crate) use import::{import, is_origin_of, set_origin};
 pub(crate) use read::{positions, scan};
+pub(crate) use to_luanti::to_luanti;
 
 use crate::JobError;
 

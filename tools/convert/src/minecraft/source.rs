@@ -125,6 +125,12 @@ impl Regions<'_> {
 }
 
 impl Passed {
+    pub(super) fn merge(&mut self, more: Passed) {
+        self.chunks += more.chunks;
+        self.damaged.extend(more.damaged);
+        self.losses.merge(more.losses);
+    }
+
     /// Adds it to a job's totals and progress.
     pub(super) fn report(self, job: &Job, notes: &mut Notes, losses: &mut Losses) {
         job.advance(self.chunks);

@@ -12,6 +12,7 @@ use voxherd_storage::Leaf;
 
 use super::change::copy;
 use super::{Changing, labels};
+use crate::game::Game;
 use crate::luanti::{self, Import, Origin};
 use crate::output::{Staging, tree_size};
 use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl, minecraft};
@@ -28,7 +29,10 @@ pub(crate) fn fill(
     conversion: Conversion<'_>,
     done: &mut Converted,
 ) -> Result<Changing, JobError> {
-    let defs = conversion.nodes.map(NodeDefs::load).transpose()?;
+    let defs = match &job.game {
+        Game::Written(defs) => Some(NodeDefs::clone(defs)),
+        _ => None,
+    };
     let create = |options: WorldOptions| {
         let mut world = options.simd(job.simd).open(path)?;
         world.set_node_defs(defs.clone().unwrap_or_default())?;

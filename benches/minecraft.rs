@@ -1,0 +1,143 @@
+//! Minecraft to Luanti, against bare inflate plus zstd on the same chunks and cores.
+//!
+//! `cargo bench --bench minecraft -- [WORLD]`. With no world, it makes one of hills, caves and ores.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/tests/minecraft/writer.rs"]
+mod writer;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
+use voxherd_formats::anvil::Dimension;
+use voxherd_kernels::mix;
+use voxherd_storage::platform::peak_memory;
+use zstd::bulk::Compressor;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+const RUNS: usize = 3;
+/// The side of the made world, and of the pattern that repeats in it, in chunks.
+const SIDE: i32 = 96;
+const PATTERN: i32 = 8;
+
+fn main() -> Result<(), Failure> {
+    // Under `cargo test --all-targets` there is no such argument, and nothing to measure.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
+    let scratch = tempfile::tempdir()?;
+    let given = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let path =
+        given.map_or_else(|| generate(&scratch.path().join("made")), |path| Ok(path.into()))?;
+    let (world, job) = (WorldPath::recognise(&path)?, Job::new(None)?);
+    let (mut best, mut last) = ([f64::MAX; 3], None);
+    for _ in 0..RUNS {
+        let (out, start) = (scratch.path().join("out"), Instant::now());
+        let done = convert(&world, &out, &job, Conversion::to(Kind::Luanti))?;
+        best[0] = best[0].min(start.elapsed().as_secs_f64());
+        fs::remove_dir_all(out)?;
+        for (best, level) in best[1..].iter_mut().zip([3, 1]) {
+            let start = Instant::now();
+            last = Some((done.blocks, done.sections, recompress(&path, level)?));
+            *best = best.min(start.elapsed().as_secs_f64());
+        }
+    }
+    let ([ours, usual, fast], (blocks, sections, bytes)) = (best, last.ok_or("no run")?);
+    println!(
+        "{} MB of chunks when inflated, {} threads, best of {RUNS}",
+        bytes / 1_000_000,
+        job.threads()
+    );
+    println!(
+        "convert: {ours:.2} s, {:.0} non-empty mapblocks a second ({sections} of {blocks}), peak memory {} MiB",
+        sections as f64 / ours,
+        peak_memory().map_or("unknown".into(), |bytes| (bytes >> 20).to_string()),
+    );
+    for (level, seconds) in [("3, the default", usual), ("1", fast)] {
+        let ratio = seconds / ours;
+        println!(
+            "inflate plus zstd level {level}: {seconds:.2} s; convert runs at {ratio:.2} of its rate"
+        );
+    }
+    Ok(())
+}
+
+/// Inflates each chunk once and compresses those bytes with zstd. It parses and writes nothing.
+fn recompress(world: &Path, level: i32) -> Result<usize, Failure> {
+    let (dimension, mut bytes) = (Dimension::open(world, None)?, 0);
+    for &pos in dimension.regions.keys() {
+        let region = dimension.region(pos)?.ok_or("a region has gone")?;
+        let start = || (Compressor::new(level).expect("the level is valid"), Vec::new());
+        let each = |(zstd, out): &mut (Compressor<'_>, Vec<u8>), &chunk| {
+            let size = region.read(chunk, |plain| {
+                out.clear();
+                out.reserve(zstd::zstd_safe::compress_bound(plain.len()));
+                Ok(zstd.compress_to_buffer(plain, out).map(|_| plain.len()))
+            });
+            Ok::<_, Failure>(size?.unwrap_or(Ok(0))?)
+        };
+        let chunks = Vec::from_iter(region.chunks());
+        bytes +=
+            chunks.par_iter().with_min_len(32).map_init(start, each).sum::<Result<usize, _>>()?;
+    }
+    Ok(bytes)
+}
+
+fn generate(folder: &Path) -> Result<PathBuf, Failure> {
+    let make = |index: i32| {
+        let at = [index % PATTERN, index / PATTERN];
+        let cell = |y: i32, i: i32| {
+            block([at[0] * 16 + i % 16, y * 16 + i / 256, at[1] * 16 + i / 16 % 16])
+        };
+        let sections = (-4..20).map(|y| (y, Vec::from_iter((0..4096).map(|i| cell(y, i)))));
+        let chunk = writer::chunk(writer::Era::Modern, at, &BTreeMap::from_iter(sections));
+        writer::compress(2, &chunk.encode())
+    };
+    let pattern: Vec<_> = (0..PATTERN * PATTERN).into_par_iter().map(make).collect();
+    let places = (0..SIDE * SIDE).map(|index| [index % SIDE, index / SIDE]);
+    let chunks = places
+        .map(|[x, z]| ([x, z], pattern[(z % PATTERN * PATTERN + x % PATTERN) as usize].clone()));
+    fs::create_dir(folder)?;
+    writer::regions(chunks)
+        .into_iter()
+        .try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
+    Ok(folder.to_owned())
+}
+
+fn block([x, y, z]: [i32; 3]) -> &'static str {
+    const ROCKS: [&str; 6] = ["granite", "diorite", "andesite", "tuff", "gravel", "dirt"];
+    const ORES: [&str; 5] = ["coal_ore", "iron_ore", "copper_ore", "gold_ore", "diamond_ore"];
+    let wave = |part: i32, turns: f64| {
+        (f64::from(part) * turns * std::f64::consts::TAU / f64::from(PATTERN * 16)).sin()
+    };
+    let roll = |size: i32| {
+        [x, y, z].iter().fold(size as u64, |key, part| mix(key, part.div_euclid(size) as u64))
+            as usize
+    };
+    let ground = (66.0 + 9.0 * wave(x, 1.0) * wave(z, 2.0) + 3.0 * wave(x + z, 5.0)) as i32;
+    let is_cave = || wave(x + y, 3.0) + wave(z - y, 4.0) + wave(y, 5.0) > 2.1;
+    match y - ground {
+        1.. if y < 63 => "water[level=0]",
+        1 if roll(1) % 9 == 0 => "short_grass",
+        4..8 if roll(4) % 5 == 0 => "oak_leaves[distance=1,persistent=false,waterlogged=false]",
+        1.. => "air",
+        0 => "grass_block[snowy=false]",
+        -3.. => "dirt",
+        _ if is_cave() => {
+            if y < -54 {
+                "lava[level=0]"
+            } else {
+                "air"
+            }
+        }
+        _ if roll(2) % 40 == 0 && roll(1) % 3 > 0 => ORES[roll(2) / 40 % ORES.len()],
+        _ if roll(5) % 4 == 0 && roll(1) % 8 > 0 => ROCKS[roll(5) / 4 % ROCKS.len()],
+        _ if y < 0 => "deepslate[axis=y]",
+        _ => "stone",
+    }
+}
