@@ -49,6 +49,7 @@ fn each_command_equals_its_result_on_sqlite() {
             "render -o map.png --area -99,-99,-99:99,99,99",
             "replace a:*=air --dry-run",
             "apply rules.toml --window 1 --in-place",
+            "relight --in-place",
             "replace a:moss=b:moss --area -9,-9,-9:20,5,40 --in-place",
             "replace air=a:stone --clear-metadata --in-place",
             "replace b:*=c:* --in-place",
