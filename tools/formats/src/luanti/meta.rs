@@ -7,20 +7,25 @@ use voxherd_storage::ChunkGrid;
 
 use super::{FolderError, Settings};
 
+const MAP_META: &str = "map_meta.txt";
 const ENV_META: &str = "env_meta.txt";
 
-/// The grid of a world's mapchunks.
+/// The grid of a world's mapchunks, which must be cubes.
 pub fn chunk_grid(folder: &Path) -> Result<ChunkGrid, FolderError> {
-    let Some(text) = setting(folder, "map_meta.txt", "chunksize")? else {
+    let Some(text) = setting(folder, MAP_META, "chunksize")? else {
         return Ok(ChunkGrid::default());
     };
-    let parts = text.trim_start_matches('(').trim_end_matches(')').split(',');
-    let grid = match Vec::from_iter(parts.map(|part| part.trim().parse().ok()))[..] {
-        [Some(size)] => ChunkGrid::new(size).ok(),
-        [Some(x), y, z] if [y, z] == [Some(x); 2] => ChunkGrid::new(x).ok(),
-        _ => None,
-    };
-    grid.ok_or(FolderError::ChunkSize(text))
+    let cube = sizes(&text).filter(|[x, y, z]| x == y && y == z);
+    cube.and_then(|[side, ..]| ChunkGrid::new(side).ok()).ok_or(FolderError::ChunkSize(text))
+}
+
+/// The mapblocks along each axis of a world's mapchunks, if it says; or the text that is no size
+/// that the engine would use.
+pub fn mapchunk_size(folder: &Path) -> Result<Option<Result<[u32; 3], String>>, FolderError> {
+    const MAX_SIDE: u32 = 999;
+    let is_usable = |size: &[u32; 3]| size.iter().all(|side| (1..=MAX_SIDE).contains(side));
+    let text = setting(folder, MAP_META, "chunksize")?;
+    Ok(text.map(|text| sizes(&text).filter(is_usable).ok_or(text)))
 }
 
 /// A world's game time in seconds, if it has run.
@@ -41,6 +46,16 @@ pub fn set_game_time(folder: &Path, seconds: u64) -> io::Result<()> {
     let mut new = format!("game_time = {seconds}\n").into_bytes();
     new.extend(old.split_inclusive(|&byte| byte == b'\n').filter(|line| !is_time(line)).flatten());
     fs::write(path, new)
+}
+
+/// `5` or `(5,2,5)`.
+fn sizes(text: &str) -> Option<[u32; 3]> {
+    let parts = text.trim_start_matches('(').trim_end_matches(')').split(',');
+    match parts.map(|part| part.trim().parse().ok()).collect::<Option<Vec<u32>>>()?[..] {
+        [side] => Some([side; 3]),
+        [x, y, z] => Some([x, y, z]),
+        _ => None,
+    }
 }
 
 fn setting(folder: &Path, file: &str, key: &str) -> Result<Option<String>, FolderError> {

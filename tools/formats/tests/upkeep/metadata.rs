@@ -4,7 +4,6 @@ use std::convert::Infallible;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use voxherd_formats::Cube;
 use voxherd_formats::luanti::{Field, InventoryList, ItemStack, Mapblock, Metadata};
 
@@ -70,12 +69,7 @@ fn item_strings_keep_all_but_what_is_changed() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(8),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_name_comes_back(name in vec(any::<u8>(), 1..12), count: u16, wear: u16) {
