@@ -44,7 +44,7 @@ pub struct Block {
 /// The metadata of one cell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Metadata {
-    /// Key, value and whether it is private, which is stored from version 28.
+    /// Key, value and whether it is private.
     pub fields: Vec<(Vec<u8>, Vec<u8>, bool)>,
     /// The inventory's text, with its last line.
     pub inventory: Vec<u8>,
@@ -142,6 +142,12 @@ impl Block {
         block
     }
 
+    /// A block from before version 28 has the newer list only if a field is private.
+    fn metadata_version(&self) -> u8 {
+        let mut fields = self.metadata.iter().flat_map(|entry| &entry.1.fields);
+        if self.version >= 28 || fields.any(|field| field.2) { 2 } else { 1 }
+    }
+
     fn write(&self, part: Part) -> Vec<u8> {
         let mut out = Vec::new();
         let short = |number: usize| u16::try_from(number).unwrap().to_be_bytes();
@@ -169,7 +175,8 @@ impl Block {
             }
             Part::Metadata if self.metadata.is_empty() => out.push(0),
             Part::Metadata => {
-                out.push(if self.version >= 28 { 2 } else { 1 });
+                let version = self.metadata_version();
+                out.push(version);
                 out.extend(short(self.metadata.len()));
                 for (cell, metadata) in &self.metadata {
                     out.extend(cell.to_be_bytes());
@@ -178,7 +185,7 @@ impl Block {
                         out.extend(
                             [&short(key.len())[..], key, &long(value.len()), value].concat(),
                         );
-                        out.extend((self.version >= 28).then_some(u8::from(*private)));
+                        out.extend((version == 2).then_some(u8::from(*private)));
                     }
                     out.extend(&metadata.inventory);
                 }
@@ -229,8 +236,8 @@ impl Block {
             Part::Metadata => {
                 let version = input.u8();
                 if version != 0 {
-                    assert_eq!(version, if self.version >= 28 { 2 } else { 1 }, "metadata version");
                     self.metadata = input.list(|input| (input.u16(), input.metadata(version)));
+                    assert_eq!(version, self.metadata_version(), "metadata version");
                 }
             }
             Part::Objects => {

@@ -21,6 +21,12 @@ pub(crate) fn area(text: &str) -> Result<CellBox, String> {
     Ok(CellBox::new(corner(a)?, corner(b)?))
 }
 
+/// `X,Y,Z` in cells, from one place in a Luanti map to another.
+pub(crate) fn offset(text: &str) -> Result<[i32; 3], String> {
+    let fits = |offset: &[i32; 3]| offset.iter().all(|part| part.unsigned_abs() < 1 << 16);
+    Some(triple(text)?).filter(fits).ok_or_else(|| "a Luanti map is only 65,536 cells wide".into())
+}
+
 /// `X,Y,Z` in tiles.
 pub(crate) fn tile(text: &str) -> Result<TileId, String> {
     TileId::from_grid(triple(text)?).map_err(|error| error.to_string())
@@ -37,6 +43,16 @@ pub(crate) fn chunk(text: &str) -> Result<ChunkId, String> {
 pub(crate) fn setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("it takes NAME=VALUE, as in season=winter")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// `KEY=VALUE` of metadata. Both are bytes, and keep their spaces.
+pub(crate) fn field(text: OsString) -> Result<(Vec<u8>, Vec<u8>), String> {
+    match Vec::from_iter(text.as_encoded_bytes().splitn(2, |&byte| byte == b'='))[..] {
+        [key, _] if key.len() > u16::MAX.into() => Err("a key has at most 65,535 bytes".into()),
+        [[_, ..], []] => Err("the value is empty; `clear metadata --key KEY` deletes a key".into()),
+        [key @ [_, ..], value] => Ok((key.to_vec(), value.to_vec())),
+        _ => Err("it takes KEY=VALUE, as in owner=alice".into()),
+    }
 }
 
 /// A node name, which need not be UTF-8.

@@ -1,24 +1,47 @@
 //! `replace`, `check` and the other commands of upkeep.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Args, Subcommand};
-use voxherd::Name;
+use clap::{Arg, ArgGroup, Args, Subcommand, ValueEnum};
+use voxherd::{CellBox, Name};
 
 use super::Output;
 use crate::values;
 
 #[derive(Subcommand)]
-pub(crate) enum UpkeepCommand {}
+pub(crate) enum UpkeepCommand {
+    Prune(PruneArgs),
+    Clear(ClearArgs),
+    SetMetadata(SetMetadataArgs),
+    Copy(CopyArgs),
+}
 
-/// Turn some nodes into others
+fn name() -> impl TypedValueParser<Value = Name> {
+    OsStringValueParser::new().try_map(values::name)
+}
+
+/// For a command that refuses the flags of [`Output`] that are about light.
+fn hide_light(flag: Arg) -> Arg {
+    let is_about_light = ["relight", "nodes"].contains(&flag.get_id().as_str());
+    flag.hide(is_about_light)
+}
+
+/// Turn some nodes into others, and with --items the stacks too
 #[derive(Args)]
-#[command(after_help = "\
+#[command(
+    group = ArgGroup::new("stacks").args(["items", "items_only"]).multiple(true),
+    after_help = "\
 Examples:
   voxherd replace my_world default:stone=default:desert_stone --in-place
-  voxherd replace my_world 'oldmod:*=newmod:*' oldmod:ore=default:stone -o new_world
-  voxherd replace my_world 'removed_mod:*=air' --clear-metadata --dry-run")]
+  voxherd replace my_world 'oldmod:*=newmod:*' oldmod:ore=default:stone --items -o new_world
+  voxherd replace my_world 'removed_mod:*=air' --clear-metadata --items --dry-run
+  voxherd replace my_world bucket:bucket_lava= --items --in-place
+  voxherd replace my_world '*=air' --area 0,1,0:99,40,99 --in-place
+
+Players' own inventories are not in the map, and are never touched."
+)]
 pub(crate) struct ReplaceArgs {
     /// The world to change
     pub(crate) world: PathBuf,
@@ -26,16 +49,162 @@ pub(crate) struct ReplaceArgs {
     #[arg(required = true, value_name = "OLD=NEW", value_parser = OsStringValueParser::new().try_map(values::pair))]
     pub(crate) pairs: Vec<(Name, Name)>,
     /// Drop the metadata and timers of the cells that change
-    #[arg(long)]
+    #[arg(long, conflicts_with = "items_only")]
     pub(crate) clear_metadata: bool,
+    /// Give the matching cells this param2; OLD=OLD changes nothing else
+    #[arg(long, value_name = "0..255", conflicts_with = "items_only")]
+    pub(crate) param2: Option<u8>,
+    /// Also rename stacks in node inventories and dropped items; OLD= and OLD=air delete them
+    #[arg(long)]
+    pub(crate) items: bool,
+    /// As --items, but leave placed nodes as they are
+    #[arg(long)]
+    pub(crate) items_only: bool,
+    /// Only the stacks in these nodes, and no dropped item; may be given several times
+    #[arg(long = "in", value_name = "NODE", requires = "stacks", value_parser = name())]
+    pub(crate) containers: Vec<Name>,
+    /// Drop the metadata of the matching stacks, such as the text of a book
+    #[arg(long, requires = "stacks")]
+    pub(crate) clear_item_metadata: bool,
     #[command(flatten)]
     pub(crate) output: Output,
 }
 
 /// Read everything and list what is damaged
 #[derive(Args)]
-#[command(after_help = "Example:\n  voxherd check my_world --json")]
+#[command(
+    mut_group("OutputChoice", |group| group.required(false).requires("delete_damaged")),
+    after_help = "\
+Examples:
+  voxherd check my_world --json
+  voxherd check my_world --delete-damaged --in-place"
+)]
+#[command(mut_args(hide_light))]
 pub(crate) struct CheckArgs {
     /// The world to read
     pub(crate) world: PathBuf,
+    /// Delete the damaged mapblocks of a Luanti world; unsupported ones stay
+    #[arg(long, requires = "OutputChoice")]
+    pub(crate) delete_damaged: bool,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Delete the mapchunks in which nobody has built
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd prune my_world --keep 'default:chest*' 'default:torch*' 'doors:*' --dry-run --picture plan.png
+  voxherd prune my_world --keep 'default:chest*' --keep-area -500,-100,-500:500,100,500 --margin 2 -o pruned
+
+A mapchunk with a damaged block or a land claim of the areas mod is kept too. With --area, only
+mapchunks that lie wholly in it are deleted, and what is kept outside still casts its margin.")]
+#[command(mut_args(hide_light))]
+pub(crate) struct PruneArgs {
+    /// The Luanti world to change
+    pub(crate) world: PathBuf,
+    /// Keep mapchunks with one of these nodes. A * stands for any text. Each must match some node
+    #[arg(long, required = true, num_args = 1.., value_name = "NAME", value_parser = name())]
+    pub(crate) keep: Vec<Name>,
+    /// Keep the mapchunks that this box touches; may be given several times
+    #[arg(long, value_name = "X1,Y1,Z1:X2,Y2,Z2", allow_hyphen_values = true, value_parser = values::area)]
+    pub(crate) keep_area: Vec<CellBox>,
+    /// Also keep this many mapchunks on every side of those
+    #[arg(long, value_name = "CHUNKS", default_value_t = 1)]
+    pub(crate) margin: u16,
+    /// The file of the areas mod [default: the world's areas.dat, if it has one]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) claims: Option<PathBuf>,
+    /// Draw what goes (red; amber at some heights) and what stays (blue; grey for the margin)
+    #[arg(long, value_name = "MAP.png")]
+    pub(crate) picture: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Delete objects, metadata, timers or mapblocks, by name and area
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd clear objects my_world 'mobs_monster:*' --in-place
+  voxherd clear objects my_world --items default:cobble default:dirt --in-place
+  voxherd clear metadata my_world 'default:sign*' --key infotext --in-place
+  voxherd clear timers my_world --area -50,-20,-50:50,40,50 --dry-run
+  voxherd clear blocks my_world --area -31000,-272,-31000:31000,287,31000 --invert -o smaller")]
+#[command(mut_args(hide_light))]
+pub(crate) struct ClearArgs {
+    /// objects, metadata (with inventories), timers, or blocks (those that lie wholly in --area)
+    #[arg(value_name = "objects|metadata|timers|blocks")]
+    pub(crate) what: OsString,
+    /// The Luanti world to change
+    pub(crate) world: OsString,
+    /// Only these objects, or what belongs to these nodes, or the blocks that hold one of them. A * stands for any text
+    #[arg(value_name = "NAME", value_parser = name())]
+    pub(crate) names: Vec<Name>,
+    /// Of objects: only dropped items, and the names are those of items
+    #[arg(long)]
+    pub(crate) items: bool,
+    /// Of metadata: only this key
+    #[arg(long)]
+    pub(crate) key: Option<OsString>,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Cleared {
+    Objects,
+    Metadata,
+    Timers,
+    Blocks,
+}
+
+/// Give one key in the metadata of nodes a value
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd set-metadata my_world owner=alice 'doors:*' --area 0,0,0:40,20,40 --in-place
+  voxherd set-metadata my_world 'infotext=Help yourself' default:chest --add --dry-run
+
+`voxherd clear metadata WORLD --key KEY` deletes a key.")]
+#[command(mut_args(hide_light))]
+pub(crate) struct SetMetadataArgs {
+    /// The Luanti world to change
+    pub(crate) world: PathBuf,
+    /// The key and its new value
+    #[arg(value_name = "KEY=VALUE", value_parser = OsStringValueParser::new().try_map(values::field))]
+    pub(crate) field: (Vec<u8>, Vec<u8>),
+    /// Only in these nodes. A * stands for any text
+    #[arg(value_name = "NAME", value_parser = name())]
+    pub(crate) names: Vec<Name>,
+    /// Also in nodes that do not have the key yet
+    #[arg(long, requires = "names")]
+    pub(crate) add: bool,
+    #[command(flatten)]
+    pub(crate) output: Output,
+}
+
+/// Copy an area within a world, or from a backup
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  voxherd copy my_world --from backup --area 100,-10,200:180,60,260 --in-place
+  voxherd copy my_world --area 0,0,0:20,15,20 --offset -500,0,360 --objects -o new_world
+
+--area is a part of the source. Nodes, param2, light, metadata and timers are copied; where the
+source has `ignore` or no mapblock, the world stays as it is.")]
+pub(crate) struct CopyArgs {
+    /// The Luanti world to change
+    pub(crate) world: PathBuf,
+    /// The Luanti world to read [default: WORLD itself]
+    #[arg(long, value_name = "SRC")]
+    pub(crate) from: Option<PathBuf>,
+    /// How many cells to move the copy by
+    #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", allow_hyphen_values = true, value_parser = values::offset)]
+    pub(crate) offset: [i32; 3],
+    /// Also copy objects, in place of those that are there
+    #[arg(long)]
+    pub(crate) objects: bool,
+    #[command(flatten)]
+    pub(crate) output: Output,
 }

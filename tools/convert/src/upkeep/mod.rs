@@ -1,5 +1,42 @@
-//! Upkeep of a Luanti world.
+//! Upkeep of a Luanti world: jobs on what is stored besides the nodes, and jobs that delete or copy.
+
+mod clear;
+mod copy;
+mod delete;
+mod items;
+mod mapchunks;
+mod pass;
+mod prune;
+
+use std::path::PathBuf;
+
+use voxherd::{CellPos, Name};
+use voxherd_formats::luanti::ClaimsError;
+use voxherd_storage::MapblockPos;
+
+pub use clear::{Chore, tidy};
+pub use copy::{Copied, CopyPlan, copy};
+pub use delete::{Deleted, Repaired, delete_blocks, delete_damaged};
+pub use items::{ItemEdit, Replaced, replace_items};
+pub use pass::Tidied;
+pub use prune::{Amount, PrunePlan, Pruned, Reason, prune};
 
 /// An upkeep job cannot be done.
 #[derive(Debug, thiserror::Error)]
-pub enum UpkeepError {}
+#[allow(missing_docs, reason = "the messages are the documentation")]
+pub enum UpkeepError {
+    #[error("{} is not a Luanti world, and `{command}` works only on those; `voxherd convert --to luanti` makes one", path.display())]
+    NotLuanti { path: PathBuf, command: &'static str },
+    #[error("nothing was pruned, since a misspelt --keep would delete builds: {}", .0.join("; and "))]
+    KeepUnmatched(Vec<String>),
+    #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]
+    Claims { path: PathBuf, source: ClaimsError },
+    #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]
+    ChunkSize(Name),
+    #[error(
+        "cell {0} would be copied to outside a Luanti map, which ends 32,768 cells from the origin"
+    )]
+    OutOfBounds(CellPos),
+    #[error("mapblock {0} would hold more {1} than can be stored")]
+    Overfull(MapblockPos, &'static str),
+}

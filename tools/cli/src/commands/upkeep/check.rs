@@ -1,0 +1,44 @@
+//! `check`.
+
+use voxherd_convert::{Job, Notes, WorldPath, upkeep};
+
+use super::Change;
+use crate::args::CheckArgs;
+use crate::commands::read::fields;
+use crate::console::{Console, add_notes, counted, describe, grouped};
+use crate::error::{CliError, Status};
+
+pub(crate) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let change = Change::without_light(&args.output, console)?;
+    let world = WorldPath::recognise(&args.world)?;
+    if args.delete_damaged {
+        return delete_damaged(&world, change, job);
+    }
+    let count = voxherd_convert::count(&world, job)?;
+    count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
+    let damaged = match count.notes.damaged_count {
+        0 => "no damage".to_owned(),
+        blocks => format!("{} damaged or unsupported", grouped(blocks)),
+    };
+    console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "sound block")));
+    Ok(console.answer(fields(&count), &count.notes, 0)?)
+}
+
+fn delete_damaged(world: &WorldPath, change: Change<'_>, job: &Job) -> Result<Status, CliError> {
+    let report = upkeep::delete_damaged(world, job, &change.destination)?;
+    let (verb, count) = (change.verb("Deleted", "Would delete"), &report.count);
+    for block in &report.deleted {
+        // The work stands even if nobody can read this.
+        let _ = change.console.result(format_args!("{verb} {}", describe(block)));
+    }
+    change.console.summary(format_args!(
+        "{}. {verb} {}.",
+        counted(count.blocks, "sound block"),
+        counted(report.deleted_count, "damaged block"),
+    ));
+    let mut fields = fields(count);
+    add_notes(&mut fields, &Notes { damaged: report.deleted, ..Notes::default() });
+    fields["deleted"] = fields["damaged"].take();
+    fields["blocks_deleted"] = report.deleted_count.into();
+    Ok(change.finish(fields, &count.notes))
+}

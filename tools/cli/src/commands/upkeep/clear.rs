@@ -1,0 +1,123 @@
+//! `clear` and `set-metadata`.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde_json::json;
+use voxherd::Name;
+use voxherd_convert::upkeep::{self, Chore};
+use voxherd_convert::{Job, WorldPath};
+use voxherd_storage::Area;
+
+use super::{Change, usage};
+use crate::args::{ClearArgs, Cleared, SetMetadataArgs};
+use crate::console::{Console, counted, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let (what, world) = what_and_world(args)?;
+    let key = args.key.as_deref().map(OsStr::as_encoded_bytes);
+    let is_everything = args.names.is_empty() && job.area == Area::Everywhere;
+    let chore = match (what, args.items, key) {
+        (Cleared::Metadata, false, None) if is_everything => {
+            return usage(
+                "that would empty every chest; give a node, --area or --key, or '*' for all",
+            );
+        }
+        (Cleared::Blocks, false, None) if is_everything => {
+            return usage("that would delete the whole map; give --area or a node");
+        }
+        (Cleared::Blocks, false, None) => None,
+        (Cleared::Objects, false, None) => Some(Chore::ClearObjects),
+        (Cleared::Objects, true, None) => Some(Chore::ClearDroppedItems),
+        (Cleared::Metadata, false, _) => Some(key.map_or(Chore::ClearMetadata, Chore::ClearKey)),
+        (Cleared::Timers, false, None) => Some(Chore::ClearTimers),
+        _ => {
+            return usage(
+                "--items is only for `clear objects`, and --key only for `clear metadata`",
+            );
+        }
+    };
+    let (change, world) =
+        (Change::without_light(&args.output, console)?, WorldPath::recognise(world)?);
+    match chore {
+        Some(chore) => tidy(&world, chore, &args.names, change, job),
+        None => delete_blocks(&world, &args.names, change, job),
+    }
+}
+
+pub(super) fn set_metadata(
+    args: &SetMetadataArgs,
+    job: &Job,
+    console: &Console,
+) -> Result<Status, CliError> {
+    let chore = Chore::SetKey { key: &args.field.0, value: &args.field.1, add: args.add };
+    let change = Change::without_light(&args.output, console)?;
+    tidy(&WorldPath::recognise(&args.world)?, chore, &args.names, change, job)
+}
+
+/// In either order, since every other command takes the world first.
+fn what_and_world(args: &ClearArgs) -> Result<(Cleared, &Path), CliError> {
+    let read = |word: &OsStr| Cleared::from_str(word.to_str()?, false).ok();
+    match (read(&args.what), read(&args.world)) {
+        (Some(what), _) => Ok((what, Path::new(&args.world))),
+        (_, Some(what)) => Ok((what, Path::new(&args.what))),
+        _ => usage(&format!(
+            "cannot clear {:?}; it takes objects, metadata, timers or blocks",
+            args.what
+        )),
+    }
+}
+
+fn tidy(
+    world: &WorldPath,
+    chore: Chore<'_>,
+    names: &[Name],
+    change: Change<'_>,
+    job: &Job,
+) -> Result<Status, CliError> {
+    let report = upkeep::tidy(world, job, chore, names, &change.destination)?;
+    let (delete, some) =
+        (change.verb("Deleted", "Would delete"), |noun| counted(report.changed, noun));
+    let what = match chore {
+        Chore::ClearObjects => format!("{delete} {}", some("object")),
+        Chore::ClearDroppedItems => format!("{delete} {}", some("dropped item")),
+        Chore::ClearTimers => format!("{delete} {}", some("timer")),
+        Chore::ClearMetadata => format!("{delete} the metadata of {}", some("cell")),
+        Chore::ClearKey(key) => format!("{delete} {:?} of {}", Name::from(key), some("cell")),
+        Chore::SetKey { key, .. } => {
+            format!("{} {:?} of {}", change.verb("Set", "Would set"), Name::from(key), some("cell"))
+        }
+    };
+    let (changed, blocks) = (report.blocks_changed, report.blocks);
+    change.console.summary(format_args!(
+        "{what} in {} of {}.",
+        grouped(changed),
+        counted(blocks, "block")
+    ));
+    let fields = json!({ "changed": report.changed, "blocks_changed": changed, "blocks": blocks });
+    Ok(change.finish(fields, &report.notes))
+}
+
+fn delete_blocks(
+    world: &WorldPath,
+    names: &[Name],
+    change: Change<'_>,
+    job: &Job,
+) -> Result<Status, CliError> {
+    let report = upkeep::delete_blocks(world, job, names, &change.destination)?;
+    change.console.summary(format_args!(
+        "{} {} of {}.",
+        change.verb("Deleted", "Would delete"),
+        grouped(report.blocks_deleted),
+        counted(report.blocks, "block"),
+    ));
+    change.mention_space(report.bytes_deleted);
+    let fields = json!({
+        "blocks": report.blocks,
+        "blocks_deleted": report.blocks_deleted,
+        "bytes_deleted": report.bytes_deleted,
+    });
+    Ok(change.finish(fields, &report.notes))
+}

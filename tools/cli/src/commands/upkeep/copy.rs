@@ -1,0 +1,49 @@
+//! `copy`.
+
+use serde_json::json;
+use voxherd_convert::upkeep::{self, CopyPlan};
+use voxherd_convert::{Job, WorldPath};
+use voxherd_storage::Area;
+
+use super::{Change, edit, usage};
+use crate::args::CopyArgs;
+use crate::console::{Console, counted, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    if job.area == Area::Everywhere {
+        return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
+    }
+    let (change, world) =
+        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
+    let from = args.from.as_deref().map(WorldPath::recognise).transpose()?;
+    let plan = CopyPlan { from: from.as_ref(), offset: args.offset, objects: args.objects };
+    let job = &edit::job_for(&args.output, &world, job)?;
+    let report = upkeep::copy(&world, job, plan, &change.destination)?;
+    let objects =
+        args.objects.then(|| format!(" and {}", counted(report.objects_copied, "object")));
+    console.summary(format_args!(
+        "{} {}{}, which changes {} in {} ({} new).",
+        change.verb("Copied", "Would copy"),
+        counted(report.cells_copied, "cell"),
+        objects.unwrap_or_default(),
+        counted(report.cells_changed, "cell"),
+        counted(report.blocks_changed, "block"),
+        grouped(report.blocks_created),
+    ));
+    if report.light.light_is_old {
+        console.summary("The light around the copy may not fit it; --relight recomputes it.");
+    } else {
+        edit::mention_leftovers(&report.light, console);
+    }
+    let mut fields = json!({
+        "cells_copied": report.cells_copied,
+        "cells_changed": report.cells_changed,
+        "objects_copied": report.objects_copied,
+        "blocks_changed": report.blocks_changed,
+        "blocks_created": report.blocks_created,
+        "old_light": report.light.light_is_old,
+    });
+    edit::add_light(&report.light, &mut fields);
+    Ok(change.finish(fields, &report.notes))
+}

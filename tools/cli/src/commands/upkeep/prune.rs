@@ -1,0 +1,50 @@
+//! `prune`.
+
+use serde_json::{Value, json};
+use voxherd_convert::upkeep::{self, PrunePlan};
+use voxherd_convert::{Job, WorldPath};
+
+use super::Change;
+use crate::args::PruneArgs;
+use crate::console::{Console, counted, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let plan = PrunePlan {
+        keep: &args.keep,
+        keep_areas: &args.keep_area,
+        margin: args.margin,
+        claims: args.claims.as_deref(),
+        picture: args.picture.as_deref(),
+    };
+    let (change, world) =
+        (Change::without_light(&args.output, console)?, WorldPath::recognise(&args.world)?);
+    let report = upkeep::prune(&world, job, plan, &change.destination)?;
+    let (all, deleted) = (report.all, report.deleted);
+    for (reason, chunks) in report.kept.iter().filter(|(_, chunks)| *chunks > 0) {
+        console.summary(format_args!("{:>15}  kept {}", grouped(*chunks), reason.text));
+    }
+    console.summary(format_args!(
+        "{} {} of {}, with {} of {}. The world has {}.",
+        change.verb("Deleted", "Would delete"),
+        grouped(deleted.chunks),
+        counted(all.chunks, "mapchunk"),
+        grouped(deleted.blocks),
+        counted(all.blocks, "block"),
+        counted(report.claims, "land claim"),
+    ));
+    change.mention_space(deleted.bytes);
+    args.picture.iter().for_each(|path| console.summary(format_args!("Drew {}.", path.display())));
+    let fields = json!({
+        "chunks": all.chunks,
+        "chunks_deleted": deleted.chunks,
+        "blocks": all.blocks,
+        "blocks_deleted": deleted.blocks,
+        "bytes": all.bytes,
+        "bytes_deleted": deleted.bytes,
+        "chunks_kept": Value::from_iter(report.kept.iter().map(|(why, chunks)| (why.key, *chunks))),
+        "chunk_size": report.chunk_size,
+        "claims": report.claims,
+    });
+    Ok(change.finish(fields, &report.notes))
+}

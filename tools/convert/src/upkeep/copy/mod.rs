@@ -1,0 +1,210 @@
+//! Copies cells within a map or from another.
+//!
+//! The destination is cut into tiles. Along each axis they run against the offset, so a tile's
+//! source lies in itself and in later tiles. Tiles are read in that order, and each is written only
+//! after it is read: an overlapping copy reads the map as it was, and no block has to wait.
+
+mod paste;
+mod tile;
+
+use std::fs;
+
+use foldhash::HashSet;
+use parking_lot::Mutex;
+use voxherd::{CellBox, NameTable};
+use voxherd_formats::luanti::{MAP_BOUNDS, Map, MapSource, Row, Scan, game_time};
+use voxherd_storage::{Area, MapblockPos};
+
+use self::tile::{Copying, Done, TILE, Tile};
+use super::UpkeepError;
+use super::mapchunks::folder_of;
+use super::pass::{luanti, rewriting};
+use crate::luanti::edit::relight_in;
+use crate::luanti::read::{Decoder, positions};
+use crate::luanti::rewrite::Rewrite;
+use crate::{Destination, EditReport, Job, JobError, Notes, WorldPath};
+
+/// Where cells come from, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct CopyPlan<'a> {
+    /// The world that is read, if it is not the one that is changed.
+    pub from: Option<&'a WorldPath>,
+    /// How far each cell moves.
+    pub offset: [i32; 3],
+    /// Whether objects are copied too, in place of those in the cells that are written.
+    pub objects: bool,
+}
+
+/// What was copied, or would be.
+#[derive(Clone, Debug, Default)]
+pub struct Copied {
+    /// The selected cells of the source that hold a node.
+    pub cells_copied: u64,
+    /// The cells that have another node or param2 afterwards.
+    pub cells_changed: u64,
+    /// The objects that came along.
+    pub objects_copied: u64,
+    /// The mapblocks that differ afterwards, new ones included.
+    pub blocks_changed: u64,
+    /// The mapblocks that were not stored before.
+    pub blocks_created: u64,
+    /// What became of the light in and around the copy. Only its fields about light are set.
+    pub light: EditReport,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Copies the cells in the job's area, which is a part of the source, all or nothing.
+pub fn copy(
+    world: &WorldPath,
+    job: &Job,
+    plan: CopyPlan<'_>,
+    destination: &Destination,
+) -> Result<Copied, JobError> {
+    let (_, map) = luanti(world, "copy")?;
+    let from = plan.from.map(|from| luanti(from, "copy --from")).transpose()?;
+    let from = from.map(|(_, source)| source).filter(|source| !is_same_file(source, map));
+    if from.is_none() && plan.offset == [0; 3] {
+        return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
+    }
+    if job.relight {
+        job.game.check_is_known()?;
+    }
+    let other = from.map(Map::open).transpose()?.map(Mutex::new);
+    let mut notes = Notes::default();
+    notes.warnings.extend(plan.from.into_iter().flat_map(WorldPath::warnings));
+    let report = rewriting("copy", world, job, destination, &mut notes, |rewrite, notes| {
+        let now = game_time(folder_of(world))?.and_then(|now| now.try_into().ok()).unwrap_or(0);
+        let report = run(rewrite, other.as_ref(), job, plan, now, notes)?;
+        other.map_or(Ok(()), |other| other.into_inner().commit())?;
+        Ok(report)
+    })?;
+    Ok(Copied { notes, ..report })
+}
+
+fn is_same_file(a: &MapSource, b: &MapSource) -> bool {
+    let [a, b] = [a, b].map(|map| map.file().and_then(|file| fs::canonicalize(file).ok()));
+    a.is_some() && a == b
+}
+
+fn run(
+    rewrite: &Rewrite,
+    other: Option<&Mutex<Map>>,
+    job: &Job,
+    plan: CopyPlan<'_>,
+    game_time: u32,
+    notes: &mut Notes,
+) -> Result<Copied, JobError> {
+    let (source, offset) = (other.unwrap_or(&rewrite.map), plan.offset);
+    let (tiles, blocks) = tiles(&mut source.lock(), job, offset)?;
+    if blocks == 0 {
+        notes.warnings.push("the source has no stored mapblock in the area".into());
+    }
+    let copying = Copying {
+        job,
+        rewrite,
+        offset,
+        objects: plan.objects,
+        is_from_other: other.is_some(),
+        newest_version: if other.is_some() { newest_version(&rewrite.map)? } else { u8::MAX },
+        game_time,
+        names: NameTable::default(),
+        decoder: Decoder::new(),
+    };
+    job.start("copying", Some(blocks));
+    let mut tiles = tiles.into_iter();
+    let read = || {
+        let Some(cells) = tiles.next() else { return Ok(None) };
+        let selected = |cells: CellBox| match job.area {
+            Area::Inside(area) => area.intersection(cells),
+            _ => Some(cells),
+        };
+        // Widened to whole mapblocks, so that a tile also gets those that it only has to count.
+        let origin = shifted(cells, offset.map(|part| -part));
+        let [min, max] = [origin.min(), origin.max()].map(|cell| MapblockPos::of(cell).cells());
+        let mut sources = rows(source, selected(min.hull(max)))?;
+        sources.retain(|row| job.area.touches(row.pos.cells()));
+        // A new block gets the header of its first source, whatever the order of the map's key.
+        sources.sort_by_key(|row| row.pos);
+        let targets = rows(&rewrite.map, selected(origin).map(|cells| shifted(cells, offset)))?;
+        Ok(Some(Tile { cells, sources, targets }))
+    };
+    let (mut report, mut unfinished, mut written) = (Copied::default(), 0, None);
+    let write = |done: Done| {
+        job.advance(done.sources);
+        report.cells_copied += done.cells_copied;
+        report.cells_changed += done.cells_changed;
+        report.objects_copied += done.objects_copied;
+        report.blocks_changed += done.blocks_changed;
+        report.blocks_created += done.blocks_created;
+        unfinished += done.unfinished;
+        notes.add_damaged(done.damaged);
+        let blocks = done.updates.iter().chain(&done.inserts).map(|(pos, _)| pos.cells());
+        written = blocks.chain(written).reduce(CellBox::hull);
+        rewrite.write(&done.updates)?;
+        let mut map = rewrite.map.lock();
+        done.inserts.iter().try_for_each(|(pos, blob)| map.insert(*pos, blob))?;
+        Ok(true)
+    };
+    job.stream(job.depth(), read, |tile| copying.tile(tile), write)?;
+    // Within one map, a block can be met as a source and as a destination.
+    let listed = notes.damaged.len();
+    notes.damaged.sort();
+    notes.damaged.dedup();
+    notes.damaged_count -= (listed - notes.damaged.len()) as u64;
+    notes.warn_of(
+        unfinished,
+        "mapblocks that are not generated yet, where the engine will put terrain around the copy",
+    );
+    report.light.light_is_old = report.blocks_changed > 0 && !job.relight;
+    let landed = job.area.bounds().map_or(MAP_BOUNDS, |area| shifted(area, offset));
+    // A dry run has written nothing, and so has no light to count.
+    if let Some(cells) =
+        written.and_then(|cells| cells.intersection(landed)).filter(|_| job.relight)
+    {
+        relight_in(rewrite, &job.within(Area::Inside(cells)), &mut report.light)?;
+        notes.merge(std::mem::take(&mut report.light.notes));
+    }
+    Ok(report)
+}
+
+/// The tiles that selected blocks land in, in the order of copying; and how many blocks those are.
+fn tiles(source: &mut Map, job: &Job, offset: [i32; 3]) -> Result<(Vec<CellBox>, u64), JobError> {
+    let (mut tiles, mut blocks, mut outside) = (HashSet::default(), 0, None);
+    positions(source, job, |pos| {
+        blocks += 1;
+        let cells = job.area.bounds().and_then(|area| area.intersection(pos.cells()));
+        let corners = [CellBox::min, CellBox::max].map(|end| end(cells.unwrap_or(pos.cells())));
+        outside = outside.or(corners.into_iter().find(|c| !MAP_BOUNDS.contains(c.offset(offset))));
+        let landed = shifted(pos.cells(), offset);
+        let [low, high] = [landed.min(), landed.max()]
+            .map(|cell| cell.to_array().map(|part| part.div_euclid(TILE)));
+        tiles.extend(CellBox::new(low, high).iter());
+    })?;
+    outside.map_or(Ok(()), |cell| Err(UpkeepError::OutOfBounds(cell)))?;
+    let mut tiles = Vec::from_iter(tiles.into_iter().map(|tile| tile.to_array()));
+    tiles.sort_unstable_by_key(|tile| {
+        [2, 1, 0].map(|i| if offset[i] > 0 { -tile[i] } else { tile[i] })
+    });
+    let cells = |tile: [i32; 3]| CellBox::cube(tile.map(|part| part * TILE).into(), TILE);
+    Ok((tiles.into_iter().map(cells).collect(), blocks))
+}
+
+/// The newest version among a map's first blocks. Its server reads at least that one.
+fn newest_version(map: &Mutex<Map>) -> Result<u8, JobError> {
+    let rows = map.lock().next_rows(&mut Scan::new(None))?.unwrap_or_default();
+    let versions = rows.iter().filter_map(|row| row.blob.as_ref().ok()?.first().copied());
+    Ok(versions.filter(|version| (25..=29).contains(version)).max().unwrap_or(u8::MAX))
+}
+
+fn rows(map: &Mutex<Map>, cells: Option<CellBox>) -> Result<Vec<Row>, JobError> {
+    let (mut all, mut scan, mut map) = (Vec::new(), Scan::new(cells), map.lock());
+    while let Some(rows) = cells.map_or(Ok(None), |_| map.next_rows(&mut scan))? {
+        all.extend(rows);
+    }
+    Ok(all)
+}
+
+fn shifted(cells: CellBox, offset: [i32; 3]) -> CellBox {
+    CellBox::new(cells.min().offset(offset), cells.max().offset(offset))
+}

@@ -1,0 +1,237 @@
+//! Pastes parts of mapblocks into one mapblock.
+
+use std::sync::Arc;
+
+use voxherd::{CellBox, CellPos, NodeId};
+use voxherd_formats::luanti::{Mapblock, Metadata, Object, Timer};
+use voxherd_formats::{Cells, Cube};
+use voxherd_storage::{Area, MapblockPos};
+
+use super::shifted;
+use super::tile::{Copying, Done};
+use crate::upkeep::UpkeepError;
+use crate::{JobError, census};
+
+/// A block's nodes, by the job's ids.
+type Nodes = Box<[u16; MapblockPos::CELLS]>;
+
+const IGNORE: u16 = NodeId::IGNORE.0;
+const NEVER_ACTIVE: u32 = u32::MAX;
+
+/// A block that is copied from.
+pub(super) struct Source<'a> {
+    pos: MapblockPos,
+    block: &'a Mapblock,
+    nodes: Nodes,
+    objects: Vec<Object>,
+}
+
+/// A block that is copied into.
+pub(super) struct Target {
+    pub(super) pos: MapblockPos,
+    pub(super) is_new: bool,
+    old: Arc<Mapblock>,
+    /// The source's cells, by the job's ids. Those that nothing is pasted into are `ignore`.
+    pasted: Box<Cells>,
+    /// How many cells came from generated blocks, `ignore` or not.
+    generated: usize,
+    /// Each with the version of its list.
+    metadata: Vec<(Metadata, u8)>,
+    timers: Vec<Timer>,
+    objects: Vec<Object>,
+    old_nodes: Nodes,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(
+        copying: &Copying<'_>,
+        pos: MapblockPos,
+        block: &'a Mapblock,
+    ) -> Result<Source<'a>, JobError> {
+        let objects = if copying.objects { block.read_objects() } else { Vec::new() };
+        Ok(Source { pos, block, nodes: nodes(copying, &block.cube)?, objects })
+    }
+
+    /// The box of its cells that land in `target`, if any of them is selected.
+    pub(super) fn part_for(&self, copying: &Copying<'_>, target: MapblockPos) -> Option<CellBox> {
+        let (area, back) = (copying.job.area, copying.offset.map(|part| -part));
+        let part = shifted(target.cells(), back).intersection(self.pos.cells())?;
+        part.intersection(area.bounds().unwrap_or(part)).filter(|&part| area.touches(part))
+    }
+
+    /// How many selected cells of a part hold a node.
+    pub(super) fn nodes_in(&self, copying: &Copying<'_>, part: CellBox) -> u64 {
+        let mut count = 0;
+        each_run(copying.job.area, part, |first, len| {
+            count += self.nodes[index(first)..][..len].iter().filter(|&&id| id != IGNORE).count();
+        });
+        count as u64
+    }
+}
+
+impl Target {
+    pub(super) fn stored(
+        copying: &Copying<'_>,
+        pos: MapblockPos,
+        old: Arc<Mapblock>,
+    ) -> Result<Target, JobError> {
+        Ok(Target::new(pos, nodes(copying, &old.cube)?, old))
+    }
+
+    /// A block of `ignore`, with the header of the first block that is pasted into it.
+    pub(super) fn missing(pos: MapblockPos, source: &Mapblock, newest_version: u8) -> Target {
+        let old = Mapblock {
+            version: source.version.min(newest_version),
+            flags: source.flags | Mapblock::NOT_GENERATED,
+            lighting_complete: source.lighting_complete,
+            timestamp: source.timestamp,
+            ..Mapblock::new(Cube::filled("ignore".into()))
+        };
+        Target { is_new: true, ..Target::new(pos, bytemuck::zeroed_box(), Arc::new(old)) }
+    }
+
+    fn new(pos: MapblockPos, old_nodes: Nodes, old: Arc<Mapblock>) -> Target {
+        let (metadata, timers, objects) = Default::default();
+        let pasted = bytemuck::zeroed_box();
+        Target {
+            pos,
+            is_new: false,
+            old,
+            pasted,
+            generated: 0,
+            metadata,
+            timers,
+            objects,
+            old_nodes,
+        }
+    }
+
+    pub(super) fn paste(&mut self, copying: &Copying<'_>, source: &Source<'_>, part: CellBox) {
+        let (area, offset, block) = (copying.job.area, copying.offset, source.block);
+        let is_generated = block.flags & Mapblock::NOT_GENERATED == 0;
+        each_run(area, part, |first, len| {
+            let (from, to) = (index(first), index(first.offset(offset)));
+            self.pasted.ids[to..][..len].copy_from_slice(&source.nodes[from..][..len]);
+            self.pasted.light[to..][..len].copy_from_slice(&block.cube.cells.light[from..][..len]);
+            self.pasted.param2[to..][..len]
+                .copy_from_slice(&block.cube.cells.param2[from..][..len]);
+            self.generated += if is_generated { len } else { 0 };
+        });
+
+        let moved = |cell: u16| {
+            let holds_node = *source.nodes.get(usize::from(cell))? != IGNORE;
+            let cell = source.pos.cell(cell.into());
+            let is_copied = holds_node && part.contains(cell) && area.contains(cell);
+            is_copied.then(|| index(cell.offset(offset)) as u16)
+        };
+        self.metadata.extend(block.metadata.iter().filter_map(|entry| {
+            let entry = Metadata { cell: moved(entry.cell)?, body: entry.body.clone() };
+            Some((entry, block.metadata_version))
+        }));
+        let timer = |timer: &Timer| Some(Timer { cell: moved(timer.cell)?, ..*timer });
+        self.timers.extend(block.timers.iter().filter_map(timer));
+        let objects =
+            source.objects.iter().filter(|object| moved(home(source.pos, object)).is_some());
+        self.objects.extend(objects.map(|object| object.shifted(offset)));
+    }
+
+    /// The new block, unless it is as it was.
+    pub(super) fn finish(
+        self,
+        copying: &Copying<'_>,
+        done: &mut Done,
+    ) -> Result<Option<Mapblock>, JobError> {
+        let Target { pos, old, pasted, old_nodes, .. } = self;
+        let (mut block, mut nodes) = (Mapblock::clone(&old), old_nodes.clone());
+        let (mut copied, mut changed, cells) = (0u16, 0u16, &mut *block.cube.cells);
+        // No branch, so that it is vectorised.
+        for i in 0..MapblockPos::CELLS {
+            let take = pasted.ids[i] != IGNORE;
+            let differs = (pasted.ids[i] != nodes[i]) | (pasted.param2[i] != cells.param2[i]);
+            copied += u16::from(take);
+            changed += u16::from(take & differs);
+            nodes[i] = if take { pasted.ids[i] } else { nodes[i] };
+            let pick = |new: u8, old: u8| old ^ ((new ^ old) & 0u8.wrapping_sub(take.into()));
+            cells.light[i] = pick(pasted.light[i], cells.light[i]);
+            cells.param2[i] = pick(pasted.param2[i], cells.param2[i]);
+        }
+        if copied == 0 {
+            return Ok(None);
+        }
+        done.cells_copied += u64::from(copied);
+        done.cells_changed += u64::from(changed);
+        done.objects_copied += self.objects.len() as u64;
+
+        let is_written = |cell: usize| pasted.ids[cell] != IGNORE;
+        block.clear_cells(is_written);
+        self.metadata.into_iter().for_each(|(entry, version)| block.add_metadata(entry, version));
+        block.timers.extend(self.timers);
+        if copying.objects {
+            let mut objects = block.read_objects();
+            objects.retain(|object| !is_written(home(pos, object).into()));
+            // Older servers drop the objects of a block that has never been active.
+            if block.timestamp == NEVER_ACTIVE && !self.objects.is_empty() {
+                block.timestamp = copying.game_time;
+            }
+            objects.extend(self.objects);
+            block.write_objects(&objects).map_err(|_| UpkeepError::Overfull(pos, "objects"))?;
+        }
+        if self.generated == MapblockPos::CELLS {
+            block.flags &= !Mapblock::NOT_GENERATED;
+        }
+        if changed == 0 && has_same_rest(&old, &block) {
+            return Ok(None);
+        }
+        census::set_nodes(copying.job.simd, &mut block.cube, &*nodes, &copying.names);
+        Ok(Some(block))
+    }
+}
+
+/// Whether two blocks with the same nodes differ only in the order of their lists.
+fn has_same_rest(a: &Mapblock, b: &Mapblock) -> bool {
+    fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+        let mut items = Vec::from_iter(items);
+        items.sort();
+        items
+    }
+    let metadata = [a, b].map(|block| sorted(block.metadata.iter().map(|e| (e.cell, &e.body))));
+    let timers = [a, b].map(|block| sorted(block.timers.iter().map(|t| (t.cell, t.times))));
+    let objects = [a, b].map(|block| sorted(block.read_objects().into_iter()));
+    (a.flags, &a.cube.cells.light, &metadata[0], &timers[0], &objects[0])
+        == (b.flags, &b.cube.cells.light, &metadata[1], &timers[1], &objects[1])
+}
+
+fn nodes(copying: &Copying<'_>, cube: &Cube) -> Result<Nodes, JobError> {
+    let used = census::used(copying.job.simd, cube, &copying.names)?;
+    let pairs = Vec::from_iter(used.iter().map(|used| (used.local, used.node.0)));
+    let mut nodes: Nodes = bytemuck::zeroed_box();
+    census::translate(&cube.cells.ids, &pairs, &mut *nodes);
+    Ok(nodes)
+}
+
+/// Calls `each` with the first cell and the length of runs that make up the selected cells of a
+/// part. A run's cells have consecutive indices, in the source and where they land.
+fn each_run(area: Area, part: CellBox, mut each: impl FnMut(CellPos, usize)) {
+    let (min, max, [width, ..]) = (part.min(), part.max(), part.size());
+    if !area.covers(part) {
+        part.iter().filter(|&cell| area.contains(cell)).for_each(|cell| each(cell, 1));
+    } else if part.size() == [MapblockPos::SIDE as u64; 3] {
+        each(min, MapblockPos::CELLS);
+    } else {
+        for z in min.z..=max.z {
+            (min.y..=max.y).for_each(|y| each(CellPos::new(min.x, y, z), width as usize));
+        }
+    }
+}
+
+/// A cell's index in its mapblock.
+fn index(cell: CellPos) -> usize {
+    let [x, y, z] = cell.to_array().map(|part| part.rem_euclid(MapblockPos::SIDE));
+    ((z * MapblockPos::SIDE + y) * MapblockPos::SIDE + x) as usize
+}
+
+/// The cell that an object travels with. It may have strayed from the block that stores it.
+fn home(block: MapblockPos, object: &Object) -> u16 {
+    let (cell, corner) = (object.cell().to_array(), block.corner().to_array());
+    index([0, 1, 2].map(|i| (cell[i] - corner[i]).clamp(0, MapblockPos::SIDE - 1)).into()) as u16
+}

@@ -1,0 +1,152 @@
+//! One tile of a copy: from the rows that were read to the rows to write.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use voxherd::{CellBox, NameTable};
+use voxherd_formats::luanti::{BlockError, Mapblock, Row};
+use voxherd_storage::MapblockPos;
+
+use super::paste::{Source, Target};
+use super::shifted;
+use crate::luanti::read::Decoder;
+use crate::luanti::rewrite::{Rewrite, Update};
+use crate::upkeep::pass::encode;
+use crate::{Damaged, Job, JobError};
+
+/// Cells along each edge of a tile. A larger one decodes fewer blocks twice, and holds more.
+pub(super) const TILE: i32 = 4 * MapblockPos::SIDE;
+
+pub(super) struct Copying<'a> {
+    pub(super) job: &'a Job,
+    pub(super) rewrite: &'a Rewrite,
+    pub(super) offset: [i32; 3],
+    pub(super) objects: bool,
+    pub(super) is_from_other: bool,
+    /// No new block gets a later version.
+    pub(super) newest_version: u8,
+    /// The destination's.
+    pub(super) game_time: u32,
+    pub(super) names: NameTable,
+    pub(super) decoder: Decoder,
+}
+
+pub(super) struct Tile {
+    /// A part of the destination.
+    pub(super) cells: CellBox,
+    pub(super) sources: Vec<Row>,
+    pub(super) targets: Vec<Row>,
+}
+
+#[derive(Default)]
+pub(super) struct Done {
+    /// The source's blocks whose lowest cell lands in the tile.
+    pub(super) sources: u64,
+    pub(super) cells_copied: u64,
+    pub(super) cells_changed: u64,
+    pub(super) objects_copied: u64,
+    pub(super) blocks_changed: u64,
+    pub(super) blocks_created: u64,
+    /// Changed blocks that are marked as not generated.
+    pub(super) unfinished: u64,
+    pub(super) damaged: Vec<Damaged>,
+    pub(super) updates: Vec<Update>,
+    pub(super) inserts: Vec<Update>,
+}
+
+impl Copying<'_> {
+    pub(super) fn tile(&self, tile: Tile) -> Result<Done, JobError> {
+        let stored = BTreeMap::from_iter(tile.targets.iter().map(|row| (row.pos, row)));
+        let (mut done, mut open) = (Done::default(), BTreeMap::<_, Option<Target>>::new());
+        let is_aligned = self.offset.iter().all(|part| part % MapblockPos::SIDE == 0);
+        for row in &tile.sources {
+            self.job.check_cancel()?;
+            let landed = shifted(row.pos.cells(), self.offset);
+            let is_ours = tile.cells.contains(landed.min());
+            done.sources += u64::from(is_ours);
+            let block = match self.decoder.decode(row) {
+                Ok(block) => block,
+                Err(error) => {
+                    done.damaged.extend(is_ours.then(|| self.damaged_source(row.pos, &error)));
+                    continue;
+                }
+            };
+            let source = Source::new(self, row.pos, &block)?;
+            for pos in landed.mapblocks().filter(|pos| tile.cells.contains(pos.corner())) {
+                let Some(part) = source.part_for(self, pos) else { continue };
+                let old = stored.get(&pos);
+                if is_aligned && old.is_some_and(|old| old.blob == row.blob) && self.is_idle(&block)
+                {
+                    done.cells_copied += source.nodes_in(self, part);
+                    continue;
+                }
+                let target = match open.entry(pos) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => entry.insert(self.open(pos, old, &block, &mut done)?),
+                };
+                target.iter_mut().for_each(|target| target.paste(self, &source, part));
+                if let Some(target) = target.take_if(|_| is_aligned) {
+                    let original = row.blob.as_deref().ok().map(|blob| (&*block, blob));
+                    self.close(target, original, &mut done)?;
+                }
+            }
+        }
+        for target in open.into_values().flatten() {
+            self.close(target, None, &mut done)?;
+        }
+        Ok(done)
+    }
+
+    /// Whether copying a block onto its equal does nothing. Objects have positions of their own.
+    fn is_idle(&self, block: &Mapblock) -> bool {
+        !self.objects || !block.has_objects()
+    }
+
+    /// The block to paste into, unless it is damaged.
+    fn open(
+        &self,
+        pos: MapblockPos,
+        stored: Option<&&Row>,
+        source: &Mapblock,
+        done: &mut Done,
+    ) -> Result<Option<Target>, JobError> {
+        match stored.map(|row| self.decoder.decode(row)) {
+            None => Ok(Some(Target::missing(pos, source, self.newest_version))),
+            Some(Ok(block)) => Target::stored(self, pos, block).map(Some),
+            Some(Err(error)) => {
+                done.damaged.push(Damaged::mapblock(pos, &error));
+                Ok(None)
+            }
+        }
+    }
+
+    /// A block that comes out as its `original` gets that one's bytes, which saves encoding it.
+    fn close(
+        &self,
+        target: Target,
+        original: Option<(&Mapblock, &[u8])>,
+        done: &mut Done,
+    ) -> Result<(), JobError> {
+        let (pos, is_new) = (target.pos, target.is_new);
+        let Some(mut block) = target.finish(self, done)? else { return Ok(()) };
+        done.blocks_changed += 1;
+        done.blocks_created += u64::from(is_new);
+        done.unfinished += u64::from(block.flags & Mapblock::NOT_GENERATED != 0);
+        block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
+        let blob = match original {
+            Some((same, blob)) if *same == block && !self.rewrite.dry_run => Some(blob.to_vec()),
+            _ => encode(self.rewrite, pos, block)?,
+        };
+        let writes = if is_new { &mut done.inserts } else { &mut done.updates };
+        writes.extend(blob.map(|blob| (pos, blob)));
+        Ok(())
+    }
+
+    fn damaged_source(&self, pos: MapblockPos, error: &BlockError) -> Damaged {
+        let mut damaged = Damaged::mapblock(pos, error);
+        if self.is_from_other {
+            damaged.error.insert_str(0, "in the source, ");
+        }
+        damaged
+    }
+}

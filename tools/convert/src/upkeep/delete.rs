@@ -1,0 +1,140 @@
+//! Deletes single mapblocks: those in an area, those that hold some nodes, or the damaged ones.
+
+use foldhash::HashMap;
+use voxherd::{Name, NameTable, NodeId};
+use voxherd_formats::luanti::Row;
+use voxherd_storage::MapblockPos;
+
+use super::mapchunks::Mapchunks;
+use super::pass::{Named, luanti, rewriting};
+use crate::count::add_cube;
+use crate::luanti::read::{Decoder, stream_rows};
+use crate::luanti::rewrite::Rewrite;
+use crate::{Count, Damaged, Destination, Job, JobError, Notes, WorldPath, census};
+
+const REGENERATES: &str = "the engine generates a mapchunk again when one of its blocks is missing, \
+    and its caves, ores and trees can then cut into the blocks that stayed";
+
+/// What was deleted, or would be.
+#[derive(Clone, Debug, Default)]
+pub struct Deleted {
+    /// The mapblocks that the area touches.
+    pub blocks: u64,
+    /// Those of them that went.
+    pub blocks_deleted: u64,
+    /// The size of their data.
+    pub bytes_deleted: u64,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// What a world holds, and the damaged blocks that were deleted from it, or would be.
+#[derive(Clone, Debug)]
+pub struct Repaired {
+    /// The sound blocks. Its notes list the blocks that are still in the world.
+    pub count: Count,
+    /// The first [`Notes::MAX_LISTED`] that went.
+    pub deleted: Vec<Damaged>,
+    /// How many went in all.
+    pub deleted_count: u64,
+}
+
+/// Deletes the mapblocks that lie wholly in the job's area and, if there are `names`, hold one of
+/// those nodes. Without names nothing is decoded, so damaged blocks go too.
+pub fn delete_blocks(
+    world: &WorldPath,
+    job: &Job,
+    names: &[Name],
+    destination: &Destination,
+) -> Result<Deleted, JobError> {
+    luanti(world, "clear")?;
+    let (chunks, named, decoder) = (Mapchunks::of(world)?, Named::new(names), Decoder::new());
+    let work = |rows: Vec<Row>| {
+        let (mut doomed, mut bytes, mut damaged) = (Vec::new(), 0, Vec::new());
+        for row in rows.iter().filter(|row| job.area.covers(row.pos.cells())) {
+            job.check_cancel()?;
+            match (!named.is_everything()).then(|| decoder.decode(row)) {
+                Some(Err(error)) => damaged.push(Damaged::mapblock(row.pos, &error)),
+                Some(Ok(block)) if !named.is_in(job.simd, &block.cube)? => {}
+                _ => {
+                    doomed.push(row.pos);
+                    bytes += row.bytes() as u64;
+                }
+            }
+        }
+        Ok((rows.len() as u64, doomed, bytes, damaged))
+    };
+    let (mut report, mut notes, mut cuts_chunks) = (Deleted::default(), Notes::default(), false);
+    rewriting("clear", world, job, destination, &mut notes, |rewrite, notes| {
+        let strays = stream_rows(&rewrite.map, job, "deleting", work, |part| {
+            let (rows, doomed, bytes, damaged) = part;
+            job.advance(rows);
+            report.blocks += rows;
+            report.blocks_deleted += doomed.len() as u64;
+            report.bytes_deleted += bytes;
+            notes.add_damaged(damaged);
+            let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
+            cuts_chunks |= doomed.iter().any(|&pos| !named.is_everything() || !is_whole(pos));
+            delete(rewrite, &doomed).map(|()| true)
+        })?;
+        notes.add_strays(strays);
+        Ok(())
+    })?;
+    notes.warnings.extend(named.unmatched());
+    if cuts_chunks && chunks.size != [1; 3] {
+        let warning =
+            format!("this deletes parts of mapchunks: {REGENERATES}; `prune` deletes whole ones");
+        notes.warnings.push(warning);
+    }
+    Ok(Deleted { notes, ..report })
+}
+
+/// Counts the nodes in the job's area and deletes the damaged blocks, never an unsupported one.
+pub fn delete_damaged(
+    world: &WorldPath,
+    job: &Job,
+    destination: &Destination,
+) -> Result<Repaired, JobError> {
+    let (names, decoder) = (NameTable::default(), Decoder::new());
+    let work = |rows: Vec<Row>| {
+        let (mut nodes, mut damaged) = (HashMap::<NodeId, u64>::default(), Vec::new());
+        for row in &rows {
+            job.check_cancel()?;
+            match decoder.decode(row) {
+                Ok(block) => add_cube(job, &names, row.pos, &block.cube, &mut nodes)?,
+                Err(error) => damaged.push(Damaged::mapblock(row.pos, &error)),
+            }
+        }
+        Ok((rows.len(), nodes, damaged))
+    };
+    let (mut blocks, mut totals) = (0, HashMap::<NodeId, u64>::default());
+    let (mut notes, mut gone) = (Notes::default(), Notes::default());
+    rewriting("check --delete-damaged", world, job, destination, &mut notes, |rewrite, notes| {
+        let strays = stream_rows(&rewrite.map, job, "checking", work, |(rows, nodes, damaged)| {
+            job.advance(rows as u64);
+            blocks += (rows - damaged.len()) as u64;
+            nodes.into_iter().for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
+            let (doomed, spared): (Vec<_>, Vec<_>) =
+                damaged.iter().cloned().partition(|block| !block.unsupported);
+            notes.add_damaged(if rewrite.dry_run { damaged } else { spared });
+            delete(rewrite, &Vec::from_iter(doomed.iter().map(|damaged| damaged.block)))?;
+            gone.add_damaged(doomed);
+            Ok(true)
+        })?;
+        notes.add_strays(strays);
+        Ok(())
+    })?;
+    if gone.damaged_count > 0 {
+        notes.warnings.push(format!("{REGENERATES}; `copy --from` a backup fills the gaps first"));
+    }
+    gone.damaged.sort();
+    let nodes = totals.into_iter().map(|(node, cells)| (census::name_of(&names, node), cells));
+    let count = Count { blocks, nodes: nodes.collect(), notes };
+    Ok(Repaired { count, deleted: gone.damaged, deleted_count: gone.damaged_count })
+}
+
+/// Deletes stored blocks, unless this is a dry run.
+pub(super) fn delete(rewrite: &Rewrite, blocks: &[MapblockPos]) -> Result<(), JobError> {
+    let mut map = rewrite.map.lock();
+    Ok(blocks.iter().filter(|_| !rewrite.dry_run).try_for_each(|&pos| map.delete(pos))?)
+}

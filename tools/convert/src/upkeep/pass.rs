@@ -1,0 +1,160 @@
+//! What the jobs of upkeep share: opening the world, and one pass over its selected mapblocks.
+
+use std::path::Path;
+
+use voxherd::exec::NodeSet;
+use voxherd::{Name, NameTable, Simd};
+use voxherd_formats::Cube;
+use voxherd_formats::luanti::{MAX_BLOCK_BYTES, MapSource, Mapblock, Row};
+use voxherd_storage::{Area, MapblockPos};
+
+use super::UpkeepError;
+use crate::luanti::read::{Decoder, stream_rows};
+use crate::luanti::rewrite::{Rewrite, Update};
+use crate::{Damaged, Destination, Job, JobError, Notes, WorldPath, census};
+
+/// What a pass changed, or would change.
+#[derive(Clone, Debug, Default)]
+pub struct Tidied {
+    /// The mapblocks that were selected and could be read.
+    pub blocks: u64,
+    /// The mapblocks that differ afterwards.
+    pub blocks_changed: u64,
+    /// The objects, timers or entries of metadata that were changed or deleted.
+    pub changed: u64,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// The folder and the map of a world, which must be a Luanti one.
+pub(super) fn luanti<'a>(
+    world: &'a WorldPath,
+    command: &'static str,
+) -> Result<(Option<&'a Path>, &'a MapSource), UpkeepError> {
+    match world {
+        WorldPath::Luanti { folder, map } => Ok((folder.as_deref(), map)),
+        other => Err(UpkeepError::NotLuanti { path: other.path().to_owned(), command }),
+    }
+}
+
+/// Runs `work` on the world, all or nothing.
+pub(super) fn rewriting<T>(
+    command: &'static str,
+    world: &WorldPath,
+    job: &Job,
+    destination: &Destination,
+    notes: &mut Notes,
+    work: impl FnOnce(&Rewrite, &mut Notes) -> Result<T, JobError>,
+) -> Result<T, JobError> {
+    let (folder, map) = luanti(world, command)?;
+    world.check(job)?;
+    notes.warnings.extend(world.warnings());
+    let rewrite = Rewrite::begin(folder, map, job, destination, &mut notes.warnings)?;
+    let result = work(&rewrite, notes)?;
+    rewrite.commit(job)?;
+    notes.damaged.sort();
+    Ok(result)
+}
+
+/// Stores what `edit` makes of each selected block, if anything. Returns how many it was given.
+pub(super) fn edit_blocks(
+    rewrite: &Rewrite,
+    job: &Job,
+    notes: &mut Notes,
+    edit: impl Fn(MapblockPos, &Mapblock) -> Result<Option<Mapblock>, JobError> + Sync,
+) -> Result<u64, JobError> {
+    let (decoder, mut blocks) = (Decoder::new(), 0);
+    let work = |rows: Vec<Row>| {
+        let (mut updates, mut damaged) = (Vec::<Update>::new(), Vec::new());
+        for row in &rows {
+            job.check_cancel()?;
+            match decoder.decode(row) {
+                Ok(block) => {
+                    if let Some(block) = edit(row.pos, &block)? {
+                        updates
+                            .extend(encode(rewrite, row.pos, block)?.map(|blob| (row.pos, blob)));
+                    }
+                }
+                Err(error) => damaged.push(Damaged::mapblock(row.pos, &error)),
+            }
+        }
+        Ok((rows.len(), updates, damaged))
+    };
+    let strays = stream_rows(&rewrite.map, job, "editing", work, |(rows, updates, damaged)| {
+        job.advance(rows as u64);
+        blocks += (rows - damaged.len()) as u64;
+        notes.add_damaged(damaged);
+        rewrite.write(&updates).map(|()| true)
+    })?;
+    notes.add_strays(strays);
+    Ok(blocks)
+}
+
+/// The bytes to store for a block that changed; none in a dry run.
+pub(super) fn encode(
+    rewrite: &Rewrite,
+    pos: MapblockPos,
+    mut block: Mapblock,
+) -> Result<Option<Vec<u8>>, UpkeepError> {
+    let most_entries = block.metadata.len().max(block.timers.len());
+    let bytes = size_of_val(&*block.cube.cells) + block.extra_bytes();
+    if most_entries > usize::from(u16::MAX) || bytes > MAX_BLOCK_BYTES {
+        return Err(UpkeepError::Overfull(pos, "metadata"));
+    }
+    block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
+    Ok((!rewrite.dry_run).then(|| block.encode()))
+}
+
+/// Names and patterns that a user gave. An empty list stands for everything.
+pub(super) struct Named {
+    set: Option<NodeSet>,
+    met: NameTable,
+}
+
+impl Named {
+    pub(super) fn new(names: &[Name]) -> Named {
+        Named { set: (!names.is_empty()).then(|| NodeSet::new(names)), met: NameTable::default() }
+    }
+
+    pub(super) fn is_everything(&self) -> bool {
+        self.set.is_none()
+    }
+
+    /// What has no name is only part of everything.
+    pub(super) fn has(&self, name: Option<&[u8]>) -> Result<bool, JobError> {
+        Ok(match (&self.set, name) {
+            (Some(set), Some(name)) => set.contains(self.met.register(name)?, &self.met),
+            (set, _) => set.is_none(),
+        })
+    }
+
+    /// Whether any cell holds one of these nodes. Every node is tried, so that none is unmatched.
+    pub(super) fn is_in(&self, simd: Simd, cube: &Cube) -> Result<bool, JobError> {
+        let mut holds = false;
+        for (cells, name) in census::counts(simd, cube).into_iter().zip(&cube.names) {
+            holds |= cells > 0 && self.has(Some(name.as_bytes()))?;
+        }
+        Ok(holds)
+    }
+
+    /// Whether a cell of a block is in the area and holds one of these nodes. A stored index may
+    /// be that of no cell; the engine takes it for one beyond the block.
+    pub(super) fn has_cell(
+        &self,
+        area: Area,
+        pos: MapblockPos,
+        block: &Mapblock,
+        cell: u16,
+    ) -> Result<bool, JobError> {
+        match usize::from(cell) {
+            MapblockPos::CELLS.. => Ok(self.is_everything() && area.covers(pos.cells())),
+            cell if !area.contains(pos.cell(cell)) => Ok(false),
+            cell => self.has(Some(block.cube.name_at(cell).as_bytes())),
+        }
+    }
+
+    /// A sentence for each name that matched nothing that it was tried on.
+    pub(super) fn unmatched(&self) -> Vec<String> {
+        self.set.as_ref().map_or(Vec::new(), |set| set.unmatched(&self.met))
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads which mapchunks are stored, and which of them hold something to keep.
+
+use foldhash::HashMap;
+use voxherd::Name;
+use voxherd_formats::luanti::{BlockError, Row};
+use voxherd_storage::Area;
+
+use crate::luanti::read::stream_rows;
+use crate::luanti::rewrite::Rewrite;
+use crate::memo::Memo;
+use crate::upkeep::UpkeepError;
+use crate::upkeep::mapchunks::{Mapchunk, Mapchunks};
+use crate::upkeep::pass::Named;
+use crate::{Damaged, Job, JobError, Notes};
+
+/// What is stored of one mapchunk.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stored {
+    pub(super) bytes: u64,
+    pub(super) blocks: u32,
+    pub(super) has_node: bool,
+    pub(super) has_damage: bool,
+}
+
+pub(super) struct Survey {
+    keep: Named,
+    /// Whether a blob holds a node to keep.
+    verdicts: Memo<Result<bool, BlockError>>,
+}
+
+impl Survey {
+    pub(super) fn new(keep: &[Name]) -> Survey {
+        Survey { keep: Named::new(keep), verdicts: Memo::new() }
+    }
+
+    /// The mapchunks in the job's area.
+    pub(super) fn run(
+        &self,
+        rewrite: &Rewrite,
+        job: &Job,
+        grid: Mapchunks,
+        notes: &mut Notes,
+    ) -> Result<HashMap<Mapchunk, Stored>, JobError> {
+        let work = |rows: Vec<Row>| {
+            let judge = |row: &Row| Ok((row.pos, row.bytes(), self.holds_node(job, row)?));
+            rows.iter().map(judge).collect::<Result<Vec<_>, JobError>>()
+        };
+        let mut chunks = HashMap::<Mapchunk, Stored>::default();
+        let strays = stream_rows(&rewrite.map, job, "surveying", work, |verdicts| {
+            job.advance(verdicts.len() as u64);
+            for (pos, bytes, verdict) in verdicts {
+                let chunk = chunks.entry(grid.holding(pos)).or_default();
+                chunk.blocks += 1;
+                chunk.bytes += bytes as u64;
+                chunk.has_node |= verdict == Ok(true);
+                if let Err(error) = verdict {
+                    chunk.has_damage = true;
+                    notes.add_damaged(vec![Damaged::mapblock(pos, &error)]);
+                }
+            }
+            Ok(true)
+        })?;
+        notes.add_strays(strays);
+        Ok(chunks)
+    }
+
+    /// Fails unless each name matches a node somewhere, in the job's area or beyond it.
+    pub(super) fn check_names(&self, rewrite: &Rewrite, job: &Job) -> Result<(), JobError> {
+        let rest = match job.area {
+            Area::Everywhere => None,
+            Area::Inside(cells) => Some(Area::Outside(cells)),
+            Area::Outside(cells) => Some(Area::Inside(cells)),
+        };
+        if let Some(rest) = rest.filter(|_| !self.keep.unmatched().is_empty()) {
+            let work = |rows: Vec<Row>| {
+                let holds = |row| Ok(self.holds_node(job, row)? == Ok(true));
+                let found = rows.iter().map(holds).collect::<Result<Vec<_>, JobError>>()?;
+                job.advance(rows.len() as u64);
+                // Asking is slow, for it also looks for the nearest name.
+                Ok(found.contains(&true) && self.keep.unmatched().is_empty())
+            };
+            stream_rows(&rewrite.map, &job.within(rest), "searching", work, |done| Ok(!done))?;
+        }
+        match self.keep.unmatched() {
+            unmatched if unmatched.is_empty() => Ok(()),
+            unmatched => Err(UpkeepError::KeepUnmatched(unmatched).into()),
+        }
+    }
+
+    /// A name in the block's table that no cell holds does not count.
+    fn holds_node(&self, job: &Job, row: &Row) -> Result<Result<bool, BlockError>, JobError> {
+        job.check_cancel()?;
+        let compute = || match row.decode() {
+            Ok(block) => self.keep.is_in(job.simd, &block.cube).map(Ok),
+            Err(error) => Ok(Err(error)),
+        };
+        self.verdicts.get(row.blob.as_deref().unwrap_or_default(), compute, Result::is_ok)
+    }
+}
