@@ -8,7 +8,15 @@ COST_HEADINGS = f"{'':10}{'runs':>5}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}"
 
 
 def describe(row: Row) -> str:
-    lines = {"voxelmanip": beside_luanti, "scaling": scaling}.get(row["name"], beside_mapeditr)(row)
+    kinds = {
+        "voxelmanip": beside_luanti,
+        "scaling": scaling,
+        "agree": agreement,
+        "upkeep": upkeep,
+        "prune": prune,
+        "idle": not_compared,
+    }
+    lines = kinds.get(row["name"], beside_mapeditr)(row)
     return "\n  ".join([f"{row['name']}: {row['work']}", *lines])
 
 
@@ -23,6 +31,33 @@ def beside_mapeditr(row: Row) -> list[str]:
         f"blobs {row['blob_ratio'] - 1:+.1%} and file {row['file_ratio'] - 1:+.1%} "
         f"(at most +10%: {verdict(max(row['blob_ratio'], row['file_ratio']) <= 1.1)}); "
         "the node counts agree",
+    ]
+
+
+def agreement(row: Row) -> list[str]:
+    return [
+        f"the same: {row['blocks_changed']:,} blocks changed, {row['blocks_decoded']:,} decoded; "
+        f"on purpose, {row['cells_excused']:,} cells and {row['new_land']:,} blocks "
+        "of land that is not generated differ"
+    ]
+
+
+def not_compared(row: Row) -> list[str]:
+    return [f"not compared: {row['missing']}"]
+
+
+def upkeep(row: Row) -> list[str]:
+    sides = [cost("voxherd", row["voxherd"]), cost("MapEditr", row["mapeditr"])]
+    return [COST_HEADINGS, *sides, speed(row)]
+
+
+def prune(row: Row) -> list[str]:
+    sides = {"count": "count", "dry run": "prune_dry_run", "prune": "prune"}
+    met = verdict(row["ratio"] <= row["target"])
+    return [
+        COST_HEADINGS,
+        *(cost(name, row[side]) for name, side in sides.items()),
+        f"{row['ratio']:.2f} times as long as count (at most {row['target']}: {met})",
     ]
 
 
