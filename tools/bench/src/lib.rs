@@ -9,6 +9,7 @@ mod due;
 mod leaf_rows;
 mod masks;
 mod measure;
+mod moves;
 mod pipeline;
 mod scalar;
 mod scene;
@@ -29,6 +30,7 @@ pub const ROWS: &[(&str, Build)] = &[
     ("replace_300_pairs", leaf_rows::replace_300_pairs),
     ("neighbour", leaf_rows::neighbour),
     ("chance", leaf_rows::chance),
+    ("move_pass", moves::move_pass),
     ("side_masks", masks::side_masks),
     ("due_query", due::due_query),
     ("pipeline", pipeline::against_direct),
