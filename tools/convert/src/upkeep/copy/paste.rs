@@ -13,7 +13,8 @@ use crate::upkeep::UpkeepError;
 use crate::{JobError, census};
 
 /// A block's nodes, by the job's ids.
-type Nodes = Box<[u16; MapblockPos::CELLS]>;
+type Nodes = Box<Plane<u16>>;
+type Plane<T> = [T; MapblockPos::CELLS];
 
 const IGNORE: u16 = NodeId::IGNORE.0;
 const NEVER_ACTIVE: u32 = u32::MAX;
@@ -57,15 +58,6 @@ impl<'a> Source<'a> {
         let (area, back) = (copying.job.area, copying.offset.map(|part| -part));
         let part = shifted(target.cells(), back).intersection(self.pos.cells())?;
         part.intersection(area.bounds().unwrap_or(part)).filter(|&part| area.touches(part))
-    }
-
-    /// How many selected cells of a part hold a node.
-    pub(super) fn nodes_in(&self, copying: &Copying<'_>, part: CellBox) -> u64 {
-        let mut count = 0;
-        each_run(copying.job.area, part, |first, len| {
-            count += self.nodes[index(first)..][..len].iter().filter(|&&id| id != IGNORE).count();
-        });
-        count as u64
     }
 }
 
@@ -135,26 +127,15 @@ impl Target {
         self.objects.extend(objects.map(|object| object.shifted(offset)));
     }
 
-    /// The new block, unless it is as it was.
+    /// The new block, unless it is as it was. `aligned` is the only source, if it lands squarely.
     pub(super) fn finish(
         self,
         copying: &Copying<'_>,
+        aligned: Option<&Cube>,
         done: &mut Done,
     ) -> Result<Option<Mapblock>, JobError> {
-        let Target { pos, old, pasted, old_nodes, .. } = self;
-        let (mut block, mut nodes) = (Mapblock::clone(&old), old_nodes.clone());
-        let (mut copied, mut changed, cells) = (0u16, 0u16, &mut *block.cube.cells);
-        // No branch, so that it is vectorised.
-        for i in 0..MapblockPos::CELLS {
-            let take = pasted.ids[i] != IGNORE;
-            let differs = (pasted.ids[i] != nodes[i]) | (pasted.param2[i] != cells.param2[i]);
-            copied += u16::from(take);
-            changed += u16::from(take & differs);
-            nodes[i] = if take { pasted.ids[i] } else { nodes[i] };
-            let pick = |new: u8, old: u8| old ^ ((new ^ old) & 0u8.wrapping_sub(take.into()));
-            cells.light[i] = pick(pasted.light[i], cells.light[i]);
-            cells.param2[i] = pick(pasted.param2[i], cells.param2[i]);
-        }
+        let Target { pos, old, pasted, old_nodes: mut nodes, .. } = self;
+        let (copied, changed) = compare(&pasted, &nodes, &old.cube.cells.param2);
         if copied == 0 {
             return Ok(None);
         }
@@ -162,6 +143,9 @@ impl Target {
         done.cells_changed += u64::from(changed);
         done.objects_copied += self.objects.len() as u64;
 
+        let mut block = Mapblock::clone(&old);
+        overlay(&pasted.ids, &pasted.light, &mut block.cube.cells.light);
+        overlay(&pasted.ids, &pasted.param2, &mut block.cube.cells.param2);
         let is_written = |cell: usize| pasted.ids[cell] != IGNORE;
         block.clear_cells(is_written);
         self.metadata.into_iter().for_each(|(entry, version)| block.add_metadata(entry, version));
@@ -182,8 +166,34 @@ impl Target {
         if changed == 0 && has_same_rest(&old, &block) {
             return Ok(None);
         }
-        census::set_nodes(copying.job.simd, &mut block.cube, &*nodes, &copying.names);
+        match aligned.filter(|_| usize::from(copied) == MapblockPos::CELLS) {
+            Some(cube) => block.cube.clone_from(cube),
+            None => {
+                overlay(&pasted.ids, &pasted.ids, &mut nodes);
+                census::set_nodes(copying.job.simd, &mut block.cube, &*nodes, &copying.names);
+            }
+        }
         Ok(Some(block))
+    }
+}
+
+/// How many cells are pasted, and how many of those differ. It has no branch, so it is vectorised.
+fn compare(pasted: &Cells, nodes: &Plane<u16>, param2: &Plane<u8>) -> (u16, u16) {
+    let (mut copied, mut changed) = (0, 0);
+    for i in 0..MapblockPos::CELLS {
+        let take = pasted.ids[i] != IGNORE;
+        copied += u16::from(take);
+        changed +=
+            u16::from(take & ((pasted.ids[i] != nodes[i]) | (pasted.param2[i] != param2[i])));
+    }
+    (copied, changed)
+}
+
+/// Takes `new` where `ids` is not `ignore`.
+fn overlay<T: Copy>(ids: &Plane<u16>, new: &Plane<T>, old: &mut Plane<T>) {
+    for i in 0..MapblockPos::CELLS {
+        let (new, kept) = (new[i], old[i]);
+        old[i] = if ids[i] == IGNORE { kept } else { new };
     }
 }
 

@@ -12,7 +12,7 @@ use super::shifted;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, Update};
 use crate::upkeep::pass::encode;
-use crate::{Damaged, Job, JobError};
+use crate::{Damaged, Job, JobError, census};
 
 /// Cells along each edge of a tile. A larger one decodes fewer blocks twice, and holds more.
 pub(super) const TILE: i32 = 4 * MapblockPos::SIDE;
@@ -71,15 +71,21 @@ impl Copying<'_> {
                     continue;
                 }
             };
+            let is_there =
+                |old: &&Row| old.blob == row.blob && self.job.area.covers(row.pos.cells());
+            if is_aligned
+                && stored.get(&MapblockPos::of(landed.min())).is_some_and(is_there)
+                && self.is_idle(&block)
+            {
+                let counts = census::counts(self.job.simd, &block.cube).into_iter();
+                let nodes = counts.zip(&block.cube.names).filter(|(_, name)| **name != "ignore");
+                done.cells_copied += nodes.map(|(cells, _)| u64::from(cells)).sum::<u64>();
+                continue;
+            }
             let source = Source::new(self, row.pos, &block)?;
             for pos in landed.mapblocks().filter(|pos| tile.cells.contains(pos.corner())) {
                 let Some(part) = source.part_for(self, pos) else { continue };
                 let old = stored.get(&pos);
-                if is_aligned && old.is_some_and(|old| old.blob == row.blob) && self.is_idle(&block)
-                {
-                    done.cells_copied += source.nodes_in(self, part);
-                    continue;
-                }
                 let target = match open.entry(pos) {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => entry.insert(self.open(pos, old, &block, &mut done)?),
@@ -128,7 +134,10 @@ impl Copying<'_> {
         done: &mut Done,
     ) -> Result<(), JobError> {
         let (pos, is_new) = (target.pos, target.is_new);
-        let Some(mut block) = target.finish(self, done)? else { return Ok(()) };
+        let Some(mut block) = target.finish(self, original.map(|(block, _)| &block.cube), done)?
+        else {
+            return Ok(());
+        };
         done.blocks_changed += 1;
         done.blocks_created += u64::from(is_new);
         done.unfinished += u64::from(block.flags & Mapblock::NOT_GENERATED != 0);
