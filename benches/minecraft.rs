@@ -1,11 +1,16 @@
 //! Minecraft to Luanti, against bare inflate plus zstd on the same chunks and cores.
 //!
+//! There are two baselines. One has the codec work that a conversion needs: it inflates the chunks
+//! and compresses the mapblocks that they become. The other compresses the chunks' own bytes, in
+//! which a cell takes half a byte and not four.
+//!
 //! `cargo bench --bench minecraft -- [WORLD]`. With no world, it makes one of hills, caves and ores.
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/tests/minecraft/writer.rs"]
 mod writer;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,9 +19,10 @@ use std::time::Instant;
 use rayon::prelude::*;
 use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
 use voxherd_formats::anvil::Dimension;
+use voxherd_formats::luanti::{MAP_FILE, Scan, SqliteMap};
 use voxherd_kernels::mix;
 use voxherd_storage::platform::peak_memory;
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -35,57 +41,106 @@ fn main() -> Result<(), Failure> {
     let path =
         given.map_or_else(|| generate(&scratch.path().join("made")), |path| Ok(path.into()))?;
     let (world, job) = (WorldPath::recognise(&path)?, Job::new(None)?);
-    let (mut best, mut last) = ([f64::MAX; 3], None);
+    let (mut best, mut last, mut peak) = ([f64::MAX; 4], None, None);
     for _ in 0..RUNS {
-        let (out, start) = (scratch.path().join("out"), Instant::now());
-        let done = convert(&world, &out, &job, Conversion::to(Kind::Luanti))?;
-        best[0] = best[0].min(start.elapsed().as_secs_f64());
+        let out = scratch.path().join("out");
+        let (ours, done) =
+            timed(|| Ok(convert(&world, &out, &job, Conversion::to(Kind::Luanti))?))?;
+        // Before the baselines add to it.
+        peak = peak.or(peak_memory());
+        let (inflating, bytes) = timed(|| inflate(&path, false))?;
+        let (recompressing, _) = timed(|| inflate(&path, true))?;
+        let seconds = [ours, inflating, compress_mapblocks(&out)?, recompressing];
+        best = [0, 1, 2, 3].map(|index| best[index].min(seconds[index]));
+        last = Some((done, bytes));
         fs::remove_dir_all(out)?;
-        for (best, level) in best[1..].iter_mut().zip([3, 1]) {
-            let start = Instant::now();
-            last = Some((done.blocks, done.sections, recompress(&path, level)?));
-            *best = best.min(start.elapsed().as_secs_f64());
-        }
     }
-    let ([ours, usual, fast], (blocks, sections, bytes)) = (best, last.ok_or("no run")?);
+    let ([ours, inflating, compressing, recompressing], (done, bytes)) =
+        (best, last.ok_or("no run")?);
     println!(
         "{} MB of chunks when inflated, {} threads, best of {RUNS}",
         bytes / 1_000_000,
         job.threads()
     );
     println!(
-        "convert: {ours:.2} s, {:.0} non-empty mapblocks a second ({sections} of {blocks}), peak memory {} MiB",
-        sections as f64 / ours,
-        peak_memory().map_or("unknown".into(), |bytes| (bytes >> 20).to_string()),
+        "convert: {ours:.2} s, {:.0} non-empty mapblocks a second ({} of {}), peak memory {} MiB",
+        done.sections as f64 / ours,
+        done.sections,
+        done.blocks,
+        peak.map_or("unknown".into(), |bytes| (bytes >> 20).to_string()),
     );
-    for (level, seconds) in [("3, the default", usual), ("1", fast)] {
+    for (of, seconds) in [
+        ("the non-empty mapblocks", inflating + compressing),
+        ("the chunks' own NBT", recompressing),
+    ] {
         let ratio = seconds / ours;
         println!(
-            "inflate plus zstd level {level}: {seconds:.2} s; convert runs at {ratio:.2} of its rate"
+            "inflate, plus zstd of {of}: {seconds:.2} s; convert runs at {ratio:.2} of its rate"
         );
     }
     Ok(())
 }
 
-/// Inflates each chunk once and compresses those bytes with zstd. It parses and writes nothing.
-fn recompress(world: &Path, level: i32) -> Result<usize, Failure> {
+fn timed<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<(f64, T), Failure> {
+    let start = Instant::now();
+    work().map(|result| (start.elapsed().as_secs_f64(), result))
+}
+
+/// Compresses at zstd's default level, which is the engine's, with a context for each thread.
+fn compress(plain: &[u8]) {
+    thread_local! {
+        static ZSTD: RefCell<(Compressor<'static>, Vec<u8>)> = RefCell::default();
+    }
+    ZSTD.with_borrow_mut(|(zstd, out)| {
+        out.clear();
+        out.reserve(zstd::zstd_safe::compress_bound(plain.len()));
+        zstd.compress_to_buffer(plain, out).expect("there is room for any input");
+    });
+}
+
+/// Inflates each chunk once, and parses nothing. Returns how many bytes that makes.
+fn inflate(world: &Path, and_compress: bool) -> Result<usize, Failure> {
     let (dimension, mut bytes) = (Dimension::open(world, None)?, 0);
     for &pos in dimension.regions.keys() {
         let region = dimension.region(pos)?.ok_or("a region has gone")?;
-        let start = || (Compressor::new(level).expect("the level is valid"), Vec::new());
-        let each = |(zstd, out): &mut (Compressor<'_>, Vec<u8>), &chunk| {
-            let size = region.read(chunk, |plain| {
-                out.clear();
-                out.reserve(zstd::zstd_safe::compress_bound(plain.len()));
-                Ok(zstd.compress_to_buffer(plain, out).map(|_| plain.len()))
-            });
-            Ok::<_, Failure>(size?.unwrap_or(Ok(0))?)
+        let each = |plain: &[u8]| {
+            and_compress.then(|| compress(plain));
+            Ok(plain.len())
         };
         let chunks = Vec::from_iter(region.chunks());
-        bytes +=
-            chunks.par_iter().with_min_len(32).map_init(start, each).sum::<Result<usize, _>>()?;
+        let sizes = chunks.par_iter().map(|&chunk| Ok(region.read(chunk, each)?.unwrap_or(0)));
+        bytes += sizes.sum::<Result<usize, Failure>>()?;
     }
     Ok(bytes)
+}
+
+/// The seconds that zstd alone takes for the mapblocks of a world that are not all air.
+fn compress_mapblocks(world: &Path) -> Result<f64, Failure> {
+    const BATCH: usize = 1024;
+    let (mut map, mut scan) = (SqliteMap::open(&world.join(MAP_FILE))?, Scan::new(None));
+    let (mut plains, mut seconds) = (Vec::new(), 0.0);
+    let mut flush = |plains: &mut Vec<Vec<u8>>| {
+        let start = Instant::now();
+        plains.par_iter().for_each(|plain| compress(plain));
+        seconds += start.elapsed().as_secs_f64();
+        plains.clear();
+    };
+    let mut unzstd = Decompressor::new()?;
+    while let Some(rows) = map.next_rows(&mut scan)? {
+        for row in rows {
+            let block = row.decode()?;
+            if block.cube.names != ["air"] {
+                plains.push(
+                    unzstd.decompress(&row.blob?[1..], (17 << 10) + 2 * block.extra_bytes())?,
+                );
+            }
+            if plains.len() == BATCH {
+                flush(&mut plains);
+            }
+        }
+    }
+    flush(&mut plains);
+    Ok(seconds)
 }
 
 fn generate(folder: &Path) -> Result<PathBuf, Failure> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use voxherd::{NodeId, Simd};
 use voxherd_formats::anvil::{BlockEntity, Chunk, Section, Wanted, split_state};
-use voxherd_kernels::{HALF, Row};
+use voxherd_kernels::{HALF, Row, Rows, eighth_corner, row_index};
 use voxherd_storage::{Leaf, MapblockPos, Plane};
 
 use super::contents::Contents;
@@ -105,29 +105,32 @@ impl Planes {
         with_param2: bool,
     ) -> Result<(), JobError> {
         let nodes = Vec::from_iter(targets.iter().map(|target| target.node.0));
-        self.ids.set_eighth(eighth, &turn(&section.ids, &nodes))?;
+        turn(&section.ids, &nodes, self.ids.rows_mut()?, eighth);
         if with_param2 && targets.iter().any(|target| target.param2 != 0) {
             let param2 = Vec::from_iter(targets.iter().map(|target| target.param2));
-            self.param2.set_eighth(eighth, &turn(&section.ids, &param2))?;
+            turn(&section.ids, &param2, self.param2.rows_mut()?, eighth);
         }
         Ok(())
     }
 }
 
-/// The value for each of a section's ids, in the order of the mapblock that it becomes.
-fn turn<T: Copy + Default>(ids: &[u16; CELLS], values: &[T]) -> [T; CELLS] {
-    let mut out = [T::default(); CELLS];
-    let rows = out.as_chunks_mut::<HALF>().0;
+/// Writes the value for each of a section's ids to the eighth of a leaf that the section becomes.
+fn turn<T: Copy + Default>(ids: &[u16; CELLS], values: &[T], plane: &mut Rows<T>, eighth: usize) {
     // A table that any byte can index needs no test of the index.
     let mut small = [T::default(); 256];
     small.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);
+    let [x, y, z] = eighth_corner(eighth);
     for (row, ids) in ids.as_chunks::<HALF>().0.iter().enumerate() {
-        rows[turned_index(row * HALF) / HALF] = match values.len() {
-            ..=256 => ids.map(|id| small[usize::from(id as u8)]),
-            _ => ids.map(|id| values[usize::from(id)]),
-        };
+        let row = row_index(y + row / HALF, z + HALF - 1 - row % HALF);
+        let cells = plane[row][x..][..HALF].iter_mut().zip(ids);
+        if *ids == [ids[0]; HALF] {
+            cells.for_each(|(cell, _)| *cell = values[usize::from(ids[0])]);
+        } else if values.len() <= small.len() {
+            cells.for_each(|(cell, &id)| *cell = small[usize::from(id as u8)]);
+        } else {
+            cells.for_each(|(cell, &id)| *cell = values[usize::from(id)]);
+        }
     }
-    out
 }
 
 /// From an index in a section to the one in its mapblock.

@@ -4,7 +4,7 @@
 //! counts as air under the open sky, which is what Luanti will generate there.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
@@ -13,6 +13,7 @@ use voxherd::exec::{Lighting, Optics, Sky, Sunlight, Surroundings};
 use voxherd::{Damage, LeafId, Mask, NodeId};
 use voxherd_formats::Cube;
 use voxherd_formats::luanti::Mapblock;
+use voxherd_kernels::HALF;
 use voxherd_storage::{Leaf, MapblockPos, points};
 
 use super::column::Column;
@@ -23,7 +24,7 @@ use super::unit::{self, CHUNK_SIZE, Unit};
 use crate::{JobError, census};
 
 /// The most memory that a unit may take, unless it is one column of mapchunks.
-const MAX_UNIT_BYTES: usize = 80 << 20;
+const MAX_UNIT_BYTES: usize = 112 << 20;
 /// What lighting adds to a leaf: its plane and its masks.
 const LIGHT_BYTES: usize = 56 << 10;
 const SUNLIT: u8 = 0x0f;
@@ -47,15 +48,16 @@ pub(super) struct Rows {
     pub(super) passed: Passed,
 }
 
-struct Leaves(HashMap<LeafId, Leaf>);
+/// Every leaf of a unit and its margin between two heights.
+struct Leaves {
+    by_id: HashMap<LeafId, Leaf>,
+    /// In mapblocks.
+    heights: Range<i32>,
+}
 
 impl<'a> Maker<'a> {
     pub(super) fn new(source: &'a Source<'a>, mapping: &'a Mapping) -> Maker<'a> {
-        let padding = [SUNLIT, 0].map(|light| {
-            let mut air = Cube::filled("air".into());
-            air.cells.light.fill(light);
-            mapblock(air, false).encode()
-        });
+        let padding = [SUNLIT, 0].map(|light| air([light; MapblockPos::CELLS], false));
         Maker { source, mapping, optics: Optics::new(mapping.defs.clone()), padding }
     }
 
@@ -86,8 +88,10 @@ impl<'a> Maker<'a> {
             out.passed.merge(std::mem::take(&mut column.passed));
             blocks.extend(column.blocks.drain(..));
         }
-        let heights = unit::whole_mapchunks(blocks.keys().map(|pos: &MapblockPos| pos.y));
-        let heights = heights.map_or(0..0, |y| (y.start() - 1) >> 1..((y.end() + 1) >> 1) + 1);
+        // Beyond a mapblock above and below the sections, light no longer changes with height.
+        let ys = || blocks.keys().map(|pos: &MapblockPos| pos.y);
+        let heights = ys().min().zip(ys().max());
+        let heights = heights.map_or(0..0, |(low, high)| (low - 1) >> 1..((high + 1) >> 1) + 1);
         if bytes.into_inner() + places.len() * heights.len() * LIGHT_BYTES > limit {
             return Ok(None);
         }
@@ -95,16 +99,17 @@ impl<'a> Maker<'a> {
         blocks.retain(|pos, _| unit.has([pos.x, pos.z], 0));
         out.sections = blocks.len() as u64;
 
-        let mut leaves = Leaves(HashMap::default());
+        let mut leaves =
+            Leaves { by_id: HashMap::default(), heights: 2 * heights.start..2 * heights.end };
         for ([x, z], mut column) in places.into_iter().zip(columns) {
             for y in heights.clone() {
                 let mut leaf =
                     column.leaves.remove(&y).unwrap_or_else(|| Leaf::filled(NodeId::AIR));
                 leaf.present = 0xff;
-                leaves.0.insert(LeafId::from_grid([x, y, z])?, leaf);
+                leaves.by_id.insert(LeafId::from_grid([x, y, z])?, leaf);
             }
         }
-        self.light(&mut leaves, &written)?;
+        self.light(unit, &mut leaves, &written)?;
         let encode = |&(pos, is_top): &(MapblockPos, bool)| {
             Ok((pos, self.encode(&leaves, pos, blocks.get(&pos), is_top)?))
         };
@@ -113,24 +118,38 @@ impl<'a> Maker<'a> {
         Ok(Some(out))
     }
 
-    fn light(&self, leaves: &mut Leaves, written: &[(MapblockPos, bool)]) -> Result<(), JobError> {
+    fn light(
+        &self,
+        unit: Unit,
+        leaves: &mut Leaves,
+        written: &[(MapblockPos, bool)],
+    ) -> Result<(), JobError> {
         if written.is_empty() {
             return Ok(());
         }
         let wanted = written.iter().map(|(pos, _)| pos.leaf().map(|(id, _)| id));
         let wanted = wanted.collect::<Result<foldhash::HashSet<_>, _>>()?;
+        // Past the margin nothing was read. Left dark, it costs nothing to spread.
+        let sky = |id, _: &Leaf| {
+            let is_read = |&eighth: &usize| {
+                let MapblockPos { x, z, .. } = MapblockPos::in_leaf(id, eighth);
+                unit.has([x, z], 1)
+            };
+            let open = (0..8).filter(is_read).fold(0, |set, eighth| set | 1 << eighth);
+            Ok(Sky { generated: 0xff, open })
+        };
         let lighting = Lighting {
             simd: self.source.job.simd,
             names: &self.mapping.names,
             optics: &self.optics,
             world: leaves,
-            sky: &|_, _| Ok(Sky { generated: 0xff, open: 0xff }),
+            sky: &sky,
             parallel: true,
         };
-        let dirty = Vec::from_iter(leaves.0.keys().map(|&id| (id, &Mask::FULL)));
+        let dirty = Vec::from_iter(leaves.by_id.keys().map(|&id| (id, &Mask::FULL)));
         let relit = lighting.run(&dirty, &Sunlight::default(), |id| wanted.contains(&id))?;
         for (id, light, _) in relit.leaves {
-            leaves.0.entry(id).and_modify(|leaf| leaf.light = light);
+            leaves.by_id.entry(id).and_modify(|leaf| leaf.light = light);
         }
         Ok(())
     }
@@ -142,28 +161,41 @@ impl<'a> Maker<'a> {
         contents: Option<&Contents>,
         is_top: bool,
     ) -> Result<Vec<u8>, JobError> {
+        let Some(contents) = contents else {
+            return self.air(leaves, pos, is_top);
+        };
         let (id, eighth) = pos.leaf()?;
-        let leaf = &leaves.0[&id];
-        if contents.is_none() {
-            let mut light = [0; MapblockPos::CELLS];
-            leaf.light.view()?.copy_eighth(eighth, &mut light);
-            match light[0] {
-                _ if light[1..] != light[..light.len() - 1] => {}
-                SUNLIT => return Ok(self.padding[0].clone()),
-                0 if !is_top => return Ok(self.padding[1].clone()),
-                _ => {}
+        let (simd, names) = (self.source.job.simd, &self.mapping.names);
+        let mut block = mapblock(census::cube_of(simd, &leaves.by_id[&id], eighth, names)?, is_top);
+        contents.put_in(&mut block);
+        Ok(block.encode())
+    }
+
+    /// A mapblock that no section went to.
+    fn air(&self, leaves: &Leaves, pos: MapblockPos, is_top: bool) -> Result<Vec<u8>, JobError> {
+        if pos.y >= leaves.heights.end {
+            return Ok(self.padding[0].clone());
+        }
+        let lit = MapblockPos { y: pos.y.max(leaves.heights.start), ..pos };
+        let ((id, eighth), mut light) = (lit.leaf()?, [0; MapblockPos::CELLS]);
+        leaves.by_id[&id].light.view()?.copy_eighth(eighth, &mut light);
+        let is_uniform = light[1..] == light[..light.len() - 1];
+        if lit != pos && !is_uniform {
+            for rows in light.as_chunks_mut::<HALF>().0.chunks_mut(HALF) {
+                rows.fill(rows[0]);
             }
         }
-        let cube = census::cube_of(self.source.job.simd, leaf, eighth, &self.mapping.names)?;
-        let mut block = mapblock(cube, is_top);
-        contents.inspect(|contents| contents.put_in(&mut block));
-        Ok(block.encode())
+        Ok(match light[0] {
+            SUNLIT if is_uniform => self.padding[0].clone(),
+            0 if is_uniform && !is_top => self.padding[1].clone(),
+            _ => air(light, is_top),
+        })
     }
 }
 
 impl Surroundings for Leaves {
     fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage> {
-        Ok(self.0.get(&id))
+        Ok(self.by_id.get(&id))
     }
 }
 
@@ -185,6 +217,12 @@ fn written(unit: Unit, sections: &HashMap<MapblockPos, Contents>) -> Vec<(Mapblo
     }
     written.sort_unstable_by_key(|(pos, _)| (pos.z, pos.y, pos.x));
     written
+}
+
+fn air(light: [u8; MapblockPos::CELLS], is_top: bool) -> Vec<u8> {
+    let mut cube = Cube::filled("air".into());
+    cube.cells.light = light;
+    mapblock(cube, is_top).encode()
 }
 
 /// The engine lets the sun into a block with nothing stored above it, unless it is underground.

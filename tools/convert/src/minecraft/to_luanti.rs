@@ -18,7 +18,7 @@ use crate::{Conversion, Converted, Destination, Job, JobError, WorldPath, apply}
 
 /// With two more at the ends, this many units exist at once. Threads share the work inside each, so
 /// memory does not grow with their number.
-const DEPTH: usize = 2;
+const DEPTH: usize = 1;
 /// What even a flat chunk takes in a map: one mapchunk's height of the smallest rows.
 const LEAST_CHUNK_BYTES: u64 = 5 * 48;
 
@@ -79,7 +79,7 @@ pub(crate) fn to_luanti(
 /// The units that hold or touch a selected chunk, in order, and how many chunks are selected.
 fn plan(source: &Source<'_>, losses: &mut Losses) -> Result<(BTreeSet<Unit>, u64), JobError> {
     let (mapchunks, mut units, mut far) =
-        (source.job.window.div_ceil(2) as i32, BTreeSet::new(), 0);
+        ((source.job.window * 3).div_ceil(4) as i32, BTreeSet::new(), 0);
     let chunks = source.list(|pos| match unit::is_inside_map(pos) {
         true => units.extend(Unit::near(pos, mapchunks)),
         false => far += 1,
