@@ -117,7 +117,7 @@ fn inflate(world: &Path, and_compress: bool) -> Result<usize, Failure> {
 /// The seconds that zstd alone takes for the mapblocks of a world that are not all air.
 fn compress_mapblocks(world: &Path) -> Result<f64, Failure> {
     const BATCH: usize = 1024;
-    let (mut map, mut scan) = (SqliteMap::open(&world.join(MAP_FILE))?, Scan::new(None));
+    let (map, mut scan) = (SqliteMap::open(&world.join(MAP_FILE))?, Scan::new(None));
     let (mut plains, mut seconds) = (Vec::new(), 0.0);
     let mut flush = |plains: &mut Vec<Vec<u8>>| {
         let start = Instant::now();
