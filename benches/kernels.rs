@@ -53,8 +53,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         bench("count_cells", &mut |_| _ = black_box(simd.count_cells(&in_air)));
         bench("any_of_6_neighbours", &mut |out| simd.keep_with_neighbours(out, &halo, &FACES, 1));
         bench("3_of_6_neighbours", &mut |out| simd.keep_with_neighbours(out, &halo, &FACES, 3));
-        bench("drop_with_neighbour", &mut |out| {
-            simd.drop_with_neighbour(out, &halo, FACES[2], &in_air)
+        let (mut sides, cover) =
+            ([Mask::EMPTY; 6], Cover { halo: &halo, faces: 63, among: &in_air });
+        bench("exposed_faces", &mut |out| {
+            black_box(simd.exposed_faces(out, &[cover], &mut sides));
         });
         bench("chance_0.5", &mut |out| simd.keep_by_chance(out, Dice::new(7), Chance::new(0.5)));
         bench("chance_0.02", &mut |out| simd.keep_by_chance(out, Dice::new(7), Chance::new(0.02)));

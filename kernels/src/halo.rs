@@ -13,8 +13,6 @@ pub const FACES: [Offset; 6] =
 
 /// Rows along y, and along z, in a halo.
 pub(crate) const PADDED: usize = SIDE + 2;
-pub(crate) const WEST: u32 = 1;
-pub(crate) const EAST: u32 = 1 << (SIDE - 1);
 
 /// One bit for each of the 34³ cells in and around a leaf.
 ///
@@ -25,18 +23,35 @@ pub(crate) const EAST: u32 = 1 << (SIDE - 1);
 pub struct Halo {
     /// The cells with x from 0 to 31, for y and z from -1 to 32.
     pub(crate) rows: [u32; PADDED * PADDED],
-    /// For each row, x = -1 in bit 0 and x = 32 in bit 31: where a shift of the row leaves a gap.
-    pub(crate) ends: [u32; PADDED * PADDED],
+    /// The cells at x = -1 and at x = 32: a word for each z, with y = -1 in its lowest bit.
+    pub(crate) ends: [[u64; PADDED]; 2],
+}
+
+/// Cells that hide the faces of their neighbours.
+#[derive(Clone, Copy)]
+pub struct Cover<'a> {
+    /// The cells.
+    pub halo: &'a Halo,
+    /// A bit for each of [`FACES`]: the neighbours' faces that they hide.
+    pub faces: u8,
+    /// The only cells whose faces they hide.
+    pub among: &'a Mask,
 }
 
 impl Halo {
     /// A halo with no cell in it.
-    pub const EMPTY: Halo = Halo { rows: [0; PADDED * PADDED], ends: [0; PADDED * PADDED] };
+    pub const EMPTY: Halo = Halo { rows: [0; PADDED * PADDED], ends: [[0; PADDED]; 2] };
 
     /// Sets the leaf's own cells.
     pub fn set_inside(&mut self, inside: &Mask) {
-        for (z, slab) in inside.0.chunks_exact(SIDE).enumerate() {
-            self.rows[(z + 1) * PADDED + 1..][..SIDE].copy_from_slice(slab);
+        self.set_slabs(|z| inside.0.as_chunks::<SIDE>().0[z]);
+    }
+
+    /// Sets the leaf's own cells from the rows of each z.
+    #[inline]
+    pub fn set_slabs(&mut self, slab: impl Fn(usize) -> [u32; SIDE]) {
+        for z in 0..SIDE {
+            self.rows[(z + 1) * PADDED + 1..][..SIDE].copy_from_slice(&slab(z));
         }
     }
 
@@ -54,10 +69,7 @@ impl Halo {
         let mut filled = 0;
         for z in zs {
             let rows = &plane[row_index(ys.start, z)..][..ys.len()];
-            if side[0] == 0 {
-                out[filled..][..rows.len()].copy_from_slice(rows);
-                filled += rows.len();
-            } else {
+            if side[0] != 0 {
                 // The border runs across the rows here, so y takes the place of x.
                 let (x, wanted) =
                     (xs.start % SIDE, if side[1] == 0 { heights.clone() } else { 0..1 });
@@ -66,6 +78,12 @@ impl Halo {
                     .zip(&rows[wanted])
                     .for_each(|(out, row)| *out = row[x]);
                 filled += 1;
+            } else if let [row] = rows {
+                out[filled] = *row;
+                filled += 1;
+            } else {
+                out.copy_from_slice(rows);
+                filled = SIDE;
             }
         }
         &out[..filled]
@@ -74,54 +92,34 @@ impl Halo {
     /// Adds the border of the leaf at `side`, from bits in the order of [`Halo::gather`].
     pub fn set_border(&mut self, side: Offset, bits: &[u32; SIDE]) {
         let [_, ys, zs] = side.map(halo_range);
-        for (i, z) in zs.enumerate() {
-            let span = z * PADDED + ys.start..z * PADDED + ys.end;
-            if side[0] == 0 {
-                self.rows[span].copy_from_slice(&bits[i * ys.len()..][..ys.len()]);
-            } else if bits[i] != 0 {
-                let end = if side[0] < 0 { WEST } else { EAST };
-                let ends = &mut self.ends[span];
-                match <&mut [u32; SIDE]>::try_from(&mut *ends) {
-                    // A fixed length lets the compiler vectorise it whole.
-                    Ok(ends) => (0..SIDE).for_each(|y| {
-                        ends[y] |= u32::from(bits[i] & BITS[y] != 0).wrapping_neg() & end
-                    }),
-                    Err(_) => ends[0] |= (bits[i] & 1).wrapping_neg() & end,
-                }
-            }
+        if side[0] != 0 {
+            let used = u64::MAX >> (u64::BITS as usize - ys.len());
+            let ends = self.ends[usize::from(side[0] > 0)][zs].iter_mut();
+            ends.zip(bits).for_each(|(end, &bits)| *end |= (u64::from(bits) & used) << ys.start);
+        } else if side[1] == 0 {
+            self.rows[zs.start * PADDED + 1..][..SIDE].copy_from_slice(bits);
+        } else {
+            zs.zip(bits).for_each(|(z, &bits)| self.rows[z * PADDED + ys.start] = bits);
         }
     }
 
     /// Clears the cells whose y, from -1 to 32, is not in `heights`.
     pub fn keep_heights(&mut self, heights: RangeInclusive<i32>) {
         for y in (0..PADDED).filter(|&y| !heights.contains(&(y as i32 - 1))) {
-            for row in (y..PADDED * PADDED).step_by(PADDED) {
-                (self.rows[row], self.ends[row]) = (0, 0);
-            }
+            self.rows[y..].iter_mut().step_by(PADDED).for_each(|row| *row = 0);
+            self.ends.as_flattened_mut().iter_mut().for_each(|end| *end &= !(1 << y));
         }
     }
 
     /// Whether the cell at `[x, y, z]` is set; each part is from -1 to 32.
     pub fn contains(&self, [x, y, z]: [i32; 3]) -> bool {
-        let row = (z + 1) as usize * PADDED + (y + 1) as usize;
+        let [y, z] = [y, z].map(|part| (part + 1) as usize);
         match x {
-            -1 => self.ends[row] & WEST != 0,
-            32 => self.ends[row] & EAST != 0,
-            _ => self.rows[row] >> x & 1 != 0,
+            -1 | 32 => self.ends[usize::from(x > 0)][z] >> y & 1 != 0,
+            _ => self.rows[z * PADDED + y] >> x & 1 != 0,
         }
     }
 }
-
-/// A table, because SSE2 has no shift by a different amount in each lane.
-const BITS: [u32; SIDE] = {
-    let mut bits = [0; SIDE];
-    let mut i = 0;
-    while i < SIDE {
-        bits[i] = 1 << i;
-        i += 1;
-    }
-    bits
-};
 
 /// Along one axis, the cells of the leaf at `step` that touch ours.
 fn source_range(step: i8) -> Range<usize> {

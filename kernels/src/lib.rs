@@ -17,7 +17,7 @@ mod surround;
 mod vector;
 
 pub use dice::{Chance, Dice, mix};
-pub use halo::{FACES, Halo, Offset};
+pub use halo::{Cover, FACES, Halo, Offset};
 pub use layout::*;
 pub use mask::{Faces, Mask};
 pub use simd::{ByteRange, Simd, SimdError};

@@ -62,9 +62,9 @@ impl Mask {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row &= !other);
     }
 
-    /// For each cell of a leaf, the bit at `step` from it. `around` gives the mask of this leaf or of
-    /// the one at some side, or `None` for an empty one.
-    pub fn shifted<'a>(step: Offset, around: impl Fn(Offset) -> Option<&'a Mask>) -> Mask {
+    /// Adds each cell whose neighbour at `step` is set. `around` gives the mask of this leaf or of the
+    /// one at some side, or `None` for an empty one.
+    pub fn add_shifted<'a>(&mut self, step: Offset, around: impl Fn(Offset) -> Option<&'a Mask>) {
         // Along one axis: a side, where its part starts there, where in the result, and its length.
         let parts = |step: i8| {
             let both = match step {
@@ -74,14 +74,16 @@ impl Mask {
             };
             both.into_iter().filter(|part| part.3 != 0)
         };
-        let mut out = Mask::EMPTY;
         for (dx, x_from, x_to, _) in parts(step[0]) {
             for (dy, y_from, y_to, rows) in parts(step[1]) {
                 for (dz, z_from, z_to, slabs) in parts(step[2]) {
                     let Some(mask) = around([dx, dy, dz]) else { continue };
+                    // Whole slabs lie end to end, and are one run.
+                    let (rows, slabs) =
+                        if rows == SIDE { (rows * slabs, 1) } else { (rows, slabs) };
                     for z in 0..slabs {
                         let from = &mask.0[row_index(y_from, z_from + z)..][..rows];
-                        let to = &mut out.0[row_index(y_to, z_to + z)..][..rows];
+                        let to = &mut self.0[row_index(y_to, z_to + z)..][..rows];
                         to.iter_mut()
                             .zip(from)
                             .for_each(|(to, from)| *to |= from >> x_from << x_to);
@@ -89,7 +91,6 @@ impl Mask {
                 }
             }
         }
-        out
     }
 
     /// A bit for each eighth that has a cell in the set.

@@ -2,8 +2,8 @@
 
 use crate::surround::SPAN;
 use crate::{
-    ByteRange, CELLS, Chance, Dice, FACES, HALF, Halo, Mask, Offset, Row, Rows, SIDE, Surround,
-    cell_at,
+    ByteRange, CELLS, Chance, Cover, Dice, FACES, HALF, Halo, Mask, Offset, Row, Rows, SIDE,
+    Surround, cell_at,
 };
 
 fn test_cells<T: Copy>(rows: &[Row<T>], out: &mut [u32], test: impl Fn(T) -> bool) {
@@ -86,11 +86,27 @@ pub(crate) fn keep_by_chance(cells: &mut Mask, dice: Dice, chance: Chance) {
     }
 }
 
-pub(crate) fn drop_with_neighbour(cells: &mut Mask, halo: &Halo, step: Offset, among: &Mask) {
-    let mut dropped = *among;
-    dropped &= cells;
-    keep_with_neighbours(&mut dropped, halo, &[step], 1);
-    cells.remove(&dropped);
+pub(crate) fn exposed_faces(cells: &Mask, covers: &[Cover<'_>], out: &mut [Mask; 6]) -> bool {
+    for (face, out) in out.iter_mut().enumerate() {
+        *out = *cells;
+        for cover in covers.iter().filter(|cover| cover.faces >> face & 1 != 0) {
+            let mut hidden = *cover.among;
+            hidden &= out;
+            keep_with_neighbours(&mut hidden, cover.halo, &[FACES[face]], 1);
+            out.remove(&hidden);
+        }
+    }
+    !out.iter().all(Mask::is_empty)
+}
+
+pub(crate) fn sort_cells(ids: &[Row<u16>], _: &[u16], sets: &[Vec<u16>], out: &mut [u32]) {
+    sets.iter().zip(out.chunks_exact_mut(ids.len())).for_each(|(set, out)| members(ids, set, out));
+}
+
+pub(crate) fn choose_ids(ids: &mut Rows<u16>, values: [u16; 2], cells: &Mask) {
+    for (cell, id) in ids.as_flattened_mut().iter_mut().enumerate() {
+        *id = values[usize::from(cells.contains(cell))];
+    }
 }
 
 pub(crate) fn keep_earlier(bits: &mut [u64], times: &[u64], cutoff: u64) {

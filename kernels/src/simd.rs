@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 #[cfg(target_arch = "x86_64")]
 use crate::backend::Avx2;
 use crate::backend::Portable;
-use crate::{Chance, Dice, Halo, Mask, Offset, Row, Rows, Surround, scalar, vector};
+use crate::{Chance, Cover, Dice, Halo, Mask, Offset, Row, Rows, Surround, scalar, vector};
 
 /// An instruction set that this CPU has: `scalar`, `portable` (SSE2 or NEON) or `avx2`.
 ///
@@ -122,6 +122,10 @@ kernels! {
     /// Writes a word to `out` for each row: the cells whose id is in `set`.
     fn members(ids: &[Row<u16>], set: &[u16], out: &mut [u32]) = members;
 
+    /// As [`Simd::members`] for several sets in one pass, each filling its share of `out`. The rows
+    /// are whole slabs of 32, and `known` lists every id in them and in the sets, once.
+    fn sort_cells(ids: &[Row<u16>], known: &[u16], sets: &[Vec<u16>], out: &mut [u32]) = sort_cells;
+
     /// Keeps the cells of `bits`, a word for each row, whose id is in `set`; or is not, if `invert`.
     /// Rows with no cell left are not read.
     fn keep_members(ids: &[Row<u16>], set: &[u16], invert: bool, bits: &mut [u32]) = keep_members;
@@ -138,6 +142,9 @@ kernels! {
 
     /// Gives each of `cells` the id `value`.
     fn fill_ids_where(ids: &mut Rows<u16>, value: u16, cells: &Mask) = fill_where;
+
+    /// Gives each of `cells` the second of `values`, and every other cell the first.
+    fn choose_ids(ids: &mut Rows<u16>, values: [u16; 2], cells: &Mask) = choose_ids;
 
     /// Gives each of `cells` the byte `value`.
     fn fill_where(bytes: &mut Rows<u8>, value: u8, cells: &Mask) = fill_where;
@@ -165,9 +172,9 @@ kernels! {
     fn keep_with_neighbours(cells: &mut Mask, halo: &Halo, at: &[Offset], at_least: u8)
         = keep_with_neighbours;
 
-    /// Takes out of `cells` those whose neighbour at `step` is set in `halo`, within `among` only.
-    fn drop_with_neighbour(cells: &mut Mask, halo: &Halo, step: Offset, among: &Mask)
-        = drop_with_neighbour;
+    /// Writes to `out`, for each of [`FACES`](crate::FACES), those of `cells` whose face no cover
+    /// hides. Returns whether there is any.
+    fn exposed_faces(cells: &Mask, covers: &[Cover<'_>], out: &mut [Mask; 6]) -> bool = exposed_faces;
 
     /// Writes to `out` the `cells`, and those of `open` that share a face with one. Only rows at most
     /// `within` cells from the leaf are written, which must be under [`Surround::MARGIN`]. Returns

@@ -168,16 +168,30 @@ proptest! {
     }
 
     #[test]
-    fn dropping_by_a_neighbour(seed: u64, step in prop::sample::select(all_offsets())) {
+    fn exposed_faces(seed: u64, faces in 0..64u8) {
         let mut halo = Halo::EMPTY;
         halo.set_inside(&mask(seed ^ 1));
         for side in all_offsets().into_iter().filter(|side| *side != [0; 3]) {
             halo.set_border(side, &std::array::from_fn(|i| mix(seed, i as u64) as u32));
         }
         same_on_all_levels(|simd| {
-            let mut cells = mask(seed);
-            simd.drop_with_neighbour(&mut cells, &halo, step, &mask(!seed));
-            cells
+            let (mut out, among) = ([mask(1); 6], mask(!seed));
+            let covers = [(faces, &Mask::FULL), (63, &among)]
+                .map(|(faces, among)| Cover { halo: &halo, faces, among });
+            assert!(!simd.exposed_faces(&Mask::EMPTY, &covers, &mut out));
+            (simd.exposed_faces(&mask(seed), &covers, &mut out), out)
+        });
+    }
+
+    #[test]
+    fn sorting_and_choosing(seed: u64, palette in palette(), slabs in 1..=SIDE) {
+        let (plane, rows) = (ids(seed, &palette), slabs * SIDE);
+        let sets = Vec::from_iter(palette.chunks(1 + seed as usize % 6).map(<[u16]>::to_vec));
+        same_on_all_levels(|simd| {
+            let (mut out, mut chosen) = (vec![7; sets.len() * rows], plane.clone());
+            simd.sort_cells(&plane[..rows], &palette, &sets, &mut out);
+            simd.choose_ids(&mut chosen, [palette[0], seed as u16], &mask(seed));
+            (out, chosen)
         });
     }
 
@@ -186,7 +200,7 @@ proptest! {
         let time = |i| if i % 3 == 0 { mix(seed, i) >> 1 } else { mix(seed, i) % 9 };
         let times: Vec<u64> = (0..256).map(time).collect();
         same_on_all_levels(|simd| {
-            let mut bits = [!0, 0, seed, !0];
+            let mut bits = [!0, 0, seed, seed & seed >> 7 & seed >> 20];
             simd.keep_earlier(&mut bits, &times, cutoff);
             bits
         });
@@ -244,7 +258,8 @@ proptest! {
     fn shifting(seed: u64, step in prop::sample::select(all_offsets())) {
         let masks = Vec::from_iter((0..).zip(all_offsets()).map(|(i, side)| (side, mask(mix(seed, i)))));
         let of = |side| masks.iter().find(|it| it.0 == side && side != [1, 0, 0]).map(|it| &it.1);
-        let shifted = Mask::shifted(step, of);
+        let mut shifted = Mask::EMPTY;
+        shifted.add_shifted(step, of);
         for cell in 0..CELLS {
             let there = [0, 1, 2].map(|axis| cell_at(cell)[axis] as i8 + step[axis]);
             let index = cell_index(there.map(|part| part as usize % SIDE));

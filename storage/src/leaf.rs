@@ -230,10 +230,13 @@ impl Leaf {
         pairs: &[(u16, u16)],
         cells: &Mask,
     ) -> Result<(), Damage> {
-        if let ([_], &[(_, target)]) = (&self.summary[..], pairs)
-            && *cells == Mask::FULL
-        {
-            self.set_summary(vec![target]);
+        if let ([_], &[(source, target)]) = (&self.summary[..], pairs) {
+            if *cells == Mask::FULL {
+                self.set_summary(vec![target]);
+            } else {
+                let ids = Plane::written(|ids| simd.choose_ids(ids, [source, target], cells));
+                self.set_ids(ids, vec![source, target]);
+            }
             return Ok(());
         }
         let rows: &mut Rows<u16> = self.ids.rows_mut()?;

@@ -1,9 +1,10 @@
 //! One value for each cell of a leaf, copied on write.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use voxherd_kernels::{HALF, Rows, eighth_rows};
+use voxherd_kernels::{HALF, Halo, Offset, ROWS, Row, Rows, SIDE, eighth_rows};
 
 use crate::Damage;
 use crate::buffer::Buffer;
@@ -42,6 +43,40 @@ impl<T: Pod + PartialEq> Plane<T> {
             Repr::Heap(buffer) => View::Rows(buffer.rows()),
             Repr::Stored(slot) => View::Rows(bytemuck::from_bytes(slot.bytes()?)),
         })
+    }
+
+    /// A plane whose every value `write` gives.
+    pub fn written(write: impl FnOnce(&mut Rows<T>)) -> Plane<T> {
+        let mut buffer = Buffer::any();
+        write(buffer.rows_mut());
+        Plane(Repr::Heap(Arc::new(buffer)))
+    }
+
+    /// The border of this plane as that of the leaf at `side`, if its values lie together somewhere.
+    /// If not, [`Halo::gather`] collects them.
+    pub fn face(&self, side: Offset) -> Result<Option<&[Row<T>]>, Damage> {
+        Ok(match (&self.0, side, self.view()?) {
+            (Repr::Heap(buffer), [x, 0, 0], _) => Some(&buffer.ends()[usize::from(x < 0)]),
+            (_, [0, 0, z], View::Rows(rows)) => {
+                Some(&rows[if z < 0 { ROWS - SIDE } else { 0 }..][..SIDE])
+            }
+            _ => None,
+        })
+    }
+
+    /// Copies the border of this plane as that of the leaf at one of the six faces; see [`Halo::gather`].
+    pub fn copy_face(
+        &self,
+        side: Offset,
+        heights: Range<usize>,
+        out: &mut [Row<T>; SIDE],
+    ) -> Result<(), Damage> {
+        match (self.face(side)?, self.view()?) {
+            (Some(rows), _) => out.copy_from_slice(rows),
+            (_, View::Rows(rows)) => _ = Halo::gather(rows, side, heights, out),
+            (_, View::Uniform(value)) => out.as_flattened_mut().fill(value),
+        }
+        Ok(())
     }
 
     /// The values to write to. They are copied first, unless nothing else refers to them.

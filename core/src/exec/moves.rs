@@ -9,13 +9,10 @@
 //! A step reads only the masks of the step before, so no order of leaves or threads can show. The
 //! cells are written when the pass is over.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use voxherd_kernels::{Chance, Dice, Mask, Offset, mix};
 use voxherd_storage::{Damage, points};
 
-use super::odds::split;
 use super::probe::Probe;
 use super::select::{Cells, Selection};
 use super::{
@@ -252,17 +249,27 @@ impl Executor<'_> {
     fn pick(&self, mut options: Vec<Set>, weights: &[u32], key: u64) -> Vec<Set> {
         for first in 0..options.len() {
             let Some((Some(cells), later)) = options[first..].split_first_mut() else { continue };
-            let mut classes = vec![(0, **cells)];
-            for (other, weight) in later.iter().zip(&weights[first + 1..]) {
+            // `cells` keeps those with no weight left.
+            let mut classes = Vec::<(u32, Box<Mask>)>::new();
+            for (other, &weight) in later.iter().zip(&weights[first + 1..]) {
                 let Some(other) = other else { continue };
-                let mut merged = BTreeMap::<u32, Mask>::new();
-                for (left, class) in split(&classes, other, |left| left + weight) {
-                    merged.entry(left).and_modify(|all| *all |= &class).or_insert(class);
+                let mut raised = Vec::new();
+                for (left, class) in
+                    classes.iter_mut().map(|it| (it.0, &mut it.1)).chain([(0, &mut *cells)])
+                {
+                    raised.extend(take_shared(class, other).map(|cells| (left + weight, cells)));
                 }
-                classes = merged.into_iter().collect();
+                for (left, cells) in raised {
+                    match classes.iter_mut().find(|class| class.0 == left) {
+                        Some(class) => *class.1 |= &cells,
+                        None => classes.push((left, cells)),
+                    }
+                }
+            }
+            if classes.is_empty() {
+                continue;
             }
             let (dice, weight) = (Dice::new(mix(key, first as u64)), f64::from(weights[first]));
-            **cells = Mask::EMPTY;
             for (left, mut class) in classes {
                 let chance = Chance::new(weight / (weight + f64::from(left)));
                 self.simd.keep_by_chance(&mut class, dice, chance);
@@ -312,9 +319,10 @@ impl Links {
         mask_of: impl Fn(usize) -> Option<&'a Mask>,
     ) -> Set {
         let place = |[x, y, z]: Offset| ((z + 1) * 9 + (y + 1) * 3 + x + 1) as usize;
-        let mut shifted = Mask::shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
-        shifted &= cells;
-        (!shifted.is_empty()).then(|| Box::new(shifted))
+        let mut shifted: Box<Mask> = bytemuck::zeroed_box();
+        shifted.add_shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
+        *shifted &= cells;
+        unless_empty(shifted)
     }
 }
 
@@ -328,6 +336,16 @@ impl Part {
         let done = if as_taker { &mut self.filled } else { &mut self.moved };
         **done.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= cells;
     }
+}
+
+/// Takes out of `cells` those that are in `other` too.
+fn take_shared(cells: &mut Mask, other: &Mask) -> Set {
+    let (mut shared, mut any): (Box<Mask>, _) = (bytemuck::zeroed_box(), 0);
+    for ((shared, cells), other) in shared.0.iter_mut().zip(&mut cells.0).zip(&other.0) {
+        (*shared, *cells) = (*cells & other, *cells & !other);
+        any |= *shared;
+    }
+    (any != 0).then_some(shared)
 }
 
 fn unless_empty(cells: Box<Mask>) -> Set {

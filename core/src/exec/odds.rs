@@ -124,11 +124,7 @@ impl Executor<'_> {
 }
 
 /// Parts each class into its cells outside `cells`, and those inside, which get a new value.
-pub(super) fn split<T: Copy>(
-    classes: &[(T, Mask)],
-    cells: &Mask,
-    inside: impl Fn(T) -> T,
-) -> Vec<(T, Mask)> {
+fn split<T: Copy>(classes: &[(T, Mask)], cells: &Mask, inside: impl Fn(T) -> T) -> Vec<(T, Mask)> {
     let mut parts = Vec::with_capacity(classes.len() + 1);
     for (value, class) in classes {
         let (mut within, mut without) = (*class, *class);

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use bytemuck::Pod;
 use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, Rows, SIDE, Simd};
-use voxherd_storage::{CellPos, Damage, Leaf, NodeId, View, points};
+use voxherd_storage::{CellPos, Damage, Leaf, NodeId, Plane, View, points};
 
 use super::{Executor, NodeSet, Surroundings, Work};
 use crate::Test;
@@ -168,11 +168,11 @@ impl Probe {
             match plane.view()? {
                 View::Uniform(byte) if range.contains(byte) => {}
                 View::Uniform(_) => bits.fill(0),
-                View::Rows(plane) => part.with_rows(plane, |rows| {
+                View::Rows(rows) => part.with_rows((plane, rows), |rows| {
                     let mut passed = Mask::EMPTY;
                     simd.in_range(rows, range, &mut passed.0);
                     bits.iter_mut().zip(&passed.0).for_each(|(bits, passed)| *bits &= passed);
-                }),
+                })?,
             }
         }
         Ok(())
@@ -180,13 +180,24 @@ impl Probe {
 }
 
 impl Part {
-    fn with_rows<T: Pod>(&self, plane: &Rows<T>, test: impl FnOnce(&[Row<T>])) {
+    fn with_rows<T: Pod + PartialEq>(
+        &self,
+        (plane, rows): (&Plane<T>, &Rows<T>),
+        test: impl FnOnce(&[Row<T>]),
+    ) -> Result<(), Damage> {
         match self {
-            Part::Whole => test(plane),
-            Part::Border(side, heights) => {
-                test(Halo::gather(plane, *side, heights.clone(), &mut [[T::zeroed(); SIDE]; SIDE]))
-            }
+            Part::Whole => test(rows),
+            Part::Border(side, heights) => match plane.face(*side)? {
+                Some(rows) => test(rows),
+                None => test(Halo::gather(
+                    rows,
+                    *side,
+                    heights.clone(),
+                    &mut [[T::zeroed(); SIDE]; SIDE],
+                )),
+            },
         }
+        Ok(())
     }
 }
 
@@ -208,16 +219,24 @@ fn narrow_part(
     bits: &mut [u32],
     wanted: impl Fn(u16) -> bool,
 ) -> Result<bool, Damage> {
-    let count = leaf.summary().iter().filter(|&&id| wanted(id)).count();
+    let (mut set, all) = (leaf.summary().to_vec(), leaf.summary().len());
+    set.retain(|&id| wanted(id));
+    let count = set.len();
     if count == 0 {
         bits.fill(0);
-    } else if count < leaf.summary().len()
+    } else if count < all
         && let View::Rows(plane) = leaf.ids().view()?
     {
-        let invert = 2 * count > leaf.summary().len();
-        let set: Vec<u16> =
-            leaf.summary().iter().copied().filter(|&id| wanted(id) != invert).collect();
-        part.with_rows(plane, |rows| simd.keep_members(rows, &set, invert, bits));
+        let invert = 2 * count > all;
+        if invert {
+            set = leaf
+                .summary()
+                .iter()
+                .copied()
+                .filter(|id| set.binary_search(id).is_err())
+                .collect();
+        }
+        part.with_rows((leaf.ids(), plane), |rows| simd.keep_members(rows, &set, invert, bits))?;
     }
     Ok(count > 0)
 }

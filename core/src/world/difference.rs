@@ -47,12 +47,8 @@ pub(super) fn sides(a: Option<&[Mask; 6]>, b: Option<&[Mask; 6]>) -> Mask {
     let mut cells = Mask::EMPTY;
     match (a, b) {
         (Some(a), Some(b)) => {
-            for (a, b) in a.iter().zip(b) {
-                cells
-                    .0
-                    .iter_mut()
-                    .zip(a.0.iter().zip(&b.0))
-                    .for_each(|(row, (a, b))| *row |= a ^ b);
+            for (row, cells) in cells.0.iter_mut().enumerate() {
+                *cells = (0..6).fold(0, |any, face| any | (a[face].0[row] ^ b[face].0[row]));
             }
         }
         (a, b) => a.or(b).into_iter().flatten().for_each(|face| cells |= face),

@@ -3,11 +3,11 @@
 //! Every cell that is not empty starts with six exposed faces. Nodes that hide faces fall into a few
 //! classes (opaque cubes, water, slabs); each class is one mask, shifted once for each solid face.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use voxherd_kernels::{FACES, Halo, Mask, Row, SIDE, Simd};
+use voxherd_kernels::{Cover, FACES, Halo, Mask, ROWS, Row, SIDE};
 use voxherd_storage::{Leaf, View};
 
 use super::{Faces, NodeDef, NodeDefs, Snapshot};
@@ -24,7 +24,7 @@ pub(crate) struct Shapes {
 
 /// All that masks need of a node: solid faces in bits 0-5, whether it has faces in bit 6, and from
 /// bit 7 its transparency group, where 0 is opaque.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Shape(u32);
 
 impl Shape {
@@ -46,8 +46,10 @@ impl Shape {
         Shape(self.0 & !Shape::VISIBLE)
     }
 
-    fn is_solid(self, face: usize) -> bool {
-        self.0 >> face & 1 != 0
+    /// The faces of its neighbours that it covers. Faces come in opposite pairs, and a face is covered
+    /// by its neighbour's opposite one.
+    fn hides(self) -> u8 {
+        ((self.0 & 0b01_0101) << 1 | (self.0 & 0b10_1010) >> 1) as u8
     }
 }
 
@@ -120,109 +122,110 @@ impl Snapshot {
         for (leaf, step) in beside.iter_mut().zip(FACES) {
             *leaf = id.beside(step).map_or(Ok(None), |id| around.leaf(id))?.unwrap_or(leaf);
         }
-        let mut classes = Vec::new();
-        for &id in beside.iter().chain([&leaf]).flat_map(|leaf| leaf.summary()) {
-            let class = self.shape(id).class();
-            if !classes.contains(&class) {
-                classes.push(class);
-            }
-        }
-        if classes == [Shape::IGNORE] {
+        let mut near = Vec::from_iter(beside.iter().flat_map(|leaf| leaf.summary()).copied());
+        if near.iter().chain(leaf.summary()).all(|&id| self.shape(id).class() == Shape::IGNORE) {
             return Ok(None);
         }
-
-        let mut visible = Mask::FULL;
-        narrow_to_nodes(self.simd, leaf, &mut visible, |id| self.shape(id).is_visible())?;
-        let Ok(mut sides) = Box::<[Mask; 6]>::try_from(vec![visible; 6]) else {
-            unreachable!("there are six");
+        let own = match leaf.ids().view()? {
+            View::Rows(rows) => self.sort(rows, leaf.summary()),
+            View::Uniform(id) => {
+                Sorted { shapes: vec![self.shape(id)], bits: Vec::new(), rows: ROWS }
+            }
         };
-        let touched = visible.faces();
-        let mut borders = [0, 1, 2, 3, 4, 5].map(|face| Border::new(beside[face], face, touched));
-        for class in classes.into_iter().filter(|class| (0..6).any(|face| class.is_solid(face))) {
-            self.hide_behind(class, leaf, &visible, &mut borders, &mut sides)?;
+        let visible = own.mask(Shape::is_visible);
+
+        // A border that no cell with faces lies against is not read, and stays `ignore`.
+        let (touched, mut rows) = (visible.faces(), [[[NodeId::IGNORE.0; SIDE]; SIDE]; 6]);
+        for (face, step) in FACES.into_iter().enumerate().filter(|face| touched.touch(face.1)) {
+            beside[face].ids().copy_face(step, touched.heights(step), &mut rows[face])?;
         }
-        Ok(Some(sides).filter(|sides| !sides.iter().all(Mask::is_empty)))
+        near.push(NodeId::IGNORE.0);
+        near.sort_unstable();
+        near.dedup();
+        let borders = self.sort(rows.as_flattened(), &near);
+
+        let mut classes =
+            Vec::from_iter(own.shapes.iter().chain(&borders.shapes).map(|it| it.class()));
+        classes.sort_unstable();
+        classes.dedup();
+        let hides_any = |class: &Shape| {
+            class.hides() != 0
+                && (class.group() == 0 || own.shapes.iter().any(|it| it.group() == class.group()))
+        };
+        classes.retain(hides_any);
+        let (mut halos, mut groups) = (vec![Halo::EMPTY; classes.len()], Vec::new());
+        for (&class, halo) in classes.iter().zip(&mut halos) {
+            let in_class = |shape: Shape| shape.class() == class;
+            halo.set_slabs(own.slabs(in_class));
+            let border = borders.slabs(in_class);
+            (0..6).for_each(|face| halo.set_border(FACES[face], &border(face)));
+            let in_group = |shape: Shape| shape.group() == class.group();
+            groups.push((class.group() != 0).then(|| own.cells(in_group)));
+        }
+        let covers = classes.iter().zip(&halos).zip(&groups).map(|((class, halo), group)| Cover {
+            halo,
+            faces: class.hides(),
+            among: group
+                .as_ref()
+                .map_or(&visible, |bits| bytemuck::from_bytes(bytemuck::cast_slice(bits))),
+        });
+        let mut sides: Box<[Mask; 6]> = bytemuck::zeroed_box();
+        Ok(self.simd.exposed_faces(&visible, &Vec::from_iter(covers), &mut sides).then_some(sides))
     }
 
-    /// Takes out of `sides` the faces that the nodes of one class cover.
-    fn hide_behind(
-        &self,
-        class: Shape,
-        leaf: &Leaf,
-        visible: &Mask,
-        borders: &mut [Border<'_>; 6],
-        sides: &mut [Mask; 6],
-    ) -> Result<(), Damage> {
-        let in_class = |id| self.shape(id).class() == class;
-        let in_group = |id| self.shape(id).group() == class.group();
-        if class.group() != 0 && !leaf.summary().iter().any(|&id| in_group(id)) {
-            return Ok(());
-        }
-        // Starting from the visible cells spares the kernel every row of air.
-        let all_visible =
-            leaf.summary().iter().all(|&id| !in_class(id) || self.shape(id).is_visible());
-        let mut inside = if all_visible { *visible } else { Mask::FULL };
-        let (mut halo, mut others) = (Halo::EMPTY, None);
-        narrow_to_nodes(self.simd, leaf, &mut inside, in_class)?;
-        halo.set_inside(&inside);
-        let among = match class.group() {
-            0 => &Mask::FULL,
-            _ if leaf.summary().iter().all(|&id| in_group(id) == in_class(id)) => &inside,
-            _ => {
-                let group = others.insert(Mask::FULL);
-                narrow_to_nodes(self.simd, leaf, group, in_group)?;
-                &*group
+    /// Sorts rows, which hold none but the `known` ids, by shape.
+    fn sort(&self, rows: &[Row<u16>], known: &[u16]) -> Sorted {
+        let mut kinds = Vec::<(Shape, Vec<u16>)>::new();
+        for (id, shape) in known.iter().map(|&id| (id, self.shape(id))) {
+            match kinds.iter_mut().find(|kind| kind.0 == shape) {
+                Some(kind) => kind.1.push(id),
+                None => kinds.push((shape, vec![id])),
             }
-        };
-        // Faces come in opposite pairs, and a face is covered by its neighbour's opposite one.
-        for face in (0..6).filter(|face| class.is_solid(face ^ 1)) {
-            if let Some(bits) = borders[face].members(self.simd, in_class)? {
-                halo.set_border(FACES[face], &bits);
-            }
-            self.simd.drop_with_neighbour(&mut sides[face], &halo, FACES[face], among);
         }
-        Ok(())
+        kinds.sort_unstable_by_key(|kind| kind.1.len());
+        let (shapes, mut sets): (Vec<Shape>, Vec<Vec<u16>>) = kinds.into_iter().unzip();
+        sets.pop();
+        let mut bits = vec![0; sets.len() * rows.len()];
+        if !sets.is_empty() {
+            self.simd.sort_cells(rows, known, &sets, &mut bits);
+        }
+        Sorted { shapes, bits, rows: rows.len() }
     }
 }
 
-/// One face of a neighbouring leaf. Its ids are copied out at most once, for all the classes: across
-/// x that touches every cache line of the neighbour's plane.
-struct Border<'a> {
-    /// `None` if no cell with faces lies against it.
-    leaf: Option<&'a Leaf>,
-    face: usize,
-    heights: Range<usize>,
-    ids: Option<Box<[Row<u16>; SIDE]>>,
+/// The cells of some rows by their shapes.
+struct Sorted {
+    shapes: Vec<Shape>,
+    /// A word for each row, for each shape but the last. That one, with the most ids, is the rest.
+    bits: Vec<u32>,
+    rows: usize,
 }
 
-impl<'a> Border<'a> {
-    fn new(leaf: &'a Leaf, face: usize, visible: voxherd_kernels::Faces) -> Border<'a> {
-        let (leaf, heights) =
-            (visible.touch(FACES[face]).then_some(leaf), visible.heights(FACES[face]));
-        Border { leaf, face, heights, ids: None }
+impl Sorted {
+    /// Gives the cells whose shape is `wanted`, 32 rows at a time.
+    fn slabs(&self, wanted: impl Fn(Shape) -> bool) -> impl Fn(usize) -> [u32; SIDE] {
+        let has_rest = self.shapes.last().is_some_and(|&shape| wanted(shape));
+        let parts = self.parts().filter(|part| wanted(part.0) != has_rest);
+        let parts = Vec::from_iter(parts.map(|part| part.1.as_chunks::<SIDE>().0));
+        move |slab| {
+            let mut rows = [if has_rest { !0 } else { 0 }; SIDE];
+            parts.iter().for_each(|part| rows = std::array::from_fn(|y| rows[y] ^ part[slab][y]));
+            rows
+        }
     }
 
-    /// The cells whose id is `wanted`, unless there is surely none that matters.
-    fn members(
-        &mut self,
-        simd: Simd,
-        wanted: impl Fn(u16) -> bool,
-    ) -> Result<Option<[u32; SIDE]>, Damage> {
-        let summary = self.leaf.map_or(&[][..], Leaf::summary);
-        let set: Vec<u16> = summary.iter().copied().filter(|&id| wanted(id)).collect();
-        let (Some(leaf), mut bits) = (self.leaf.filter(|_| !set.is_empty()), [!0; SIDE]) else {
-            return Ok(None);
-        };
-        if set.len() < summary.len()
-            && let View::Rows(plane) = leaf.ids().view()?
-        {
-            let ids = self.ids.get_or_insert_with(|| {
-                let mut ids = Box::new([[0; SIDE]; SIDE]);
-                Halo::gather(plane, FACES[self.face], self.heights.clone(), &mut ids);
-                ids
-            });
-            simd.members(&ids[..], &set, &mut bits);
-        }
-        Ok(Some(bits))
+    fn mask(&self, wanted: impl Fn(Shape) -> bool) -> Mask {
+        bytemuck::cast(std::array::from_fn::<_, SIDE, _>(self.slabs(wanted)))
+    }
+
+    /// As [`Sorted::mask`], without a copy where one shape is wanted.
+    fn cells(&self, wanted: impl Fn(Shape) -> bool) -> Cow<'_, [u32]> {
+        let is_one = self.shapes.iter().filter(|&&shape| wanted(shape)).count() == 1;
+        let only = self.parts().find(|part| is_one && wanted(part.0));
+        only.map_or_else(|| self.mask(wanted).0.to_vec().into(), |part| part.1.into())
+    }
+
+    fn parts(&self) -> impl Iterator<Item = (Shape, &[u32])> {
+        self.shapes.iter().copied().zip(self.bits.chunks_exact(self.rows))
     }
 }

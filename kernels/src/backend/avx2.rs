@@ -87,6 +87,7 @@ impl Vector for Lanes {
         min8 = _mm256_min_epu8,
         eq16 = _mm256_cmpeq_epi16,
         sub16 = _mm256_sub_epi16,
+        eq32 = _mm256_cmpeq_epi32,
         add32 = _mm256_add_epi32,
         mul32 = _mm256_mullo_epi32,
         sub64 = _mm256_sub_epi64
@@ -117,6 +118,13 @@ impl Vector for Lanes {
         // Packing works within 128-bit halves, which leaves the middle quarters swapped.
         let packed = avx2!(_mm256_packs_epi16(self.0, high.0));
         Lanes(avx2!(_mm256_permute4x64_epi64::<0b11_01_10_00>(packed))).bits8()
+    }
+
+    #[inline(always)]
+    fn low_bytes(self, high: Lanes) -> Lanes {
+        let byte = Lanes(avx2!(_mm256_set1_epi16(0xff)));
+        let packed = avx2!(_mm256_packus_epi16((self & byte).0, (high & byte).0));
+        Lanes(avx2!(_mm256_permute4x64_epi64::<0b11_01_10_00>(packed)))
     }
 
     #[inline(always)]

@@ -76,6 +76,10 @@ pub(crate) trait Vector:
     /// A bit for each lane of two comparisons' results, `self` in the low half.
     fn bits16(self, high: Self) -> u32;
 
+    /// The low byte of each 16-bit lane of two vectors, `self` first.
+    fn low_bytes(self, high: Self) -> Self;
+
+    fn eq32(self, other: Self) -> Self;
     fn add32(self, other: Self) -> Self;
     fn mul32(self, other: Self) -> Self;
     fn shl32<const N: i32>(self) -> Self;

@@ -1,7 +1,7 @@
 //! The back end that every CPU has: `wide` picks SSE2 or NEON at compile time.
 
 use bytemuck::{Pod, cast};
-use wide::{i8x16, i8x32, i16x16, i64x4, u8x32, u16x16, u32x8};
+use wide::{i8x16, i8x32, i16x8, i16x16, i64x4, u8x16, u8x32, u16x16, u32x8};
 
 use super::{Backend, Vector, read, write};
 
@@ -81,6 +81,18 @@ impl Vector for u32x8 {
         let low = i8x16::from_i16x16_saturate(cast::<_, i16x16>(self));
         let high = i8x16::from_i16x16_saturate(cast::<_, i16x16>(high));
         low.to_bitmask() | high.to_bitmask() << 16
+    }
+
+    #[inline(always)]
+    fn low_bytes(self, high: Self) -> Self {
+        let byte = u32x8::splat(0x00ff_00ff);
+        let [a, b, c, d]: [i16x8; 4] = cast([self & byte, high & byte]);
+        cast([u8x16::narrow_i16x8(a, b), u8x16::narrow_i16x8(c, d)])
+    }
+
+    #[inline(always)]
+    fn eq32(self, other: Self) -> Self {
+        self.simd_eq(other)
     }
 
     #[inline(always)]

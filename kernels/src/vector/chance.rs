@@ -28,14 +28,17 @@ pub(crate) fn keep_by_chance<B: Backend>(b: B, cells: &mut Mask, dice: Dice, cha
         // Once the threshold has only zeros left, no open roll can end up under it.
         let mut rest = threshold;
         while rest != 0 && !(open[0] | open[1] | open[2] | open[3]).is_zero() {
-            let wanted = b.splat32((rest >> 31).wrapping_neg());
             for i in 0..SLAB_VECTORS {
                 let x = counters[i];
                 let x = (x ^ x.shr32::<16>()).mul32(b.splat32(FIRST));
                 let x = (x ^ x.shr32::<15>() ^ salt).mul32(b.splat32(SECOND));
-                let settled = open[i] & (x ^ x.shr32::<16>() ^ wanted);
-                hit[i] = hit[i] | (settled & wanted);
-                open[i] = open[i] ^ settled;
+                let rolled = x ^ x.shr32::<16>();
+                if rest >> 31 == 0 {
+                    open[i] = open[i].without(rolled);
+                } else {
+                    hit[i] = hit[i] | open[i].without(rolled);
+                    open[i] = open[i] & rolled;
+                }
                 counters[i] = counters[i].add32(round_step);
             }
             rest <<= 1;

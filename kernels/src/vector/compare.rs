@@ -2,7 +2,7 @@
 
 use super::{MASK_ROWS, TABLE_FROM};
 use crate::backend::{Backend, Vector};
-use crate::{ByteRange, HALF, Mask, Row, Rows};
+use crate::{ByteRange, HALF, Mask, Row, Rows, SIDE};
 
 #[inline(always)]
 pub(crate) fn members<B: Backend>(b: B, ids: &[Row<u16>], set: &[u16], out: &mut [u32]) {
@@ -51,6 +51,43 @@ fn row_members<B: Backend>(b: B, row: &Row<u16>, set: &[u16]) -> u32 {
     in_low.bits16(in_high)
 }
 
+/// A slab's ids are packed to bytes once, so a set costs half the comparisons and no packing.
+#[inline(always)]
+pub(crate) fn sort_cells<B: Backend>(
+    b: B,
+    ids: &[Row<u16>],
+    known: &[u16],
+    sets: &[Vec<u16>],
+    out: &mut [u32],
+) {
+    let mut bytes = [0u64; 4];
+    known.iter().for_each(|&id| bytes[usize::from(id as u8 / 64)] |= 1 << (id % 64));
+    if bytes.iter().map(|word| word.count_ones()).sum::<u32>() < known.len() as u32 {
+        for (set, out) in sets.iter().zip(out.chunks_exact_mut(ids.len())) {
+            members(b, ids, set, out);
+        }
+        return;
+    }
+    for (first, slab) in (0..).step_by(SIDE).zip(ids.as_chunks::<SIDE>().0) {
+        let mut packed = [b.zero(); SIDE];
+        for (packed, row) in packed.iter_mut().zip(slab) {
+            *packed = b.load(row).low_bytes(b.load(&row[HALF..]));
+        }
+        for (index, set) in sets.iter().enumerate() {
+            let (set, out) = (&set[..], &mut out[index * ids.len() + first..][..SIDE]);
+            unrolled!(set => {
+                for (out, packed) in out.iter_mut().zip(packed) {
+                    let mut hit = b.zero();
+                    for &id in set {
+                        hit = hit | packed.eq8(b.splat8(id as u8));
+                    }
+                    *out = hit.bits8();
+                }
+            });
+        }
+    }
+}
+
 fn keep_by_table(ids: &[Row<u16>], set: &[u16], flip: u32, bits: &mut [u32]) {
     let mut table = vec![false; set.iter().max().map_or(0, |&max| usize::from(max) + 1)];
     set.iter().for_each(|&id| table[usize::from(id)] = true);
@@ -90,9 +127,17 @@ pub(crate) fn add_byte_differences<B: Backend>(b: B, p: &Rows<u8>, q: &Rows<u8>,
 
 #[inline(always)]
 pub(crate) fn keep_earlier<B: Backend>(b: B, bits: &mut [u64], times: &[u64], cutoff: u64) {
-    let cutoff = b.load(&[cutoff.min(1 << 63); 4]);
+    let (limit, cutoff) = (cutoff, b.load(&[cutoff.min(1 << 63); 4]));
     for (word, times) in bits.iter_mut().zip(times.as_chunks::<64>().0) {
-        if *word != 0 {
+        // A few times are cheaper to read one by one than their word's eight cache lines.
+        if word.count_ones() <= 12 {
+            let mut left = *word;
+            while left != 0 {
+                let bit = left.trailing_zeros() % 64;
+                *word ^= u64::from(times[bit as usize] >= limit) << bit;
+                left &= left - 1;
+            }
+        } else {
             let mut earlier = 0;
             for i in (0..64).step_by(4) {
                 earlier |= u64::from(b.load(&times[i..]).sub64(cutoff).signs64()) << i;

@@ -132,3 +132,12 @@ pub(crate) fn fill_ids_where<B: Backend>(b: B, ids: &mut Rows<u16>, value: u16, 
         }
     }
 }
+
+#[inline(always)]
+pub(crate) fn choose_ids<B: Backend>(b: B, ids: &mut Rows<u16>, values: [u16; 2], cells: &Mask) {
+    let (outside, flip) = (b.splat16(values[0]), b.splat16(values[0] ^ values[1]));
+    let halves: &[u16] = bytemuck::cast_slice(&cells.0);
+    for (half_row, &bits) in ids.as_flattened_mut().chunks_exact_mut(HALF).zip(halves) {
+        (outside ^ (flip & b.spread16(bits))).store(half_row);
+    }
+}
