@@ -112,6 +112,29 @@ class Bench:
             return {**row, "voxherd": None, "ratio": None, "missing": str(error)}
         return {**row, "voxherd": {"chunks_per_second": rate}, "ratio": rate * seconds}
 
+    def relight(self, runs: int) -> Row:
+        """Ours is the whole command, from opening the map to the durable commit."""
+        copy, costs = self.scratch / "copy", []
+        for _ in range(runs):
+            worlds.fresh_copy(self.world, copy)
+            cost, report = run_json([self.voxherd, "relight", copy, "--in-place"])
+            costs.append(cost)
+        picture = run_json([self.voxherd, "render", copy, "-o", self.scratch / "map.png"])[1]
+        worlds.fresh_copy(self.world, copy)
+        (copy / "box.json").write_text(json.dumps([picture["min"], picture["max"]]))
+        note("timing fix_light")
+        worlds.run_mod(copy, "fix_light", liquid_update=100_000)
+        seconds = json.loads((copy / "result.json").read_text())["seconds"]
+        left = run_json([self.voxherd, "relight", copy, "--dry-run"])[1]["cells_relit"]
+        return {
+            "name": "relight",
+            "work": f"the light of {report['blocks']:,} mapblocks",
+            "target": 20,
+            "voxherd": {**summary(costs), "cells_relit": report["cells_relit"]},
+            "luanti": {"seconds": seconds, "cells_that_differ": left},
+            "ratio": seconds / typical(costs).wall_seconds,
+        }
+
     def pipeline_rate(self) -> float:
         note("running voxherd bench")
         for result in run_json([self.voxherd, "bench", "--quick"])[1]["results"]:

@@ -10,6 +10,7 @@ COST_HEADINGS = f"{'':10}{'runs':>5}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}"
 def describe(row: Row) -> str:
     kinds = {
         "voxelmanip": beside_luanti,
+        "relight": relight,
         "scaling": scaling,
         "agree": agreement,
         "upkeep": upkeep,
@@ -72,6 +73,18 @@ def beside_luanti(row: Row) -> list[str]:
         return [theirs, f"voxherd   not measured: {row['missing'].splitlines()[0]}"]
     ours = f"voxherd   {1e3 / row['voxherd']['chunks_per_second']:.3f} ms a chunk"
     return [theirs, f"{ours} (pipeline_replace of `voxherd bench --quick`)", speed(row)]
+
+
+def relight(row: Row) -> list[str]:
+    ours, luanti = row["voxherd"], row["luanti"]
+    return [
+        COST_HEADINGS,
+        cost("voxherd", ours),
+        f"fix_light {1:>5}{luanti['seconds']:>9.2f}  (without loading and saving)",
+        f"voxherd changes {ours['cells_relit']:,} cells, "
+        f"and {luanti['cells_that_differ']:,} after fix_light",
+        speed(row),
+    ]
 
 
 def scaling(row: Row) -> list[str]:
