@@ -134,7 +134,8 @@ fn the_rows_are_the_same_however_the_work_is_cut() {
     let save = Save::of(&chunks);
     let (world, report) = save.to_luanti("out", &[]);
     assert_eq!(report["left_out"], json!({ "entities": 3 }));
-    for ((window, threads), level) in [("1", "1"), ("8", "5"), ("2", "2")].into_iter().zip(levels())
+    for ((window, threads), level) in
+        [("1", "1"), ("8", "17"), ("2", "2")].into_iter().zip(levels())
     {
         let other = save.beside(level);
         let mut command = voxherd!("convert", save.path(), other.path(), "--to", "luanti");

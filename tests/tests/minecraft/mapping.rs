@@ -187,5 +187,7 @@ fn a_mistake_gets_its_file_line_cause_and_nearest_spelling() {
     let convert =
         |to| voxherd!("convert", save.path(), out.path(), "--to", to, "--mapping", file).run();
     convert("luanti").exits(1).complains(&["no `fallback`"]);
+    save.file("my.toml", "\n");
+    convert("luanti").exits(1).complains(&["my.toml", "empty"]);
     convert("store").exits(2).complains(&["--mapping"]);
 }

@@ -38,7 +38,7 @@ fn counts_are_the_expected_ones_and_a_store_has_the_same() {
 
 #[test]
 #[ignore = "needs the samples"]
-fn under_one_percent_is_unmapped_and_the_game_has_every_node() {
+fn under_one_percent_is_unmapped_and_every_node_is_defined_and_lit() {
     for name in ["1.12.2", "1.13.2", "1.15.2", "1.16", "1.18.2", "1.21.1"] {
         let (source, world) =
             (sample(&format!("anvil/{name}")), World::without_map().beside("out"));

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
+use rayon::ThreadPoolBuilder;
 use voxherd_formats::luanti::{Layout, MAP_FILE, SqliteMap, create_folder};
 use voxherd_storage::Area;
 
@@ -16,9 +18,10 @@ use crate::error::Doing;
 use crate::output::Staging;
 use crate::{Conversion, Converted, Destination, Job, JobError, WorldPath, apply};
 
-/// With two more at the ends, this many units exist at once. Threads share the work inside each, so
-/// memory does not grow with their number.
+/// With two more at the ends, this many units exist at once. Threads share the work inside each.
 const DEPTH: usize = 1;
+/// The allocator keeps freed memory for each thread, so more would pass 512 MiB.
+const MAX_THREADS: usize = 16;
 /// What even a flat chunk takes in a map: one mapchunk's height of the smallest rows.
 const LEAST_CHUNK_BYTES: u64 = 5 * 48;
 
@@ -31,6 +34,11 @@ pub(crate) fn to_luanti(
     conversion: Conversion<'_>,
     done: &mut Converted,
 ) -> Result<(), JobError> {
+    let mut job = job.clone();
+    if job.threads() > MAX_THREADS {
+        job.pool = Arc::new(ThreadPoolBuilder::new().num_threads(MAX_THREADS).build()?);
+    }
+    let job = &job;
     let mapping = Mapping::load(conversion.mapping, &job.game)?;
     conversion.edit.map(|edit| edit.check_without_labels(&mut Vec::new())).transpose()?;
     let source = Source::open(path, job, &mut done.notes.warnings)?;

@@ -37,6 +37,9 @@ pub(super) struct Checks<'a> {
 impl Parsed {
     /// Adds a file, whose entries win over those before. Only a user's has `checks`.
     pub(super) fn add(&mut self, text: &str, checks: Option<Checks<'_>>) -> Result<(), RuleError> {
+        if text.trim().is_empty() {
+            return Err(Mistake::new("the file is empty").into());
+        }
         let document = Document::parse(text)?;
         let mut file = document.root();
         if file.get("replace").and_then(Value::boolean) == Some(true) {
