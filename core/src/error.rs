@@ -17,6 +17,7 @@ pub enum Error {
         "the store's labels are for a chunk size of {stored}, not {wanted}; either restore the size \
          to {stored}, or purge the labels (WorldOptions::purge_to_resize), which keeps every cell"
     )]
+    #[non_exhaustive]
     ChunkSizeMismatch { stored: u32, wanted: u32 },
     #[error("node id {} is not in the world's name table", .0.0)]
     UnknownNode(NodeId),
@@ -28,15 +29,20 @@ pub enum Error {
     ReservedValue(String),
     #[error("these bytes are not exported labels")]
     BadLabels,
+    #[error("these bytes are not an engine's exported state")]
+    BadState,
     #[error("game time cannot go back from {now} to {asked}")]
+    #[non_exhaustive]
     TimeWentBack { now: GameTime, asked: GameTime },
     #[error("worker {worker:?}: {tie}")]
+    #[non_exhaustive]
     Tie { worker: String, tie: Tie },
     #[error("worker {0:?} is custom, and only an engine runs those")]
     CustomWorker(String),
     #[error("{0}")]
     BadOption(String),
     #[error("chunk {chunk} was not generated: {cause}")]
+    #[non_exhaustive]
     Generator { chunk: ChunkId, cause: String },
     #[error("the engine's threads cannot be started, or have stopped: {0}")]
     Threads(String),

@@ -43,6 +43,8 @@ mod world;
 
 pub use engine::*;
 pub use error::Error;
+/// The pool that a host can lend to an engine: rayon 1's.
+pub use rayon::ThreadPool;
 pub use rules::{
     At, Choice, Finder, LabelChanges, Mistake, Move, RuleError, Rules, Scale, Test, Tie, Tier,
     Visit, Visited, Worker,
@@ -60,5 +62,5 @@ pub use voxherd_storage::{
 pub use world::*;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../embedding.md")]
 struct EmbeddingManual;

@@ -8,7 +8,8 @@ use crate::{Generator, GeneratorError, NewChunk};
 /// Hills, lakes, beaches, forests and ores, made of Minetest Game's nodes and lit by the sun.
 ///
 /// Every cell depends on the seed and its position alone, so boxes can be filled in any order.
-/// Water reaches y = 0, and nothing rises above [`Terrain::TOP`].
+/// Water reaches y = 0, and nothing rises above [`Terrain::TOP`]. It is for trials: what it generates may
+/// change from one release to the next.
 #[derive(Clone, Debug)]
 pub struct Terrain {
     seed: u64,
@@ -96,6 +97,7 @@ impl Terrain {
     }
 
     /// Overwrites every cell of `volume`.
+    #[doc(hidden)]
     pub fn fill(&self, volume: &mut Volume) {
         let (min, max) = (volume.cells().min(), volume.cells().max());
         let (nodes, light, param2) = volume.planes_mut();

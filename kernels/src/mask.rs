@@ -19,6 +19,7 @@ impl Mask {
     pub const FULL: Mask = Mask([!0; ROWS]);
 
     /// The cells of the eighths whose bits are set in `set`.
+    #[doc(hidden)]
     pub fn of_eighths(set: u8) -> Mask {
         let mut mask = Mask::EMPTY;
         for (i, rows) in mask.0.chunks_exact_mut(HALF).enumerate() {
@@ -29,6 +30,7 @@ impl Mask {
     }
 
     /// Adds the cells from `min` to `max`, ends included.
+    #[doc(hidden)]
     pub fn add_box(&mut self, min: [usize; 3], max: [usize; 3]) {
         let bits = (u32::MAX << min[0]) & (u32::MAX >> (SIDE - 1 - max[0]));
         for z in min[2]..=max[2] {
@@ -64,6 +66,7 @@ impl Mask {
 
     /// Adds each cell whose neighbour at `step` is set. `around` gives the mask of this leaf or of the
     /// one at some side, or `None` for an empty one.
+    #[doc(hidden)]
     pub fn add_shifted<'a>(&mut self, step: Offset, around: impl Fn(Offset) -> Option<&'a Mask>) {
         // Along one axis: a side, where its part starts there, where in the result, and its length.
         let parts = |step: i8| {
@@ -94,6 +97,7 @@ impl Mask {
     }
 
     /// A bit for each eighth that has a cell in the set.
+    #[doc(hidden)]
     pub fn eighths(&self) -> u8 {
         let mut set = 0;
         for (half, slabs) in self.0.as_chunks::<{ ROWS / 2 }>().0.iter().enumerate() {
@@ -111,6 +115,7 @@ impl Mask {
     }
 
     /// Where the set touches the faces of the leaf.
+    #[doc(hidden)]
     pub fn faces(&self) -> Faces {
         // For each y, the rows of every z together.
         let mut layers = [0; SIDE];

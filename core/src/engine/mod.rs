@@ -51,6 +51,9 @@ use crate::{
     ZoneId,
 };
 
+/// The first byte of exported state.
+const STATE_FORMAT: u8 = 1;
+
 /// Errors that wait for a tick to return them. Further ones are only logged.
 const MAX_ERRORS: usize = 16;
 
@@ -201,14 +204,15 @@ impl Engine {
     /// What a host with its own storage saves besides each chunk's labels: since when each worker
     /// is enabled, which catch-up needs. A store keeps this by itself.
     pub fn export_state(&self) -> Vec<u8> {
-        self.world.value(roster::VALUE).unwrap_or_default().to_vec()
+        [&[STATE_FORMAT], self.world.value(roster::VALUE).unwrap_or_default()].concat()
     }
 
     /// The inverse of [`Engine::export_state`].
     pub fn import_state(&mut self, state: &[u8]) -> Result<(), Error> {
-        roster::decode(state).ok_or(Error::BadLabels)?;
+        let state = state.strip_prefix(&[STATE_FORMAT]).ok_or(Error::BadState)?;
+        roster::decode(state).ok_or(Error::BadState)?;
         self.roster.is_stale = true;
-        self.world.set_value(roster::VALUE, Some(state))
+        self.world.set_own_value(roster::VALUE, Some(state))
     }
 
     /// One frame's work, which never waits for kernels or the disk: it publishes finished batches,

@@ -15,12 +15,20 @@ use crate::{CellBox, Error, World};
 pub enum Tracker {
     /// A cube of whole chunks with a radius of ceil(2 * `viewing_range` / chunk side). Those that
     /// exist are active, and the player's own is current. Nothing is generated.
+    #[non_exhaustive]
     Neighbourhood {
         /// In cells.
         viewing_range: u32,
     },
     /// Squares of zones around each player's.
     Zones(Zones),
+}
+
+impl Tracker {
+    /// [`Tracker::Neighbourhood`], for a viewing range in cells.
+    pub fn neighbourhood(viewing_range: u32) -> Tracker {
+        Tracker::Neighbourhood { viewing_range }
+    }
 }
 
 impl Default for Tracker {

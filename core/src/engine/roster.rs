@@ -145,7 +145,7 @@ impl Roster {
         for (name, time) in since {
             out.bytes(name).put(time.as_millis());
         }
-        world.set_value(VALUE, Some(&out.0))
+        world.set_own_value(VALUE, Some(&out.0))
     }
 }
 

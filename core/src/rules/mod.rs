@@ -160,6 +160,7 @@ impl Rules {
     }
 
     /// Whether the parameters, as they are now, let `worker` run.
+    #[doc(hidden)]
     pub fn enables(&self, worker: &Worker) -> bool {
         self.meets(&worker.enabled_when)
     }

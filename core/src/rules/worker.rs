@@ -184,11 +184,13 @@ impl Worker {
     }
 
     /// Whether it recomputes the light around its changes.
+    #[doc(hidden)]
     pub fn relights(&self) -> bool {
         self.relight
     }
 
     /// Whether labels decide where the worker runs.
+    #[doc(hidden)]
     pub fn has_label_conditions(&self) -> bool {
         !(self.needed_labels.is_empty() && self.has_one_of.is_empty() && self.none_of.is_empty())
     }
@@ -210,6 +212,7 @@ impl Worker {
     }
 
     /// Whether the worker adds or removes labels.
+    #[doc(hidden)]
     pub fn writes_labels(&self) -> bool {
         [&self.add_labels, &self.remove_labels, &self.not_found_labels, &self.not_found_remove]
             .iter()

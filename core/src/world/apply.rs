@@ -32,7 +32,7 @@ pub struct ApplyOptions<'a> {
     progress: Option<&'a (dyn Fn(u64, u64) -> bool + Sync)>,
 }
 
-/// What [`World::apply`] did.
+/// What [`World::apply`] or [`World::relight`] did.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Applied {

@@ -90,6 +90,6 @@ impl World {
         let mut page = self.value(&name).unwrap_or_default().to_vec();
         page.resize((PAGE * PAGE) as usize * size_of::<u32>(), 0);
         page[at..][..size_of::<u32>()].copy_from_slice(&(u32::from(biome.0) + 1).to_le_bytes());
-        self.set_value(&name, Some(&page))
+        self.set_own_value(&name, Some(&page))
     }
 }

@@ -62,7 +62,7 @@ impl Change {
     }
 
     /// The cells whose side mask changed.
-    pub fn masks(&self) -> &Mask {
+    pub fn sides(&self) -> &Mask {
         self.masks.as_deref().unwrap_or(&Mask::EMPTY)
     }
 

@@ -9,11 +9,19 @@ use crate::{ChunkId, Error, GameTime};
 
 /// A tag on a chunk, or a worker's visit to it, with its time.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Label {
     /// The tag, or the worker's name.
     pub name: String,
     /// When the tag was last added, or the visit completed.
     pub time: GameTime,
+}
+
+impl Label {
+    /// A label of this name and time.
+    pub fn new(name: impl Into<String>, time: GameTime) -> Label {
+        Label { name: name.into(), time }
+    }
 }
 
 /// All that is recorded about a chunk besides its cells. A host with its own storage saves it with

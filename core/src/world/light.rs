@@ -22,7 +22,7 @@ pub(super) enum Dirty {
 impl World {
     /// Recomputes day and night light in a box and wherever that reaches, in one batch.
     ///
-    /// Returns the nodes nearby that have no definition, and were taken as opaque.
+    /// The result names the nodes nearby that have no definition, and were taken as opaque.
     ///
     /// ```
     /// use voxherd::*;
@@ -31,12 +31,12 @@ impl World {
     /// world.set_node_defs(NodeDefs::new().define("lamp", NodeDef::cube().light_source(10)))?;
     /// let (lamp, at) = (world.names().register("lamp")?, CellPos::new(8, 8, 8));
     /// world.set(at, lamp)?;
-    /// world.relight(CellBox::cube(at, 1))?;
+    /// world.relight(CellBox::new(at, at))?;
     /// assert_eq!(world.get(CellPos::new(8, 8, 11))?.light >> 4, 7);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn relight(&mut self, cells: CellBox) -> Result<Vec<Name>, Error> {
-        Ok(self.relight_with(ApplyOptions::new().area(Area::Inside(cells)))?.undefined)
+    pub fn relight(&mut self, cells: CellBox) -> Result<Applied, Error> {
+        self.relight_with(ApplyOptions::new().area(Area::Inside(cells)))
     }
 
     /// As [`World::relight`], for converters.

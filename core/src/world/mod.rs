@@ -58,7 +58,7 @@ use crate::{Error, GameTime, LeafId};
 /// let mut world = WorldOptions::new().unwritten(Unwritten::Air).open(&folder)?;
 /// let stone = world.names().register("default:stone")?;
 /// world.write([(CellPos::new(0, 0, 0), stone), (CellPos::new(0, 1, 0), stone)])?;
-/// assert_eq!(world.side_mask(CellPos::new(0, 0, 0))?, !Faces::UP);
+/// assert_eq!(world.side_mask(CellPos::new(0, 0, 0))?, !Faces::POS_Y);
 /// world.commit()?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -144,12 +144,19 @@ impl World {
     }
 
     /// Keeps bytes of the host's own under a name, or with `None` drops them. They are committed
-    /// with the cells, and all are held in memory. Names that start with `voxherd/` are taken.
+    /// with the cells, and all are held in memory. Names that start with `voxherd/` are refused, and the
+    /// converters use `luanti/` and `lvl/`.
     pub fn set_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
-        self.check_writable()?;
-        if [nodes::VALUE, purge::VALUE].contains(&name) {
+        if name.starts_with("voxherd/") {
             return Err(Error::ReservedValue(name.to_owned()));
         }
+        self.set_own_value(name, bytes)
+    }
+
+    /// As [`World::set_value`], under any name.
+    #[doc(hidden)]
+    pub fn set_own_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
+        self.check_writable()?;
         match bytes {
             Some(bytes) => self.now.state.values.insert_mut(name.to_owned(), bytes.into()),
             None => drop(self.now.state.values.remove_mut(name)),

@@ -27,9 +27,9 @@ impl Faces {
     /// The face towards -x.
     pub const NEG_X: Faces = Faces(8);
     /// The face towards +y.
-    pub const UP: Faces = Faces(16);
+    pub const POS_Y: Faces = Faces(16);
     /// The face towards -y.
-    pub const DOWN: Faces = Faces(32);
+    pub const NEG_Y: Faces = Faces(32);
     /// All six.
     pub const ALL: Faces = Faces(63);
 

@@ -13,8 +13,8 @@ const FACE_NAMES: [(&str, Faces); 8] = [
     ("+z", Faces::POS_Z),
     ("+x", Faces::POS_X),
     ("-x", Faces::NEG_X),
-    ("+y", Faces::UP),
-    ("-y", Faces::DOWN),
+    ("+y", Faces::POS_Y),
+    ("-y", Faces::NEG_Y),
     ("all", Faces::ALL),
     ("none", Faces::NONE),
 ];
@@ -34,7 +34,7 @@ impl NodeDefs {
     ///     [aliases]
     ///     snow = "default:snow"
     /// "#)?;
-    /// assert_eq!(defs.get("snow"), Some(&NodeDef::partial(Faces::DOWN)));
+    /// assert_eq!(defs.get("snow"), Some(&NodeDef::partial(Faces::NEG_Y)));
     /// # Ok::<(), voxherd::RuleError>(())
     /// ```
     pub fn parse(toml: &str) -> Result<NodeDefs, RuleError> {

@@ -12,6 +12,7 @@ use crate::{ChunkGrid, Error, NodeId, Simd};
 
 /// What space that was never written reads as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unwritten {
     /// `ignore`, for generated terrain.
     #[default]
@@ -105,6 +106,7 @@ impl WorldOptions {
 
     /// Opens a store as [`WorldOptions::open_read_only`] does, but lets the world be changed.
     /// Changes beyond the memory budget go to a temporary file, and none is ever committed.
+    #[doc(hidden)]
     pub fn open_scratch(&self, folder: impl AsRef<Path>) -> Result<World, Error> {
         let mut world = self.open_read_only(folder)?;
         let writer = LeafWriter::scratch(Arc::new(Files::scratch()?))?;

@@ -35,6 +35,7 @@ impl PurgeReason {
     }
 
     /// The inverse of [`PurgeReason::name`]; any other text is [`PurgeReason::Unknown`].
+    #[doc(hidden)]
     pub fn from_name(name: &str) -> PurgeReason {
         let known = [PurgeReason::Initialize, PurgeReason::Manual, PurgeReason::Migration];
         known.into_iter().find(|reason| reason.name() == name).unwrap_or(PurgeReason::Unknown)

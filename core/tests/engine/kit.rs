@@ -263,7 +263,7 @@ impl Replica {
             for i in change.cells().cells() {
                 exact &= std::mem::replace(&mut cells[i].0, read(i).0) != cells[i].0;
             }
-            for i in change.masks().cells() {
+            for i in change.sides().cells() {
                 exact &= std::mem::replace(&mut cells[i].1, read(i).1) != cells[i].1;
             }
             *version = world.leaf(id).map_or(0, LeafView::version);

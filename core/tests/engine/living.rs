@@ -28,7 +28,7 @@ fn scattered() -> (World, CellBox) {
         _ => AIR,
     };
     world.write(cells.iter().map(|at| (at, node(at)))).unwrap();
-    assert_eq!(world.relight(cells).unwrap(), [Name::from("stone")]);
+    assert_eq!(world.relight(cells).unwrap().undefined, [Name::from("stone")]);
     (world, cells)
 }
 

@@ -32,7 +32,7 @@ pub struct Tracked {
 impl Shape {
     pub fn tracker(self) -> Tracker {
         match self {
-            Shape::Neighbourhood { viewing_range } => Tracker::Neighbourhood { viewing_range },
+            Shape::Neighbourhood { viewing_range } => Tracker::neighbourhood(viewing_range),
             Shape::Zones([a, b, c, d]) => Zones::new(HEIGHTS).radii(a, b, c, d).into(),
         }
     }

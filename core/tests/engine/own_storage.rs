@@ -19,7 +19,7 @@ fn snow() -> Worker {
 #[test]
 fn a_host_that_evicts_and_restarts_gets_the_world_of_one_that_keeps_all() {
     let start = |world| {
-        let options = options().tracker(Tracker::Neighbourhood { viewing_range: 8 });
+        let options = options().tracker(Tracker::neighbourhood(8));
         let (mut engine, events) = (options.start(world).unwrap(), Log::new());
         engine.register(snow()).unwrap();
         let log = events.writer();
@@ -60,7 +60,7 @@ fn a_host_that_evicts_and_restarts_gets_the_world_of_one_that_keeps_all() {
             }
             let state = host.export_state();
             (host, events) = start(empty_world(1));
-            assert!(matches!(host.import_state(&state[1..]), Err(Error::BadLabels)));
+            assert!(matches!(host.import_state(&state[1..]), Err(Error::BadState)));
             host.import_state(&state).unwrap();
         }
     }

@@ -123,7 +123,7 @@ fn a_zone_unloads_ten_seconds_after_it_last_left_every_range() {
 
 #[test]
 fn a_neighbourhood_has_a_radius_of_twice_the_viewing_range() {
-    let range = |viewing_range| Tracker::Neighbourhood { viewing_range };
+    let range = |viewing_range| Tracker::neighbourhood(viewing_range);
     for (tracker, radius) in
         [(Tracker::default(), 5), (range(200), 5), (range(201), 6), (range(0), 0)]
     {
@@ -177,7 +177,7 @@ fn bad_positions_times_and_options_are_refused() {
         options().interval(Duration::ZERO),
         options().tracker(Zones::new(0..=1).radii(2, 1, 3, 4)),
         options().tracker(Zones::new(i32::MIN..=i32::MAX)),
-        options().tracker(Tracker::Neighbourhood { viewing_range: u32::MAX }),
+        options().tracker(Tracker::neighbourhood(u32::MAX)),
     ] {
         assert!(matches!(bad.start(empty_world(5)), Err(Error::BadOption(_))));
     }

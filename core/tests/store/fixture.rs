@@ -21,7 +21,7 @@ fn check_names_and_values(world: &Snapshot) {
 
     let defs = NodeDefs::new()
         .define("gas", NodeDef::empty())
-        .define("slab", NodeDef::partial(Faces::DOWN).light_source(7))
+        .define("slab", NodeDef::partial(Faces::NEG_Y).light_source(7))
         .define("water", NodeDef::cube().transparent(Some("liquid")).passes_light(true, false));
     assert_eq!(*world.node_defs(), defs);
 
@@ -38,7 +38,7 @@ fn check_names_and_values(world: &Snapshot) {
 }
 
 fn check_labels(world: &Snapshot) {
-    let label = |name: &str, time| Label { name: name.into(), time: GameTime::from_millis(time) };
+    let label = |name: &str, time| Label::new(name, GameTime::from_millis(time));
     // The first of these is in the second page of chunks.
     let chunks = [ChunkId::new(-1, 2, -3), ChunkId::new(0, 0, 0)];
     assert_eq!(world.labelled_chunks(), chunks);

@@ -98,7 +98,7 @@ impl Step {
                 }
             }),
             Kind::Import => {
-                let label = |name: &str| Label { name: name.to_owned(), time: world.time() };
+                let label = |name: &str| Label::new(name, world.time());
                 let mut labels = ChunkLabels::new([label("foreign")]);
                 labels.visits.push(label("worker"));
                 world.import_labels(chunk(rng), &labels)

@@ -174,6 +174,6 @@ fn workers_are_one_batch_with_masks_and_events_or_nothing() {
     let expected = [(leaf(0, 0, 0), Cause::Worker, 2, 3), (leaf(-1, 0, 0), Cause::Worker, 2, 2)];
     assert_eq!(Vec::from_iter(heard), expected);
     assert_eq!(world.leaf_count(), 2, "workers create no leaves");
-    assert_eq!(world.side_mask(at(0, 0, 0)).unwrap(), !(Faces::UP | Faces::NEG_X));
+    assert_eq!(world.side_mask(at(0, 0, 0)).unwrap(), !(Faces::POS_Y | Faces::NEG_X));
     assert_eq!(world.attachment(at(0, 0, 0), 200).unwrap(), None);
 }

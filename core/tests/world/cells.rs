@@ -152,7 +152,7 @@ fn random_edits(seed: u64, corner: i32, unwritten: NodeId) {
             let place = format!("seed {seed}, step {step}, {}", world.simd().name());
             edit.on_world(world).unwrap();
             let told = heard.try_iter();
-            let told = told.map(|c| (c.leaf(), c.version(), c.cause(), *c.cells(), *c.masks()));
+            let told = told.map(|c| (c.leaf(), c.version(), c.cause(), *c.cells(), *c.sides()));
             assert_eq!(Vec::from_iter(told), Vec::from_iter(events.values().copied()), "{place}");
             if rng.one_in(5) {
                 world.commit().unwrap();

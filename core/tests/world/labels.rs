@@ -27,7 +27,7 @@ fn compare(world: &World, model: &Model) {
     for (&chunk, expected) in model {
         let ChunkLabels { labels, visits, .. } = world.export_labels(chunk);
         let list = |map: &BTreeMap<String, GameTime>| {
-            Vec::from_iter(map.iter().map(|(name, &time)| Label { name: name.clone(), time }))
+            Vec::from_iter(map.iter().map(|(name, &time)| Label::new(name, time)))
         };
         assert_eq!([labels, visits], expected.each_ref().map(list), "chunk {chunk}");
     }
@@ -55,7 +55,7 @@ fn labels_follow_a_map_across_commits_purges_and_reopening() {
                 3 => {
                     // A worker may share its name with a tag, and a tag need not be registered.
                     let time = GameTime::from_millis(rng.bits());
-                    let label = |name: &str| Label { name: name.to_owned(), time };
+                    let label = |name: &str| Label::new(name, time);
                     let mut labels = ChunkLabels::new(rng.one_in(2).then(|| label("foreign")));
                     labels.visits.extend(rng.one_in(2).then(|| label("t0")));
                     let copy = ChunkLabels::from_bytes(&labels.to_bytes()).unwrap();
@@ -108,7 +108,7 @@ fn bad_tags_chunks_times_and_bytes_are_refused() {
     assert_eq!(Contents::of(&world), before);
 
     world.add_label(ChunkId::new(419_430, 0, -419_430), "worker_failed").unwrap();
-    let bytes = ChunkLabels::new([Label { name: "a".into(), time: world.time() }]).to_bytes();
+    let bytes = ChunkLabels::new([Label::new("a", world.time())]).to_bytes();
     assert_eq!(bytes, [1, 0, 1, 0, 0, 0, b'a', 0x88, 0x13, 0, 0, 0, 0, 0, 0]);
     for len in (0..bytes.len()).filter(|&len| len != 1) {
         assert!(matches!(ChunkLabels::from_bytes(&bytes[..len]), Err(Error::BadLabels)));
@@ -179,4 +179,12 @@ fn only_a_new_store_is_purged_when_it_is_opened() {
     world.commit().unwrap();
     drop(world);
     assert_eq!(open(&disk).labelled_chunks(), [HOME]);
+}
+
+#[test]
+fn a_host_cannot_set_a_value_of_voxherds_own() {
+    let mut world = voxherd::WorldOptions::new().in_memory().unwrap();
+    for name in ["voxherd/enabled", "voxherd/biomes/0/0", "voxherd/later"] {
+        assert!(matches!(world.set_value(name, Some(b"x")), Err(voxherd::Error::ReservedValue(_))));
+    }
 }

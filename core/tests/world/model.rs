@@ -14,8 +14,8 @@ const SIDES: [([i32; 3], Faces); 6] = [
     ([0, 0, 1], Faces::NEG_Z),
     ([1, 0, 0], Faces::NEG_X),
     ([-1, 0, 0], Faces::POS_X),
-    ([0, 1, 0], Faces::DOWN),
-    ([0, -1, 0], Faces::UP),
+    ([0, 1, 0], Faces::NEG_Y),
+    ([0, -1, 0], Faces::POS_Y),
 ];
 
 /// The region, and a cell of unwritten space all round it.

@@ -18,8 +18,8 @@ fn a_file_and_the_api_build_the_same_definitions() {
         .define("gas", NodeDef::empty())
         .define("smoke", NodeDef::empty().passes_light(false, false))
         .define("plant", NodeDef::partial(Faces::NONE).passes_light(true, true))
-        .define("stair", NodeDef::partial(Faces::DOWN | Faces::POS_Z))
-        .define("walls", NodeDef::partial(!(Faces::DOWN | Faces::POS_Z)))
+        .define("stair", NodeDef::partial(Faces::NEG_Y | Faces::POS_Z))
+        .define("walls", NodeDef::partial(!(Faces::NEG_Y | Faces::POS_Z)))
         .define("leaves", NodeDef::cube().transparent(None).passes_light(true, false))
         .define("mod:lava", NodeDef::cube().transparent(Some("lava")).light_source(15));
     assert_eq!(NodeDefs::parse(file), Ok(defs));

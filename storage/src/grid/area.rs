@@ -173,6 +173,7 @@ impl Area {
     }
 
     /// Takes the cells that are not selected out of a mask of `leaf`.
+    #[doc(hidden)]
     pub fn clip(self, leaf: LeafId, cells: &mut Mask) {
         match self {
             Area::Inside(area) if !self.covers(leaf.cells()) => *cells &= &area.mask(leaf),

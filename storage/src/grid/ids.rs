@@ -138,6 +138,7 @@ grid_id! {
 
 impl LeafId {
     /// The leaf one step away, unless the world ends there.
+    #[doc(hidden)]
     pub fn beside(self, step: Offset) -> Option<LeafId> {
         LeafId::from_cell(self.corner().offset(step.map(|part| i32::from(part) * LEAF))).ok()
     }

@@ -189,7 +189,7 @@ fn guessed_defs(names: &[Name]) -> NodeDefs {
             () => None,
         }
     };
-    let snow = NodeDefs::new().define("bench:snow", NodeDef::partial(Faces::DOWN));
+    let snow = NodeDefs::new().define("bench:snow", NodeDef::partial(Faces::NEG_Y));
     names
         .iter()
         .filter_map(|name| Some((name, guess(name)?)))

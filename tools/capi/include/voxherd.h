@@ -365,6 +365,10 @@ VoxherdStatus voxherd_read_sides(struct VoxherdEngine *engine,
 // again. Labels stay.
 VoxherdStatus voxherd_evict(struct VoxherdEngine *engine, struct VoxherdBox cells);
 
+// Recomputes day and night light in a box and wherever that reaches. A node with no definition is
+// opaque.
+VoxherdStatus voxherd_relight(struct VoxherdEngine *engine, struct VoxherdBox cells);
+
 // Takes a chunk that the host generated, and runs the finders on it. Cells that were written
 // there before stay.
 VoxherdStatus voxherd_add_generated(struct VoxherdEngine *engine,
@@ -492,7 +496,7 @@ VoxherdStatus voxherd_set_node_defs(struct VoxherdEngine *engine, VoxherdString 
 VoxherdStatus voxherd_add_rules(struct VoxherdEngine *engine, VoxherdString toml);
 
 // Unregisters a worker, or returns `VOXHERD_NONE`.
-VoxherdStatus voxherd_remove_worker(struct VoxherdEngine *engine, VoxherdString name);
+VoxherdStatus voxherd_unregister_worker(struct VoxherdEngine *engine, VoxherdString name);
 
 // Gives a declared parameter another value, from the next tick on.
 VoxherdStatus voxherd_set_param(struct VoxherdEngine *engine,

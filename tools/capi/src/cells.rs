@@ -237,6 +237,16 @@ pub extern "C" fn voxherd_evict(
     with(engine, |handle| Ok(handle.engine.world_mut().evict(cells.checked()?)?))
 }
 
+/// Recomputes day and night light in a box and wherever that reaches. A node with no definition is
+/// opaque.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_relight(
+    engine: Option<&mut VoxherdEngine>,
+    cells: VoxherdBox,
+) -> VoxherdStatus {
+    with(engine, |handle| Ok(handle.engine.world_mut().relight(cells.checked()?).map(drop)?))
+}
+
 /// Takes a chunk that the host generated, and runs the finders on it. Cells that were written
 /// there before stay.
 #[unsafe(no_mangle)]

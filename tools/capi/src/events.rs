@@ -108,7 +108,7 @@ fn merge_change(
     merged.causes |= cause;
     merged.version = change.version();
     merged.batches = merged.batches.saturating_add(1);
-    for (to, from) in [(&mut merged.cells, change.cells()), (&mut merged.sides, change.masks())] {
+    for (to, from) in [(&mut merged.cells, change.cells()), (&mut merged.sides, change.sides())] {
         to.iter_mut().zip(&from.0).for_each(|(to, from)| *to |= from);
     }
 }

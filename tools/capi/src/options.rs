@@ -125,7 +125,7 @@ impl VoxherdOptions {
         match (self.tracker, self.viewing_range) {
             (VOXHERD_TRACKER_NEIGHBOURHOOD, 0) => Ok(Tracker::default()),
             (VOXHERD_TRACKER_NEIGHBOURHOOD, viewing_range) => {
-                Ok(Tracker::Neighbourhood { viewing_range })
+                Ok(Tracker::neighbourhood(viewing_range))
             }
             (VOXHERD_TRACKER_ZONES, _) => Ok(self.zones()?.into()),
             (other, _) => unknown("tracker", other),

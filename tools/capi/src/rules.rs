@@ -62,7 +62,7 @@ pub extern "C" fn voxherd_add_rules(
 
 /// Unregisters a worker, or returns `VOXHERD_NONE`.
 #[unsafe(no_mangle)]
-pub extern "C" fn voxherd_remove_worker(
+pub extern "C" fn voxherd_unregister_worker(
     engine: Option<&mut VoxherdEngine>,
     name: VoxherdString,
 ) -> VoxherdStatus {

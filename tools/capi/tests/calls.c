@@ -38,6 +38,14 @@ static void boxes_keep_their_order_across_leaves(void) {
   OK(voxherd_read_cells(e, &(VoxherdPos){0, 31, 6}, &cell, 1));
   CHECK(cell.node == stone && cell.light == 9 && cell.param2 == 109);
 
+  VoxherdPos open = {0, 31, 6};
+  cell = (VoxherdCell){.node = VOXHERD_NODE_AIR};
+  OK(voxherd_write_cells(e, &open, &cell, 1));
+  OK(voxherd_set_node_defs(e, "[nodes]\n't:stone' = { light_source = 7 }"));
+  OK(voxherd_relight(e, (VoxherdBox){open, open}));
+  OK(voxherd_read_cells(e, &open, &cell, 1));
+  CHECK(cell.light == 0x66);
+
   OK(voxherd_evict(e, HOME_CELLS));
   CHECK(node_at(0, 31, 6) == VOXHERD_NODE_IGNORE);
   OK(voxherd_node_name(e, stone, &text));
@@ -160,8 +168,8 @@ static void workers_follow_finders_and_parameters(void) {
   OK(voxherd_worker_stats(e, 0, &worker));
   CHECK(!strcmp(worker.name.data, "moss") && worker.enabled && worker.visits == 1 && worker.max_ns);
   NONE(voxherd_worker_stats(e, 1, &worker));
-  OK(voxherd_remove_worker(e, "moss"));
-  NONE(voxherd_remove_worker(e, "moss"));
+  OK(voxherd_unregister_worker(e, "moss"));
+  NONE(voxherd_unregister_worker(e, "moss"));
 
   // The state and the labels go from one engine to another.
   VoxherdEngine *other;

@@ -136,6 +136,13 @@ impl Above {
         given: Option<&Given>,
     ) -> Fall {
         let mut fall = Fall { sun: Mask::EMPTY, changed: Mask::EMPTY };
+        if given.is_none() && shaft.clear.is_empty() {
+            // Solid rock: no sunlight gets in, and none is stored.
+            let bottom = |mask: &Mask| std::array::from_fn(|z| mask.0[row_index(0, z)]);
+            (self.sun, self.changed, self.void) = ([0; SIDE], bottom(dirty), bottom(&shaft.void));
+            self.generated = sky.generated;
+            return Fall { changed: *dirty, ..fall };
+        }
         let row_of = |set: u8, y, z| {
             [0, 0xffff, 0xffff_0000, !0u32][usize::from(set >> eighth_of([0, y, z]) & 3)]
         };

@@ -34,8 +34,7 @@ pub(crate) fn read_labels(
         (purge.purge_seq, purge.reason) = (seq, PurgeReason::from_name(reason));
         world.record_purge(&purge)?;
     }
-    let label =
-        |shepherd::Label { tag, millis }| Label { name: tag, time: GameTime::from_millis(millis) };
+    let label = |shepherd::Label { tag, millis }| Label::new(tag, GameTime::from_millis(millis));
     for (chunk, labels) in
         shepherd.chunks().filter(|(chunk, _)| job.area.touches(grid.cells(*chunk)))
     {

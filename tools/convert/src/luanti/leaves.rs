@@ -31,7 +31,8 @@ pub(crate) struct LeafBuilder {
 
 /// Eighths of one value wait until the end, when it is known whether they need writing at all.
 struct PlaneBuilder<T: Pod> {
-    plane: Plane<T>,
+    /// Of any values until every eighth is written.
+    plane: Option<Plane<T>>,
     /// The value of each eighth that was not written.
     waiting: [Option<T>; 8],
 }
@@ -99,7 +100,7 @@ impl LeafBuilder {
 
 impl<T: Pod + PartialEq> PlaneBuilder<T> {
     fn new(absent: T) -> PlaneBuilder<T> {
-        PlaneBuilder { plane: Plane::uniform(T::zeroed()), waiting: [Some(absent); 8] }
+        PlaneBuilder { plane: None, waiting: [Some(absent); 8] }
     }
 
     /// Takes an eighth's values, which are all `only` if that is given.
@@ -117,16 +118,16 @@ impl<T: Pod + PartialEq> PlaneBuilder<T> {
             return Ok(Plane::uniform(only));
         }
         for eighth in 0..8 {
-            // The plane began as zeros.
-            if let Some(value) = self.waiting[eighth].filter(|&value| value != T::zeroed()) {
+            if let Some(value) = self.waiting[eighth] {
                 self.write(eighth, |_| [value; HALF])?;
             }
         }
-        Ok(self.plane)
+        Ok(self.plane.unwrap_or(Plane::uniform(T::zeroed())))
     }
 
     fn write(&mut self, eighth: usize, row: impl Fn(usize) -> [T; HALF]) -> Result<(), Damage> {
-        let ([x, y, z], plane) = (eighth_corner(eighth), self.plane.rows_mut()?);
+        let plane = self.plane.get_or_insert_with(|| Plane::written(|_| {}));
+        let ([x, y, z], plane) = (eighth_corner(eighth), plane.rows_mut()?);
         for (slab, rows) in plane.as_chunks_mut::<SIDE>().0[z..][..HALF].iter_mut().enumerate() {
             for (index, cells) in rows[y..][..HALF].iter_mut().enumerate() {
                 cells[x..][..HALF].copy_from_slice(&row(slab * HALF + index));

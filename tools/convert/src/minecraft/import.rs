@@ -26,7 +26,7 @@ pub(crate) fn is_origin_of(world: &Snapshot) -> bool {
 
 /// Marks a new store as Minecraft's.
 pub(crate) fn set_origin(world: &mut World) -> Result<(), JobError> {
-    Ok(world.set_value(ORIGIN, Some(&[]))?)
+    Ok(world.set_own_value(ORIGIN, Some(&[]))?)
 }
 
 /// Gives `put` the leaves that hold a selected block, for a store whose unwritten space is air.
