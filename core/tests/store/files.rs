@@ -57,7 +57,7 @@ fn another_chunk_size_is_refused_until_the_labels_are_purged() {
     let (before, options) = (files(&folder), WorldOptions::new().chunk_size(3));
     for result in [options.open(&folder), options.open_read_only(&folder)] {
         let error = result.err().unwrap();
-        assert!(matches!(error, Error::ChunkSizeMismatch { stored: 5, wanted: 3 }));
+        assert!(matches!(error, Error::ChunkSizeMismatch { stored: 5, wanted: 3, .. }));
         let message = error.to_string();
         assert!(message.contains("restore the size") && message.contains("purge the labels"));
     }
