@@ -105,7 +105,6 @@ fn sound_compression_around_unsound_content() {
             tampered(version, Part::Nodes, |bytes| bytes[..2].fill(0xff)),
             tampered(version, Part::Nodes, |bytes| bytes.truncate(9000)),
             tampered(version, Part::Names, |bytes| *bytes = vec![0; 3]),
-            tampered(version, Part::Metadata, |bytes| bytes.truncate(bytes.len() - 13)),
             tampered(version, Part::Timers, |bytes| bytes.truncate(7)),
         ]
     });
@@ -119,18 +118,27 @@ fn huge_declared_lengths() {
             tampered(version, part, |bytes| bytes[range.clone()].fill(0xff))
         };
         [
-            most(Part::Names, 1..3),      // names
-            most(Part::Names, 5..7),      // bytes of a name
-            most(Part::Metadata, 1..3),   // cells with metadata
-            most(Part::Metadata, 5..9),   // fields
-            most(Part::Metadata, 9..11),  // bytes of a key
-            most(Part::Metadata, 19..23), // bytes of a value
-            most(Part::Objects, 1..3),    // objects
-            most(Part::Objects, 16..18),  // bytes of an object
-            most(Part::Timers, 1..3),     // timers
+            most(Part::Names, 1..3),     // names
+            most(Part::Names, 5..7),     // bytes of a name
+            most(Part::Objects, 1..3),   // objects
+            most(Part::Objects, 16..18), // bytes of an object
+            most(Part::Timers, 1..3),    // timers
         ]
     });
     assert_passed_over(blobs.as_flattened(), "damaged");
+}
+
+/// The engine refuses such a block only from version 29 on.
+#[test]
+fn unreadable_metadata() {
+    for (version, kind) in [(25, "unsupported"), (28, "unsupported"), (29, "damaged")] {
+        // The counts of cells and of fields, and the bytes of a key and of a value.
+        let huge = [1..3, 5..9, 9..11, 19..23].map(|range| {
+            tampered(version, Part::Metadata, |bytes| bytes[range.clone()].fill(0xff))
+        });
+        let cut = tampered(version, Part::Metadata, |bytes| bytes.truncate(bytes.len() - 13));
+        assert_passed_over(&[&huge[..], &[cut]].concat(), kind);
+    }
 }
 
 #[test]

@@ -184,13 +184,20 @@ impl NodeDefs {
 
     /// The definition of a node or an alias, if it has one.
     pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&NodeDef> {
-        let mut name = name.as_ref();
+        match self.resolve(name.as_ref())? {
+            b"air" => Some(&AIR),
+            name => self.nodes.get(name),
+        }
+    }
+
+    /// The defined node that a name stands for: itself, or what its aliases lead to.
+    #[doc(hidden)]
+    pub fn resolve<'a>(&'a self, mut name: &'a [u8]) -> Option<&'a [u8]> {
         for _ in 0..MAX_ALIAS_STEPS {
-            match self.nodes.get(name) {
-                _ if name == b"air" => return Some(&AIR),
-                None => name = self.aliases.get(name)?.as_bytes(),
-                defined => return defined,
+            if name == b"air" || self.nodes.contains_key(name) {
+                return Some(name);
             }
+            name = self.aliases.get(name)?.as_bytes();
         }
         None
     }

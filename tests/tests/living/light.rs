@@ -119,7 +119,11 @@ fn workers_relight_only_what_their_changes_can_reach() {
             let visit = voxherd_tests::naive::Visit { seed: 0, time_ms: 0, chance: worker.chance };
             let effect =
                 worker.run(&mut expected, visit, |at| area.is_none_or(|it| it.contains(at)));
-            let matters = |at: &Pos| light.of(&before[at].node) != light.of(&expected[at].node);
+            let matters = |at: &Pos| {
+                let [old, new] =
+                    [&before, &expected].map(|cells| light.nodes.get(&*cells[at].node));
+                old != new || old.is_none()
+            };
             dirty.extend(effect.changed.into_iter().filter(matters));
         }
         light.relight(&mut expected, |at| dirty.contains(&at));
@@ -181,6 +185,13 @@ fn undefined_nodes_are_opaque_and_are_named() {
     let outcome = voxherd!("relight", world.path(), "--in-place", "--json").run().exits(0);
     assert_eq!(outcome.json()["undefined"], serde_json::json!(["gone:glass"]));
     assert!(outcome.json()["warnings"][0].as_str().unwrap().contains("opaque: gone:glass"));
+    assert_eq!([10, 8].map(|y| world.cells()[&[3, y, 3]].light), [15, 0]);
+
+    // What a removed mod's lamp or glass left behind is put right when an opaque node takes its place.
+    let mut blocks = build([0; 3], [0; 3], node);
+    blocks.values_mut().for_each(|block| block.light.fill(0xdf));
+    let world = World::new(Table::Pos, blocks);
+    voxherd!("replace", world.path(), "gone:glass=default:stone", "--relight", "--in-place").json();
     assert_eq!([10, 8].map(|y| world.cells()[&[3, y, 3]].light), [15, 0]);
 }
 

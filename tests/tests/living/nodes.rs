@@ -49,6 +49,8 @@ fn minetest_game_is_built_in_and_another_game_is_never_guessed() {
     let world = world(["default:leaves", "default:pine_needles", "default:tree", "air"]);
     let replace = || voxherd!("replace", world.path(), "group:leaves=air", "--dry-run");
     assert_eq!(replace().json()["cells_changed"], 2048);
+    assert_eq!(replace().arg("--items").json()["cells_changed"], 2048);
+    voxherd!("find", world.path(), "group:leaves").run().exits(2).complains(&["group:"]);
 
     std::fs::write(world.path().join("world.mt"), "gameid = exile\n").unwrap();
     let (relight, unknown) = (["relight", "--in-place"], ["count", "--unknown"]);
@@ -58,6 +60,12 @@ fn minetest_game_is_built_in_and_another_game_is_never_guessed() {
         command.run().exits(1).complains(&["\"exile\"", "nodes-mod"]);
     }
     voxherd!("replace", world.path(), "default:tree=air", "--in-place").json();
+
+    let store = world.scratch().join("store");
+    voxherd!("convert", world.path(), &store, "--to", "store").json();
+    voxherd!("relight", &store, "--in-place").run().exits(1).complains(&["\"exile\""]);
+    let mut empty = voxherd!("relight", world.path(), "--in-place", "--nodes", world.file("n", ""));
+    empty.run().exits(1).complains(&["defines no node"]);
 }
 
 #[test]

@@ -53,6 +53,7 @@ fn every_worker_acts_light_stays_right_and_a_year_leaves_the_land_as_it_was() {
         assert_eq!(voxherd!("relight", world.path(), "--dry-run").json()["cells_relit"], 0);
         census(world.cells().values())
     };
+    (0..4).for_each(|_| drop(pass("summer", "clear", "slow")));
     let autumn = pass("autumn", "clear", "at_once");
     assert!(
         !autumn.contains_key("default:aspen_leaves") && autumn["default:dirt_with_dry_grass"] > 500

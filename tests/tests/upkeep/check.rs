@@ -37,3 +37,19 @@ fn damaged_blocks_go_and_unsupported_ones_never_do() {
     blobs.retain(|at, _| at[0] < 3);
     assert_eq!(world.blobs(), blobs);
 }
+
+#[test]
+fn an_old_block_with_unreadable_metadata_is_never_deleted() {
+    let blob = |version| {
+        let block = Block::filled(version, "a:gold");
+        let spoil = |part, bytes: &mut Vec<u8>| {
+            if part == voxherd_tests::block::Part::Metadata {
+                bytes[0] = 7;
+            }
+        };
+        ([version.into(), 0, 0], Some(block.encode_tampered(spoil)))
+    };
+    let world = World::of_blobs(Table::Pos, [25, 28, 29].map(blob));
+    edit(&world, "check WORLD --delete-damaged", 3);
+    assert_eq!(Vec::from_iter(world.blobs().keys().map(|at| at[0])), [25, 28]);
+}

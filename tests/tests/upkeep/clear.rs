@@ -21,7 +21,7 @@ fn holds(line: &str, model: impl Fn(Pos, &mut Block, &Area) -> usize) {
         let changed: usize = expected.iter_mut().map(|(at, block)| model(*at, block, &area)).sum();
         let report = edit(&world, &format!("{line} {}", area.arguments().join(" ")), 0);
         assert_eq!(report["blocks_changed"], assert_blocks(&world, &before, &expected), "{line}");
-        assert_eq!(report["changed"], changed, "{line}");
+        assert_eq!(report["entries_changed"], changed, "{line}");
         total += changed;
     }
     assert!(total > 0, "{line} never had anything to do");

@@ -219,3 +219,13 @@ fn relight_gives_a_copied_roof_its_shadow() {
         assert_eq!([0, 43, 45].map(|y| cells[&[8, y, 8]].light), [light, light, 15]);
     }
 }
+
+#[test]
+fn new_blocks_in_part_of_a_mapchunk_are_warned_of() {
+    let land = voxherd_tests::cells::between([-2; 3], [2; 3]);
+    let world = World::new(Table::Pos, land.map(|at| (at, Block::filled(29, "a:stone"))));
+    let warnings = |line| edit(&world, line, 0)["warnings"].to_string();
+    assert_eq!(warnings("copy WORLD --area -32,-32,-32:47,47,47 --offset 160,0,0"), "[]");
+    let part = warnings("copy WORLD --area 0,0,0:31,31,31 --offset 0,-160,0");
+    assert!(part.contains("-32,-192,-32:47,-113,47"), "{part}");
+}

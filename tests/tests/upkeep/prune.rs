@@ -197,3 +197,14 @@ fn a_dry_run_gives_the_space_and_draws_what_would_go() {
         [amber, dark, blue, grey, red]
     );
 }
+
+#[test]
+fn a_node_is_kept_under_its_old_name_too() {
+    let block = |node| Block::filled(29, "default:stone").with([0; 3], node);
+    let nodes = [(0, "default:sign_wall_wood"), (20, "default:sign_wall"), (40, "default:dirt")];
+    for keep in ["default:sign_wall_wood", "default:sign_wall"] {
+        let world = World::new(Table::Pos, nodes.map(|(x, node)| ([x, 0, 0], block(node))));
+        edit(&world, &format!("prune WORLD --keep {keep}"), 0);
+        assert_eq!(Vec::from_iter(world.blobs().keys().map(|at| at[0])), [0, 20]);
+    }
+}

@@ -62,6 +62,10 @@ pub(crate) fn name(text: OsString) -> Result<Name, String> {
         [b'@', ..] => {
             Err("groups exist only in rule files; use a pattern such as 'default:*leaves'".into())
         }
+        bytes if bytes.starts_with(b"group:") => {
+            Err("group:NAME is for replace and rule files; use a pattern such as 'default:*leaves'"
+                .into())
+        }
         bytes => Ok(Name::from(bytes)),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use voxherd::exec::nearest;
-use voxherd::{Name, NodeDefs, Snapshot};
+use voxherd::{Mistake, Name, NodeDefs, RuleError, Snapshot};
 use voxherd_formats::luanti::Settings;
 
 use crate::error::Doing;
@@ -45,9 +45,7 @@ pub fn minetest_game() -> &'static Arc<NodeDefs> {
 
 /// Writes the mod into a world's `worldmods`, or into a folder of mods. Returns where it is.
 pub fn install_nodes_mod(folder: &Path, job: &Job) -> Result<PathBuf, JobError> {
-    if !folder.is_dir() {
-        return Err(JobError::Missing(folder.to_owned()));
-    }
+    fs::read_dir(folder).doing("open the folder", folder)?;
     let is_world = folder.join("world.mt").exists();
     let mods = if is_world { folder.join("worldmods") } else { folder.to_owned() };
     fs::create_dir_all(&mods).doing("create", &mods)?;
@@ -74,8 +72,18 @@ impl Job {
         let found = folder.map(|folder| folder.join(NODES_FILE)).filter(|file| file.exists());
         let game = match self.nodes.clone().or(found) {
             _ if matches!(self.game, Game::Written(_)) => self.game.clone(),
-            Some(file) => Game::Written(Arc::new(NodeDefs::load(file)?)),
+            Some(file) => match NodeDefs::load(&file)? {
+                defs if defs.is_empty() => {
+                    let mistake = RuleError::from(Mistake::new("the file defines no node"));
+                    return Err(mistake.in_file(&file).into());
+                }
+                defs => Game::Written(Arc::new(defs)),
+            },
             None => {
+                // A store keeps the files of the world that it was made from.
+                let kept =
+                    matches!(world, WorldPath::Store(_)).then(|| world.path().join("luanti-files"));
+                let folder = folder.or(kept.as_deref());
                 let settings = folder.and_then(|it| Settings::read(&it.join("world.mt")).ok());
                 let id = settings.as_ref().and_then(|settings| settings.get("gameid"));
                 let other = id.filter(|id| !["minetest", "minetest_game"].contains(id));

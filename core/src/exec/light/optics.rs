@@ -68,10 +68,11 @@ impl Optics {
         &self.defs
     }
 
-    /// Whether light is the same with one node in a cell as with the other.
+    /// Whether light is the same with one node in a cell as with the other. The stored light is that
+    /// of what an undefined node really was, so one is like no other.
     pub(crate) fn are_alike(&self, ids: [u16; 2], names: &NameTable) -> bool {
-        let [a, b] = ids.map(|id| self.of(id, names).0 & !Optic::UNDEFINED);
-        a == b
+        let [a, b] = ids.map(|id| self.of(id, names));
+        a == b && !a.has(Optic::UNDEFINED)
     }
 
     pub(super) fn is_undefined(&self, id: u16, names: &NameTable) -> bool {

@@ -72,8 +72,10 @@ impl Changing {
     }
 
     pub(crate) fn relight(&mut self, job: &Job, report: &mut EditReport) -> Result<(), JobError> {
+        let game = job.game.or_of(&self.world);
+        game.check_is_known()?;
         report.cells_relit = Some(0);
-        self.run(job, &job.game.or_of(&self.world), report, World::relight_with).map(drop)
+        self.run(job, &game, report, World::relight_with).map(drop)
     }
 
     /// Runs one batch on the world, and reports how it differs afterwards.

@@ -56,7 +56,7 @@ impl ItemEdit<'_> {
     }
 
     /// A node that is its own target is kept out of wider patterns.
-    fn node_worker(&self) -> Option<CompiledWorker> {
+    fn node_worker(&self, groups: &Rules) -> Option<CompiledWorker> {
         if self.spare_nodes || self.pairs.iter().all(|(_, new)| *new == "") {
             return None;
         }
@@ -64,7 +64,7 @@ impl ItemEdit<'_> {
             |(old, new): &(Name, Name)| (old.clone(), if *new == "" { old } else { new }.clone());
         let worker = Worker::simple_replacer(WORKER, self.pairs.iter().map(pair));
         let worker = self.param2.into_iter().fold(worker, Worker::set_param2);
-        Some(CompiledWorker::new(&worker.clear_metadata(self.clear_metadata), &Rules::new()))
+        Some(CompiledWorker::new(&worker.clear_metadata(self.clear_metadata), groups))
     }
 }
 
@@ -75,13 +75,15 @@ pub fn replace_items(
     edit: ItemEdit<'_>,
     destination: &Destination,
 ) -> Result<Replaced, JobError> {
-    let rules = edit.rules();
-    rules.check()?;
+    if edit.rules().names_game_groups() {
+        job.game.check_is_known()?;
+    }
+    let rules = edit.rules().for_game(job.game.defs())?;
     let replacing = Replacing {
         job,
         edit,
         stacks: CompiledWorker::new(&rules.workers()[0], &rules),
-        nodes: edit.node_worker(),
+        nodes: edit.node_worker(&rules),
         names: NameTable::default(),
         containers: Named::new(edit.containers),
         totals: Mutex::default(),
@@ -89,7 +91,7 @@ pub fn replace_items(
     let (mut report, mut notes) = (EditReport::default(), Notes::default());
     rewriting("replace --items", world, job, destination, &mut notes, |rewrite, notes| {
         let blocks = edit_blocks(rewrite, job, notes, |pos, block| replacing.block(pos, block))?;
-        if let Some(worker) = edit.node_worker() {
+        if let Some(worker) = edit.node_worker(&rules) {
             edit_in(rewrite, job, &[worker], 0, &mut report)?;
             // The first pass met the items too, so only it can tell that a source matched nothing.
             let is_unmatched =

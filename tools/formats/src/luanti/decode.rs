@@ -40,12 +40,14 @@ fn zlib_block(version: u8, rest: &[u8]) -> Result<Mapblock, BlockError> {
     reader.part = "metadata";
     let plain = compress::inflate(reader)?;
     let list = &mut Reader { rest: &plain, part: "" };
-    let (metadata_version, metadata) = metadata::read_list(list)?;
+    let listed = metadata::read_list(list);
     let objects = objects(reader)?;
     reader.part = "timestamp";
     let timestamp = reader.u32()?;
     let cube = cube(&name_table(reader)?, cells)?;
     let timers = timers(reader)?;
+    let (metadata_version, metadata) =
+        listed.map_err(|error| BlockError::OldMetadata(Box::new(error)))?;
     if !list.rest.is_empty() {
         return Err(BlockError::UnknownBytes("metadata"));
     }

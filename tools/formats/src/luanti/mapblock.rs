@@ -80,6 +80,9 @@ pub enum BlockError {
     /// Larger than [`MAX_BLOCK_BYTES`]. The block may be sound.
     #[error("the block is larger than the limit of {} MiB", MAX_BLOCK_BYTES >> 20)]
     TooLarge,
+    /// Before version 29 the engine passes over metadata that it cannot read, and plays the nodes.
+    #[error("{0}, which the engine passes over in a block of this version")]
+    OldMetadata(Box<BlockError>),
     /// Bytes that rewriting the block would lose. The engine would pass over them.
     #[error("the block has bytes of unknown meaning after the {0}")]
     UnknownBytes(&'static str),
@@ -88,7 +91,10 @@ pub enum BlockError {
 impl BlockError {
     /// Whether the block may be sound, and only beyond this reader.
     pub fn is_unsupported(&self) -> bool {
-        matches!(self, Self::Version(_) | Self::TooLarge | Self::UnknownBytes(_))
+        matches!(
+            self,
+            Self::Version(_) | Self::TooLarge | Self::OldMetadata(_) | Self::UnknownBytes(_)
+        )
     }
 }
 

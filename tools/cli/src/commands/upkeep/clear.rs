@@ -96,7 +96,8 @@ fn tidy(
         grouped(changed),
         counted(blocks, "block")
     ));
-    let fields = json!({ "changed": report.changed, "blocks_changed": changed, "blocks": blocks });
+    let fields =
+        json!({ "entries_changed": report.changed, "blocks_changed": changed, "blocks": blocks });
     Ok(change.finish(fields, &report.notes))
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use voxherd_convert::upkeep::{self, PrunePlan};
 use voxherd_convert::{Job, WorldPath};
 
-use super::Change;
+use super::{Change, edit, usage};
 use crate::args::PruneArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status};
@@ -17,8 +17,12 @@ pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<St
         claims: args.claims.as_deref(),
         picture: args.picture.as_deref(),
     };
+    if args.output.relight {
+        return usage("prune replaces no node, so it takes no --relight");
+    }
     let (change, world) =
-        (Change::without_light(&args.output, console)?, WorldPath::recognise(&args.world)?);
+        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
+    let job = &edit::job_for(&args.output, &world, job)?;
     let report = upkeep::prune(&world, job, plan, &change.destination)?;
     let (all, deleted) = (report.all, report.deleted);
     for (reason, chunks) in report.kept.iter().filter(|(_, chunks)| *chunks > 0) {

@@ -30,6 +30,12 @@ pub(crate) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result
 }
 
 fn with_items(args: &ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    if args.param2.is_some() && args.pairs.iter().any(|(_, new)| *new == "") {
+        return usage("OLD= leaves placed nodes as they are, so it takes no --param2");
+    }
+    if args.pairs.iter().any(|(_, new)| new.as_bytes().iter().any(u8::is_ascii_whitespace)) {
+        return usage("an item's name has no spaces; a stack keeps its own count and wear");
+    }
     let items = ItemEdit {
         pairs: &args.pairs,
         spare_nodes: args.items_only,

@@ -17,7 +17,7 @@ use voxherd_storage::{Area, MapblockPos};
 
 use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
-use super::mapchunks::folder_of;
+use super::mapchunks::{Mapchunks, folder_of};
 use super::pass::{luanti, rewriting};
 use crate::luanti::edit::relight_in;
 use crate::luanti::read::{Decoder, positions};
@@ -75,7 +75,7 @@ pub fn copy(
     notes.warnings.extend(plan.from.into_iter().flat_map(WorldPath::warnings));
     let report = rewriting("copy", world, job, destination, &mut notes, |rewrite, notes| {
         let now = game_time(folder_of(world))?.and_then(|now| now.try_into().ok()).unwrap_or(0);
-        let report = run(rewrite, other.as_ref(), job, plan, now, notes)?;
+        let report = run(rewrite, other.as_ref(), job, plan, (now, Mapchunks::of(world)?), notes)?;
         other.map_or(Ok(()), |other| other.into_inner().commit())?;
         Ok(report)
     })?;
@@ -92,7 +92,7 @@ fn run(
     other: Option<&Mutex<Map>>,
     job: &Job,
     plan: CopyPlan<'_>,
-    game_time: u32,
+    (game_time, grid): (u32, Mapchunks),
     notes: &mut Notes,
 ) -> Result<Copied, JobError> {
     let (source, offset) = (other.unwrap_or(&rewrite.map), plan.offset);
@@ -130,6 +130,9 @@ fn run(
         Ok(Some(Tile { cells, sources, targets }))
     };
     let (mut report, mut unfinished, mut written) = (Copied::default(), 0, None);
+    let landed = job.area.bounds().map_or(MAP_BOUNDS, |area| shifted(area, offset));
+    // The mapchunks that get a new block, and of which the copy fills only a part.
+    let mut cut = None;
     let write = |done: Done| {
         job.advance(done.sources);
         report.cells_copied += done.cells_copied;
@@ -141,6 +144,8 @@ fn run(
         notes.add_damaged(done.damaged);
         let blocks = done.updates.iter().chain(&done.inserts).map(|(pos, _)| pos.cells());
         written = blocks.chain(written).reduce(CellBox::hull);
+        let chunks = done.inserts.iter().map(|(pos, _)| grid.cells(grid.holding(*pos)));
+        cut = chunks.filter(|&chunk| !landed.covers(chunk)).chain(cut).reduce(CellBox::hull);
         rewrite.write(&done.updates)?;
         let mut map = rewrite.map.lock();
         done.inserts.iter().try_for_each(|(pos, blob)| map.insert(*pos, blob))?;
@@ -156,8 +161,14 @@ fn run(
         unfinished,
         "mapblocks that are not generated yet, where the engine will put terrain around the copy",
     );
+    notes.warnings.extend(cut.map(|cells| {
+        format!(
+            "the copy makes new blocks in mapchunks that it does not fill; if those are not generated, \
+             the engine's caves, ores and trees will cut into it. Let the server generate {cells} first, \
+             or copy whole mapchunks"
+        )
+    }));
     report.light.light_is_old = report.blocks_changed > 0 && !job.relight;
-    let landed = job.area.bounds().map_or(MAP_BOUNDS, |area| shifted(area, offset));
     // A dry run has written nothing, and so has no light to count.
     if let Some(cells) =
         written.and_then(|cells| cells.intersection(landed)).filter(|_| job.relight)

@@ -116,12 +116,13 @@ pub fn prune(
             .warnings
             .push("no map_meta.txt gives a chunksize, so the default of 5 is used".into());
     }
+    let survey = Survey::new(plan.keep, job.for_world(world)?.game.defs())?;
     // No two cells of a map are further apart.
     let reach = grid.sides().map(|side| side.saturating_mul(plan.margin.into()).min(1 << 16));
     let report = rewriting("prune", world, job, destination, &mut notes, |rewrite, notes| {
         // Only now, when no server can add one.
         let claims = claims(world, plan.claims)?;
-        let (survey, around) = (Survey::new(plan.keep), job.within(widened(job.area, grid, reach)));
+        let around = job.within(widened(job.area, grid, reach));
         let stored = survey.run(rewrite, &around, grid, notes)?;
         survey.check_names(rewrite, &around)?;
         let mut report = Pruned { claims: claims.len() as u64, ..Pruned::default() };

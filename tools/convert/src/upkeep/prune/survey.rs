@@ -1,7 +1,9 @@
 //! Reads which mapchunks are stored, and which of them hold something to keep.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
-use voxherd::Name;
+use voxherd::{Name, NodeDefs};
 use voxherd_formats::luanti::{BlockError, Row};
 use voxherd_storage::Area;
 
@@ -24,13 +26,26 @@ pub(super) struct Stored {
 
 pub(super) struct Survey {
     keep: Named,
+    /// The other names of those nodes. A block that was not saved since a rename has the old one.
+    aliases: Option<Named>,
     /// Whether a blob holds a node to keep.
     verdicts: Memo<Result<bool, BlockError>>,
 }
 
 impl Survey {
-    pub(super) fn new(keep: &[Name]) -> Survey {
-        Survey { keep: Named::new(keep), verdicts: Memo::new() }
+    pub(super) fn new(keep: &[Name], defs: &NodeDefs) -> Result<Survey, JobError> {
+        let (wanted, mut nodes) = (Named::new(keep), BTreeSet::new());
+        for (name, _) in defs.iter() {
+            if wanted.has(Some(name.as_bytes()))? {
+                nodes.insert(defs.resolve(name.as_bytes()));
+            }
+        }
+        let names = defs.iter().map(|(name, _)| name);
+        let names = Vec::from_iter(
+            names.filter(|it| nodes.contains(&defs.resolve(it.as_bytes()))).cloned(),
+        );
+        let aliases = (!names.is_empty()).then(|| Named::new(&names));
+        Ok(Survey { keep: Named::new(keep), aliases, verdicts: Memo::new() })
     }
 
     /// The mapchunks in the job's area.
@@ -90,9 +105,18 @@ impl Survey {
     /// A name in the block's table that no cell holds does not count.
     fn holds_node(&self, job: &Job, row: &Row) -> Result<Result<bool, BlockError>, JobError> {
         job.check_cancel()?;
-        let compute = || match row.decode() {
-            Ok(block) => self.keep.is_in(job.simd, &block.cube).map(Ok),
-            Err(error) => Ok(Err(error)),
+        let compute = || -> Result<_, JobError> {
+            match row.decode() {
+                Ok(block) => {
+                    let mut sets = [&self.keep].into_iter().chain(&self.aliases);
+                    sets.try_fold(
+                        false,
+                        |holds, set| Ok(holds || set.is_in(job.simd, &block.cube)?),
+                    )
+                    .map(Ok)
+                }
+                Err(error) => Ok(Err(error)),
+            }
         };
         self.verdicts.get(row.blob.as_deref().unwrap_or_default(), compute, Result::is_ok)
     }
