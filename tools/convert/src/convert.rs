@@ -126,7 +126,7 @@ impl Conversion<'_> {
     }
 
     /// Refuses what would have no effect, or not the one that is meant.
-    fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
+    pub(crate) fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
         let same_kind = matches!(
             (source, self.to),
             (WorldPath::Luanti { .. }, Kind::Luanti)

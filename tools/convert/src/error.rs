@@ -100,6 +100,8 @@ pub enum JobError {
     #[error(transparent)]
     Minecraft(#[from] crate::minecraft::MinecraftError),
     #[error(transparent)]
+    Shard(#[from] crate::shard::ShardError),
+    #[error(transparent)]
     Upkeep(#[from] crate::upkeep::UpkeepError),
     #[error(transparent)]
     World(voxherd::Error),

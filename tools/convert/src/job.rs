@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use voxherd::Simd;
+use voxherd::{CellPos, Simd};
 use voxherd_storage::Area;
 
 use crate::JobError;
 use crate::game::Game;
+use crate::shard::Share;
 
 /// The settings that all jobs share.
 #[derive(Clone)]
@@ -33,6 +34,8 @@ pub struct Job {
     pub progress: Option<Arc<dyn Progress>>,
     /// See [`Job::for_world`].
     pub(crate) game: Game,
+    /// The columns of a Luanti map that a shard is to edit.
+    pub(crate) share: Option<Share>,
     pub(crate) pool: Arc<ThreadPool>,
 }
 
@@ -55,6 +58,7 @@ impl Job {
             nodes: None,
             relight: false,
             game: Game::BuiltIn { other_game: None },
+            share: None,
             window: 4,
             cancel: Arc::default(),
             progress: None,
@@ -75,6 +79,11 @@ impl Job {
     /// The same job over another area.
     pub(crate) fn within(&self, area: Area) -> Job {
         Job { area, ..self.clone() }
+    }
+
+    /// Whether `cell` is this run's to edit, and not another shard's.
+    pub(crate) fn owns(&self, cell: CellPos) -> bool {
+        self.share.is_none_or(|share| share.contains(cell))
     }
 
     pub(crate) fn start(&self, phase: &'static str, total: Option<u64>) {

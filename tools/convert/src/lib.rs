@@ -20,6 +20,7 @@ mod output;
 mod render;
 mod report;
 mod scan;
+pub mod shard;
 mod simulate;
 mod store;
 mod stream;

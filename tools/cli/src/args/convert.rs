@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use voxherd::TileId;
+use voxherd_convert::shard::Shard;
 
 use super::{MapOptions, RuleOptions};
 use crate::values;
@@ -45,6 +46,9 @@ pub(crate) struct ConvertArgs {
     pub(crate) tile: Option<TileId>,
     #[command(flatten)]
     pub(crate) map: MapOptions,
+    /// With --to luanti: do only part I of N, from 1, and write it to the file DST; `merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

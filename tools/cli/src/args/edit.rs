@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use voxherd_convert::shard::Shard;
 
 use super::Output;
 use crate::values;
@@ -20,7 +21,8 @@ pub(crate) struct DemoArgs {
 #[command(after_help = "\
 Examples:
   voxherd apply my_world winter.toml --in-place
-  voxherd apply my_world seasons.toml --set season=spring --area -500,-30,-500:500,120,500 -o spring")]
+  voxherd apply my_world seasons.toml --set season=spring --area -500,-30,-500:500,120,500 -o spring
+  voxherd apply my_world winter.toml --shard 3/8 -o shards/3")]
 pub(crate) struct ApplyArgs {
     /// The world to change
     pub(crate) world: PathBuf,
@@ -31,6 +33,9 @@ pub(crate) struct ApplyArgs {
     pub(crate) options: RuleOptions,
     #[command(flatten)]
     pub(crate) output: Output,
+    /// Do only part I of N, from 1, and write it to the file that -o names; `merge` joins the parts
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["in_place", "dry_run", "force"])]
+    pub(crate) shard: Option<Shard>,
 }
 
 /// Recompute day and night light

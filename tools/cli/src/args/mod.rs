@@ -7,6 +7,7 @@ mod measure;
 mod migrate;
 mod output;
 mod read;
+mod shard;
 mod upkeep;
 
 use std::num::NonZero;
@@ -22,6 +23,7 @@ pub(crate) use measure::*;
 pub(crate) use migrate::*;
 pub(crate) use output::*;
 pub(crate) use read::*;
+pub(crate) use shard::*;
 pub(crate) use upkeep::*;
 
 /// Changes voxel worlds in bulk, all or nothing.
@@ -89,6 +91,7 @@ pub(crate) enum Command {
     Check(CheckArgs),
     Render(RenderArgs),
     Convert(ConvertArgs),
+    Merge(MergeArgs),
     Relight(RelightArgs),
     NodesMod(NodesModArgs),
     #[command(flatten)]

@@ -1,11 +1,12 @@
 //! `convert`.
 
 use std::cmp::Reverse;
-use std::time::Instant;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use voxherd_convert::minecraft::Losses;
-use voxherd_convert::{Conversion, Edit, Job, Kind, WorldPath};
+use voxherd_convert::{Conversion, Converted, Edit, Job, Kind, WorldPath, shard};
 
 use super::edit::{load_rules, mention_leftovers, summarise};
 use super::migrate;
@@ -45,22 +46,39 @@ pub(super) fn convert(
     let mut job = job.clone();
     job.relight = args.relight;
     let (job, start) = (&job, Instant::now());
-    let done = voxherd_convert::convert(
-        &WorldPath::recognise(&args.source)?,
-        &args.output,
-        job,
-        conversion,
-    )?;
-    let time = start.elapsed();
+    let (source, output) = (&WorldPath::recognise(&args.source)?, &args.output);
+    if let Some(shard) = args.shard {
+        let run = || shard::convert(source, output, job, conversion, shard);
+        return super::shard::make(shard, output, console, run);
+    }
+    let done = voxherd_convert::convert(source, output, job, conversion)?;
+    let fields = show(&done, Some(output), name, start.elapsed(), job, console);
+    Ok(console.finish(fields, &done.notes, FEW_DAMAGED))
+}
 
+/// Shows what a conversion did, or with no `output` would do, and returns the same as JSON.
+pub(super) fn show(
+    done: &Converted,
+    output: Option<&Path>,
+    name: &str,
+    time: Duration,
+    job: &Job,
+    console: &Console,
+) -> Value {
     let mut fields = json!({});
     if let Some(report) = &done.edit {
-        fields = summarise(report, "Changed", time, job, console);
+        fields = summarise(
+            report,
+            if output.is_some() { "Changed" } else { "Would change" },
+            time,
+            job,
+            console,
+        );
         mention_leftovers(report, console);
     }
     console.summary(format_args!(
-        "Wrote {}: {}, {} ({:.2} s).",
-        args.output.display(),
+        "{}: {}, {} ({:.2} s).",
+        output.map_or("Would write".into(), |path| format!("Wrote {}", path.display())),
         counted(done.blocks, "block"),
         counted(done.labels, "label"),
         time.as_secs_f64(),
@@ -74,7 +92,7 @@ pub(super) fn convert(
     fields["blocks"] = done.blocks.into();
     fields["labels"] = done.labels.into();
     fields["seconds"] = time.as_secs_f64().into();
-    Ok(console.finish(fields, &done.notes, FEW_DAMAGED))
+    fields
 }
 
 fn list_losses(losses: &Losses, fields: &mut Value, console: &Console) {

@@ -5,23 +5,23 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use voxherd::{Name, Rules};
-use voxherd_convert::{Destination, Edit, EditReport, Job, NODES_FILE, WorldPath};
+use voxherd_convert::{Destination, Edit, EditReport, Job, NODES_FILE, WorldPath, shard};
 use voxherd_storage::MapblockPos;
 
-use crate::args::{ApplyArgs, Output, RelightArgs};
+use crate::args::{ApplyArgs, Output, OutputChoice, RelightArgs};
 use crate::console::{Console, FEW_DAMAGED, counted, grouped};
 use crate::error::{CliError, Status};
 
 pub(super) fn apply(args: &ApplyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let ApplyArgs { world, rules, options, output } = args;
+    let ApplyArgs { world, rules, options, output, shard } = args;
     let rules = &load_rules(rules, &options.set)?;
-    run(
-        world,
-        Edit { rules, seed: options.seed, ignore_labels: options.ignore_labels },
-        output,
-        job,
-        console,
-    )
+    let edit = Edit { rules, seed: options.seed, ignore_labels: options.ignore_labels };
+    let (Some(shard), Some(file)) = (*shard, &output.choice.output) else {
+        return run(world, edit, output, job, console);
+    };
+    let world = WorldPath::recognise(world)?;
+    let job = &job_for(output, &world, job)?;
+    super::shard::make(shard, file, console, || shard::apply(&world, job, edit, shard, file))
 }
 
 pub(super) fn load_rules(path: &Path, settings: &[(String, String)]) -> Result<Rules, CliError> {
@@ -59,12 +59,25 @@ pub(super) fn run(
     let world = WorldPath::recognise(world)?;
     let report =
         voxherd_convert::apply(&world, &job_for(output, &world, job)?, edit, &destination)?;
-    let verb = if output.choice.dry_run { "Would change" } else { "Changed" };
-    let mut fields = summarise(&report, verb, start.elapsed(), job, console);
-    mention_leftovers(&report, console);
-    mention_destination(&destination, console);
-    fields["dry_run"] = output.choice.dry_run.into();
+    let fields = show(&report, &destination, start.elapsed(), job, console);
     Ok(console.finish(fields, &report.notes, FEW_DAMAGED))
+}
+
+/// Shows what `apply` did, and returns the same as JSON.
+pub(super) fn show(
+    report: &EditReport,
+    destination: &Destination,
+    time: Duration,
+    job: &Job,
+    console: &Console,
+) -> Value {
+    let dry_run = matches!(destination, Destination::DryRun);
+    let verb = if dry_run { "Would change" } else { "Changed" };
+    let mut fields = summarise(report, verb, time, job, console);
+    mention_leftovers(report, console);
+    mention_destination(destination, console);
+    fields["dry_run"] = dry_run.into();
+    fields
 }
 
 pub(super) fn relight(
@@ -121,9 +134,13 @@ pub(super) fn add_light(report: &EditReport, fields: &mut Value) {
 }
 
 pub(super) fn destination(output: &Output) -> Destination {
-    match &output.choice.output {
+    chosen(&output.choice, output.force)
+}
+
+pub(super) fn chosen(choice: &OutputChoice, force: bool) -> Destination {
+    match &choice.output {
         Some(path) => Destination::New(path.clone()),
-        None if output.choice.in_place => Destination::InPlace { force: output.force },
+        None if choice.in_place => Destination::InPlace { force },
         None => Destination::DryRun,
     }
 }

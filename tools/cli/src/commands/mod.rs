@@ -7,6 +7,7 @@ mod find;
 mod labels;
 mod migrate;
 mod read;
+mod shard;
 mod simulate;
 mod upkeep;
 
@@ -32,6 +33,7 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
         Command::Check(args) => upkeep::check(&args, job, console),
         Command::Render(args) => read::render(&args, job, console),
         Command::Convert(args) => convert::convert(&args, job, console),
+        Command::Merge(args) => shard::merge(&args, job, console),
         Command::Relight(args) => edit::relight(&args, job, console),
         Command::NodesMod(args) => edit::nodes_mod(&args.folder, job, console),
         Command::Upkeep(command) => upkeep::run(command, job, console),

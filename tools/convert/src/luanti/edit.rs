@@ -62,6 +62,21 @@ pub(crate) fn edit_in(
     seed: u64,
     report: &mut EditReport,
 ) -> Result<(), JobError> {
+    let unmatched = run_workers(rewrite, job, workers, seed, report)?;
+    report.notes.warnings.extend(unmatched);
+    report.note_relit(workers.iter().map(CompiledWorker::spec), job.relight);
+    Ok(())
+}
+
+/// As [`edit_in`], without the conclusions that need the whole world. Returns a warning for each
+/// source that matched nothing here.
+pub(crate) fn run_workers(
+    rewrite: &Rewrite,
+    job: &Job,
+    workers: &[CompiledWorker],
+    seed: u64,
+    report: &mut EditReport,
+) -> Result<Vec<String>, JobError> {
     report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
     let margin = Margin::of(workers, job.relight)?;
     let (names, optics) = (NameTable::default(), optics(job, margin)?);
@@ -79,12 +94,10 @@ pub(crate) fn edit_in(
         window::run(&editing, margin, report)?;
     }
     for worker in workers {
-        let warnings = &mut report.notes.warnings;
-        warnings.extend(worker.unmatched_sources(&names));
-        warnings.extend(job.game.missing(worker.spec().name(), &worker.targets_met(&names)));
+        let missing = job.game.missing(worker.spec().name(), &worker.targets_met(&names));
+        report.notes.warnings.extend(missing);
     }
-    report.note_relit(workers.iter().map(CompiledWorker::spec), job.relight);
-    Ok(())
+    Ok(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)).collect())
 }
 
 /// Recomputes the light in the job's area, and wherever that reaches, as one step of a rewrite.

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use voxherd::CellBox;
+use voxherd::exec::Reach;
 use voxherd_formats::luanti::{BlockError, Map, MapSource, Mapblock, Row, Scan};
 use voxherd_storage::MapblockPos;
 
@@ -41,17 +43,29 @@ pub(crate) fn stream_rows<O: Send>(
 ) -> Result<u64, JobError> {
     if job.progress.is_some() {
         let mut total = 0;
-        positions(&mut map.lock(), job, |_| total += 1)?;
+        positions(&mut map.lock(), job, |pos| total += u64::from(job.owns(pos.corner())))?;
         job.start(phase, Some(total));
     }
-    let mut scan = Scan::new(job.area.bounds());
+    let mut scans = match job.share {
+        Some(share) => {
+            let boxes = share.around(job.area.bounds(), Reach::default());
+            boxes.into_iter().map(|cells| Scan::new(Some(cells))).collect()
+        }
+        None => vec![Scan::new(job.area.bounds())],
+    };
+    let mut unfinished = scans.iter_mut().peekable();
     let read = || {
-        let mut rows = map.lock().next_rows(&mut scan)?;
-        rows.iter_mut().for_each(|rows| rows.retain(|row| job.area.touches(row.pos.cells())));
-        Ok(rows)
+        while let Some(scan) = unfinished.peek_mut() {
+            if let Some(mut rows) = map.lock().next_rows(scan)? {
+                rows.retain(|row| job.area.touches(row.pos.cells()));
+                return Ok(Some(rows));
+            }
+            unfinished.next();
+        }
+        Ok(None)
     };
     job.stream(job.depth(), read, work, write)?;
-    Ok(scan.strays())
+    Ok(scans.iter().map(Scan::strays).sum())
 }
 
 /// Runs a [`Reading`]. Returns the number of stray rows.
@@ -81,14 +95,30 @@ pub(crate) fn scan<R: Reading>(
     Ok(strays)
 }
 
-/// Calls `each` for every selected mapblock, from the index alone.
+/// Calls `each` for every selected mapblock, from the index alone. Of a shard, it lists those in
+/// and beside its share, and may list more.
 pub(crate) fn positions(
     map: &mut Map,
     job: &Job,
-    mut each: impl FnMut(MapblockPos),
+    each: impl FnMut(MapblockPos),
 ) -> Result<(), JobError> {
+    positions_and_strays(map, job, each).map(drop)
+}
+
+/// As [`positions`]. Returns the number of stray rows.
+pub(crate) fn positions_and_strays(
+    map: &mut Map,
+    job: &Job,
+    mut each: impl FnMut(MapblockPos),
+) -> Result<u64, JobError> {
     job.start("listing", None);
-    let mut scan = Scan::new(job.area.bounds()).positions_only();
+    let mut bounds = job.area.bounds();
+    if let Some(share) = job.share {
+        let near = share.around(bounds, Reach::all_round(MapblockPos::SIDE as u32));
+        let Some(hull) = near.into_iter().reduce(CellBox::hull) else { return Ok(0) };
+        bounds = Some(hull);
+    }
+    let mut scan = Scan::new(bounds).positions_only();
     while let Some(rows) = map.next_rows(&mut scan)? {
         job.check_cancel()?;
         job.advance(rows.len() as u64);
@@ -97,7 +127,7 @@ pub(crate) fn positions(
             .filter(|pos| job.area.touches(pos.cells()))
             .for_each(&mut each);
     }
-    Ok(())
+    Ok(scan.strays())
 }
 
 /// As [`positions`], of the map at `path`.

@@ -13,7 +13,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::migrate::rows::{check_room, move_rows};
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Destination, Job, JobError};
+use crate::{Destination, Job, JobError, shard};
 
 /// A mapblock's new bytes.
 pub(crate) type Update = (MapblockPos, Vec<u8>);
@@ -25,6 +25,8 @@ pub(crate) struct Rewrite {
     pub(crate) dry_run: bool,
     staging: Option<Staging>,
     folder: Option<PathBuf>,
+    /// Where a shard's changes go instead of the map.
+    shard: Option<Mutex<shard::Writer>>,
 }
 
 impl Rewrite {
@@ -53,16 +55,32 @@ impl Rewrite {
             }
         };
         let dry_run = matches!(destination, Destination::DryRun);
-        Ok(Rewrite { map: Mutex::new(map), dry_run, staging, folder: folder.map(Path::to_owned) })
+        let folder = folder.map(Path::to_owned);
+        Ok(Rewrite { map: Mutex::new(map), dry_run, staging, folder, shard: None })
     }
 
     /// Changes a map that is open for writing, in an output that the caller publishes.
     pub(crate) fn of(map: Map, scratch_folder: &Path) -> Rewrite {
         let folder = Some(scratch_folder.to_owned());
-        Rewrite { map: Mutex::new(map), dry_run: false, staging: None, folder }
+        Rewrite { map: Mutex::new(map), dry_run: false, staging: None, folder, shard: None }
+    }
+
+    /// Reads `map`, and writes the changes to a shard.
+    pub(crate) fn to_shard(map: Map, rows: shard::Writer) -> Rewrite {
+        let (map, shard) = (Mutex::new(map), Some(Mutex::new(rows)));
+        Rewrite { map, dry_run: false, staging: None, folder: None, shard }
+    }
+
+    /// Ends a rewrite that [`Rewrite::to_shard`] began.
+    pub(crate) fn into_shard(self) -> Result<shard::Writer, JobError> {
+        self.map.into_inner().commit()?;
+        Ok(self.shard.expect("the rewrite is a shard's").into_inner())
     }
 
     pub(crate) fn write(&self, updates: &[Update]) -> Result<(), JobError> {
+        if let Some(shard) = &self.shard {
+            return shard.lock().write(updates);
+        }
         let mut map = self.map.lock();
         Ok(updates.iter().try_for_each(|(pos, blob)| map.update(*pos, blob))?)
     }

@@ -22,9 +22,9 @@ pub(crate) type Turn = [i32; 3];
 
 /// How far a job's causes and effects reach.
 #[derive(Clone, Copy)]
-pub(super) struct Margin {
+pub(crate) struct Margin {
     /// The cells around a window that can affect it: the summed reach of all workers, and of light.
-    reach: Reach,
+    pub(crate) reach: Reach,
     moves: bool,
     pub(super) relights: bool,
 }
@@ -50,7 +50,7 @@ pub(super) struct Windows<'a> {
 }
 
 impl Margin {
-    pub(super) fn of(workers: &[CompiledWorker], relight: bool) -> Result<Margin, JobError> {
+    pub(crate) fn of(workers: &[CompiledWorker], relight: bool) -> Result<Margin, JobError> {
         let relights = relight || workers.iter().any(|worker| worker.spec().relights());
         let light = Reach::all_round(if relights { Lighting::REACH } else { 0 });
         let reach = workers.iter().fold(light, |sum, worker| sum + worker.reach());
@@ -63,7 +63,7 @@ impl Margin {
 
     /// The cells that a job over `area` can change. A move ends beside it; light spreads around it,
     /// and a shadow falls any way down.
-    fn effects(self, area: Area) -> Area {
+    pub(crate) fn effects(self, area: Area) -> Area {
         let beyond = u32::from(self.moves) + if self.relights { Lighting::REACH } else { 0 };
         match area {
             _ if beyond == 0 => area,
@@ -78,6 +78,10 @@ impl Margin {
 
     /// The last window that reads any block of the window at `turn`.
     pub(super) fn last_reader(self, turn: Turn, job: &Job) -> Turn {
+        if job.share.is_some() {
+            // A shard's changes go to its file, where no window reads them.
+            return [i32::MIN; 3];
+        }
         let size = self.window_size(job);
         let windows = |reach: [u32; 3], axis: usize| reach[axis].div_ceil(size[axis] as u32) as i32;
         // A window further down reads upwards into this one; one further north or east, backwards.
@@ -125,7 +129,7 @@ impl<'a> Windows<'a> {
         positions(&mut map.lock(), &job.within(margin.effects(job.area)), |pos| {
             let own = turn_of(pos.corner());
             turns.insert(own);
-            blocks += u64::from(job.area.touches(pos.cells()));
+            blocks += u64::from(job.area.touches(pos.cells()) && job.owns(pos.corner()));
             if margin.relights {
                 let steps = [-MapblockPos::SIDE, 0, MapblockPos::SIDE];
                 let near = steps.map(|x| steps.map(|z| turn_of(pos.corner().offset([x, 0, z]))));
@@ -136,6 +140,7 @@ impl<'a> Windows<'a> {
         beside
             .retain(|&[z, x, down]| turns.range([z, x, down]..=[z, x, i32::MAX]).next().is_some());
         turns.append(&mut beside);
+        turns.retain(|&[z, x, _]| job.owns(CellPos::new(x * size[0], 0, z * size[2])));
         job.start("editing", Some(blocks));
         Ok(Windows { map, job, margin, turns, pieces: Vec::new() })
     }

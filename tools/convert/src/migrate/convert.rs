@@ -16,8 +16,11 @@ use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, copy_files, files_size};
 use crate::output::Staging;
 use crate::{
-    Conversion, Converted, Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, apply,
+    Conversion, Converted, Destination, EditReport, Job, JobError, Notes, WorldPath, apply,
 };
+
+pub(crate) const NOTHING_TO_DO: &str =
+    "the world is of that kind already, and there is no --table, --pgsql or --rules";
 
 /// Converts a Luanti world to a Luanti world, or any world to one whose `conversion.map` is given.
 pub(crate) fn convert(
@@ -28,38 +31,37 @@ pub(crate) fn convert(
     done: &mut Converted,
 ) -> Result<(), JobError> {
     if let (WorldPath::Luanti { map: MapSource::Sqlite(_), .. }, None) = (source, conversion.map) {
-        let edit = conversion.edit.ok_or(JobError::Usage(
-            "the world is of that kind already, and there is no --table, --pgsql or --rules",
-        ))?;
+        let edit = conversion.edit.ok_or(JobError::Usage(NOTHING_TO_DO))?;
         let report = apply(source, job, edit, &Destination::New(output.to_owned()))?;
         done.blocks = report.blocks;
         done.add_edit(report);
         return Ok(());
     }
-    let format = conversion.map.cloned().unwrap_or(MapFormat::Sqlite(Layout::Pos));
-    let bare = output.extension().is_some_and(|ending| ending == "sqlite");
-    if bare && matches!(format, MapFormat::Postgres(_)) {
-        return Err(JobError::Usage("with --pgsql, DST is a world folder, and no .sqlite file"));
-    }
-    let staging = Staging::new(output, 0)?;
-    if source.path().is_dir() {
-        staging.check_outside(source.path())?;
-    }
-    let target = Target { format, bare, staging };
-    if let WorldPath::Luanti { folder, map } = source {
-        let job = &if conversion.edit.is_some() { job.for_world(source)? } else { job.clone() };
-        return target.fill(folder.as_deref(), map, conversion.edit, job, done);
-    }
-    if let MapFormat::Postgres(conninfo) = &target.format {
-        // A wrong password should not cost the first step. Dropping it undoes it.
-        PostgresMap::create(conninfo)?;
-    }
-    let between = target.staging.scratch();
-    *done = crate::convert(source, &between, job, Conversion { map: None, ..conversion })?;
-    target.fill(Some(&between), &MapSource::Sqlite(between.join(MAP_FILE)), None, job, done)
+    let (target, decoder) = (Target::new(source, output, conversion.map)?, Decoder::new());
+    let WorldPath::Luanti { folder, map } = source else {
+        return target.fill_through(Some(&decoder), job, done, |between, done| {
+            *done = crate::convert(source, between, job, Conversion { map: None, ..conversion })?;
+            Ok(())
+        });
+    };
+    let Some(edit) = conversion.edit else {
+        return target.fill(folder.as_deref(), map, Some(&decoder), job, done, |_, _| Ok(()));
+    };
+    let job = &job.for_world(source)?;
+    let workers = edit.workers(&job.game, job)?;
+    edit.check_without_labels(&mut done.notes.warnings)?;
+    target.fill(folder.as_deref(), map, Some(&decoder), job, done, |rewrite, done| {
+        let mut report = EditReport::default();
+        edit_in(rewrite, job, &workers, edit.seed, &mut report)?;
+        // The move has listed them, and a NULL that became empty would be listed twice.
+        (report.notes.damaged, report.notes.damaged_count) = Default::default();
+        done.add_edit(report);
+        Ok(())
+    })
 }
 
-struct Target {
+/// A new Luanti world in the making.
+pub(crate) struct Target {
     format: MapFormat,
     /// Whether the output is a map alone.
     bare: bool,
@@ -67,20 +69,55 @@ struct Target {
 }
 
 impl Target {
-    /// Workers run on the new map once it is verified, and before it is committed.
-    fn fill(
+    pub(crate) fn new(
+        source: &WorldPath,
+        output: &Path,
+        format: Option<&MapFormat>,
+    ) -> Result<Target, JobError> {
+        let format = format.cloned().unwrap_or(MapFormat::Sqlite(Layout::Pos));
+        let bare = output.extension().is_some_and(|ending| ending == "sqlite");
+        if bare && matches!(format, MapFormat::Postgres(_)) {
+            return Err(JobError::Usage(
+                "with --pgsql, DST is a world folder, and no .sqlite file",
+            ));
+        }
+        let staging = Staging::new(output, 0)?;
+        if source.path().is_dir() {
+            staging.check_outside(source.path())?;
+        }
+        Ok(Target { format, bare, staging })
+    }
+
+    /// Has `make` write a world folder for the meantime, and fills the target from that.
+    pub(crate) fn fill_through(
+        self,
+        decoder: Option<&Decoder>,
+        job: &Job,
+        done: &mut Converted,
+        make: impl FnOnce(&Path, &mut Converted) -> Result<(), JobError>,
+    ) -> Result<(), JobError> {
+        if let MapFormat::Postgres(conninfo) = &self.format {
+            // A wrong password should not cost the first step. Dropping it undoes it.
+            PostgresMap::create(conninfo)?;
+        }
+        let between = self.staging.scratch();
+        make(&between, done)?;
+        let map = MapSource::Sqlite(between.join(MAP_FILE));
+        self.fill(Some(&between), &map, decoder, job, done, |_, _| Ok(()))
+    }
+
+    /// `change` gets the new map once it is verified, and before it is committed. With a `decoder`
+    /// the damaged rows are reported.
+    pub(crate) fn fill(
         self,
         folder: Option<&Path>,
         source: &MapSource,
-        edit: Option<Edit<'_>>,
+        decoder: Option<&Decoder>,
         job: &Job,
         done: &mut Converted,
+        change: impl FnOnce(&Rewrite, &mut Converted) -> Result<(), JobError>,
     ) -> Result<(), JobError> {
-        let (mut notes, mut workers) = (Notes::default(), Vec::new());
-        if let Some(edit) = edit {
-            workers = edit.workers(&job.game, job)?;
-            edit.check_without_labels(&mut notes.warnings)?;
-        }
+        let mut notes = Notes::default();
         let (mut from, path) = (Map::open(source)?, self.staging.path());
         self.write_files(folder, job, &mut notes.warnings)?;
         let to = match &self.format {
@@ -95,16 +132,12 @@ impl Target {
             }
         };
         let (from, rewrite) = (Mutex::new(from), Rewrite::of(to, &path));
-        let moved = move_rows(&from, &rewrite.map, Some(&Decoder::new()), job)?;
+        let moved = move_rows(&from, &rewrite.map, decoder, job)?;
         from.into_inner().commit()?;
         done.blocks = moved.tally.rows - moved.notes.damaged_count;
         done.notes.merge(notes);
         done.notes.merge(moved.notes);
-        if let Some(edit) = edit {
-            let mut report = EditReport::default();
-            edit_in(&rewrite, job, &workers, edit.seed, &mut report)?;
-            done.add_edit(report);
-        }
+        change(&rewrite, done)?;
         done.migrated = Some(Migrated { format: self.format.clone(), tally: moved.tally });
         self.publish(rewrite, job)
     }

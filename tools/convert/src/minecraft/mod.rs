@@ -9,6 +9,7 @@ mod import;
 mod mapping;
 mod read;
 mod rows;
+mod shard;
 mod source;
 mod spawn;
 mod to_luanti;
@@ -20,7 +21,8 @@ use voxherd_formats::anvil::AnvilError;
 
 pub(crate) use import::{import, is_origin_of, set_origin};
 pub(crate) use read::{positions, scan};
-pub(crate) use to_luanti::to_luanti;
+pub(crate) use shard::{Files, Sharded};
+pub(crate) use to_luanti::{to_luanti, with_few_threads, write_world};
 
 use crate::JobError;
 
@@ -60,6 +62,19 @@ pub enum LeftOut {
 }
 
 impl LeftOut {
+    pub(crate) const ALL: [LeftOut; 10] = [
+        LeftOut::UnfinishedChunks,
+        LeftOut::FarChunks,
+        LeftOut::Dimensions,
+        LeftOut::Entities,
+        LeftOut::EntityChunks,
+        LeftOut::Players,
+        LeftOut::BlockEntities,
+        LeftOut::LootTables,
+        LeftOut::Stacks,
+        LeftOut::ItemData,
+    ];
+
     /// Its key in JSON, and what it is.
     pub fn describe(self) -> (&'static str, &'static str) {
         match self {
@@ -96,7 +111,7 @@ impl Losses {
         *list.entry(if has_room { name } else { "*" }.to_owned()).or_default() += count;
     }
 
-    fn merge(&mut self, more: Losses) {
+    pub(crate) fn merge(&mut self, more: Losses) {
         for (name, cells) in &more.unmapped {
             Losses::tally(&mut self.unmapped, name, *cells);
         }

@@ -1,11 +1,12 @@
 //! Converts a world to Luanti, straight from regions to mapblocks.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::ThreadPoolBuilder;
+use voxherd::CellPos;
 use voxherd_formats::luanti::{Layout, MAP_FILE, SqliteMap, create_folder};
 use voxherd_storage::Area;
 
@@ -15,6 +16,7 @@ use super::source::Source;
 use super::unit::{self, CHUNK_SIZE, Unit};
 use super::{LeftOut, Losses, spawn};
 use crate::error::Doing;
+use crate::luanti::rewrite::Update;
 use crate::output::Staging;
 use crate::{Conversion, Converted, Destination, Job, JobError, WorldPath, apply};
 
@@ -34,45 +36,24 @@ pub(crate) fn to_luanti(
     conversion: Conversion<'_>,
     done: &mut Converted,
 ) -> Result<(), JobError> {
-    let mut job = job.clone();
-    if job.threads() > MAX_THREADS {
-        job.pool = Arc::new(ThreadPoolBuilder::new().num_threads(MAX_THREADS).build()?);
-    }
-    let job = &job;
+    let job = &with_few_threads(job)?;
     let mapping = Mapping::load(conversion.mapping, &job.game)?;
     conversion.edit.map(|edit| edit.check_without_labels(&mut Vec::new())).transpose()?;
     let source = Source::open(path, job, &mut done.notes.warnings)?;
     let (out, mut losses) = (staging.path(), source.losses());
-    let (units, chunks) = plan(&source, &mut losses)?;
+    let units = plan(&source, &mut losses)?;
+    done.losses = Some(losses);
     // As few as 7% of the chunks may be finished.
-    staging.check_space(chunks / 16 * LEAST_CHUNK_BYTES)?;
-    if bare {
-        done.notes.warnings.push(
-            "a map alone has no spawn point, and does not stop the terrain generator; write a folder to have both".into(),
-        );
-    } else {
-        write_folder(&out, &source, &mapping)?;
-    }
-
-    let mut map =
-        SqliteMap::create(&if bare { out.clone() } else { out.join(MAP_FILE) }, Layout::Pos)?;
-    job.start_counting("converting", Some(chunks), "chunks");
-    make_units(&Maker::new(&source, &mapping), units, |Rows { rows, sections, passed }| {
-        rows.iter().try_for_each(|(pos, blob)| map.insert(*pos, blob))?;
-        done.blocks += rows.len() as u64;
-        done.sections += sections;
-        passed.report(job, &mut done.notes, &mut losses);
+    staging.check_space(units.values().sum::<u64>() / 16 * LEAST_CHUNK_BYTES)?;
+    let spawn = if bare { None } else { spawn::find(&source, &mapping)? };
+    write_world(&out, bare, &(mapping.game().to_owned(), spawn), done, |map, done| {
+        make_units(&Maker::new(&source, &mapping), units, done, |rows| {
+            Ok(rows.iter().try_for_each(|(pos, blob)| map.insert(*pos, blob))?)
+        })?;
+        job.start("saving", None);
         Ok(())
     })?;
-    job.start("saving", None);
-    map.commit()?;
-    if done.blocks == 0 {
-        done.notes
-            .warnings
-            .push("the world is empty: no finished chunk has a selected block".into());
-    }
     done.notes.warnings.extend(mapping.warnings());
-    done.losses = Some(losses);
 
     if let Some(edit) = conversion.edit {
         // The area was in Minecraft's coordinates, and has been cut out already.
@@ -84,26 +65,78 @@ pub(crate) fn to_luanti(
     Ok(())
 }
 
-/// The units that hold or touch a selected chunk, in order, and how many chunks are selected.
-fn plan(source: &Source<'_>, losses: &mut Losses) -> Result<(BTreeSet<Unit>, u64), JobError> {
-    let (mapchunks, mut units, mut far) =
-        ((source.job.window * 3).div_ceil(4) as i32, BTreeSet::new(), 0);
-    let chunks = source.list(|pos| match unit::is_inside_map(pos) {
-        true => units.extend(Unit::near(pos, mapchunks)),
-        false => far += 1,
-    })?;
-    losses.leave_out(LeftOut::FarChunks, far);
-    Ok((units, chunks - far))
+/// The job on no more threads than a conversion's memory allows.
+pub(crate) fn with_few_threads(job: &Job) -> Result<Job, JobError> {
+    let mut job = job.clone();
+    if job.threads() > MAX_THREADS {
+        job.pool = Arc::new(ThreadPoolBuilder::new().num_threads(MAX_THREADS).build()?);
+    }
+    Ok(job)
 }
 
-/// Gives `put` the rows of these units, in order. They may be any of the plan's: a unit's rows, and
-/// what it reports, are the same whichever others are made.
-fn make_units(
-    maker: &Maker<'_>,
-    units: impl IntoIterator<Item = Unit, IntoIter: Send>,
-    mut put: impl FnMut(Rows) -> Result<(), JobError>,
+/// Writes a world of this game and spawn point, or with `bare` a map alone, whose rows `fill` inserts.
+pub(crate) fn write_world(
+    path: &Path,
+    bare: bool,
+    (game, spawn): &(String, Option<CellPos>),
+    done: &mut Converted,
+    fill: impl FnOnce(&mut SqliteMap, &mut Converted) -> Result<(), JobError>,
 ) -> Result<(), JobError> {
-    let (job, mut units) = (maker.source.job, units.into_iter());
+    if bare {
+        done.notes.warnings.push(
+            "a map alone has no spawn point, and does not stop the terrain generator; write a folder to have both".into(),
+        );
+    } else {
+        write_folder(path, game, *spawn)?;
+    }
+    let file = if bare { path.to_owned() } else { path.join(MAP_FILE) };
+    let mut map = SqliteMap::create(&file, Layout::Pos)?;
+    fill(&mut map, done)?;
+    map.commit()?;
+    if done.blocks == 0 {
+        done.notes
+            .warnings
+            .push("the world is empty: no finished chunk has a selected block".into());
+    }
+    Ok(())
+}
+
+/// The units that hold or touch a selected chunk, and how many each holds.
+pub(super) fn plan(
+    source: &Source<'_>,
+    losses: &mut Losses,
+) -> Result<BTreeMap<Unit, u64>, JobError> {
+    let (mapchunks, mut units) = (unit::mapchunks(source.job.window), BTreeMap::new());
+    source.list(|pos| {
+        if !unit::is_inside_map(pos) {
+            return losses.leave_out(LeftOut::FarChunks, 1);
+        }
+        let near = Unit::near(pos, mapchunks);
+        let home = near.iter().position(|unit| unit.has(unit::column_of(pos), 0));
+        for (nth, unit) in near.into_iter().enumerate() {
+            *units.entry(unit).or_default() += u64::from(home == Some(nth));
+        }
+    })?;
+    Ok(units)
+}
+
+/// Gives `write` the rows of these units, in order. They may be any of the plan's: a unit's rows, and
+/// what it reports, are the same whichever others are made.
+pub(super) fn make_units(
+    maker: &Maker<'_>,
+    units: BTreeMap<Unit, u64>,
+    done: &mut Converted,
+    mut write: impl FnMut(&[Update]) -> Result<(), JobError>,
+) -> Result<(), JobError> {
+    let job = maker.source.job;
+    job.start_counting("converting", Some(units.values().sum()), "chunks");
+    let mut put = |Rows { rows, sections, passed }| {
+        done.blocks += rows.len() as u64;
+        done.sections += sections;
+        passed.report(job, &mut done.notes, done.losses.get_or_insert_default());
+        write(&rows)
+    };
+    let mut units = units.into_keys();
     let make = |unit| Ok((unit, maker.make(unit)?));
     job.stream(
         DEPTH,
@@ -122,12 +155,12 @@ fn make_units(
     )
 }
 
-fn write_folder(folder: &Path, source: &Source<'_>, mapping: &Mapping) -> Result<(), JobError> {
+fn write_folder(folder: &Path, game: &str, spawn: Option<CellPos>) -> Result<(), JobError> {
     let settings = folder.join("world.mt");
-    let game = format!("gameid = {}\n", mapping.game());
+    let game = format!("gameid = {game}\n");
     create_folder(folder, CHUNK_SIZE as u32)
         .and_then(|()| fs::read_to_string(&settings))
         .and_then(|text| fs::write(&settings, text.replace("gameid = minetest\n", &game)))
         .doing("create", folder)?;
-    spawn::find(source, mapping)?.map_or(Ok(()), |cell| spawn::write_mod(folder, cell))
+    spawn.map_or(Ok(()), |cell| spawn::write_mod(folder, cell))
 }

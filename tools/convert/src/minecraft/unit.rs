@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use voxherd::CellPos;
 use voxherd_formats::anvil::ChunkPos;
+use voxherd_storage::MapblockPos;
+
+use crate::shard::Grid;
 
 /// Mapblocks along each edge of a mapchunk, and how far the grid is shifted.
 pub(super) const CHUNK_SIZE: i32 = 5;
@@ -44,6 +47,11 @@ impl Unit {
         [x - self.x, z - self.z].iter().all(|part| (-margin..self.side + margin).contains(part))
     }
 
+    /// Its lowest cell along x and z.
+    pub(super) fn corner(self) -> CellPos {
+        MapblockPos { x: self.x, y: 0, z: self.z }.corner()
+    }
+
     /// Its columns of mapchunks.
     pub(super) fn split(self) -> impl Iterator<Item = Unit> {
         let steps = move || (0..self.side).step_by(CHUNK_SIZE as usize);
@@ -51,6 +59,17 @@ impl Unit {
             steps().map(move |x| Unit { x: self.x + x, z: self.z + z, side: CHUNK_SIZE })
         })
     }
+}
+
+/// The mapchunks along each side of a unit, for a job's size of window.
+pub(super) fn mapchunks(window: u32) -> i32 {
+    (window * 3).div_ceil(4) as i32
+}
+
+/// The grid whose columns are those units.
+pub(super) fn grid(window: u32) -> Grid {
+    let [side, origin] = [mapchunks(window) * CHUNK_SIZE, -SHIFT].map(|it| it * MapblockPos::SIDE);
+    Grid { side, origin }
 }
 
 /// The column of mapblocks that a chunk becomes.

@@ -1,0 +1,87 @@
+//! What makes two runs the same job: all that the result depends on, besides the source.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+
+use voxherd_formats::luanti::Layout;
+use voxherd_kernels::mix;
+
+use super::Shard;
+use crate::migrate::MapFormat;
+use crate::{Edit, Job};
+
+pub(super) const COMMAND: &str = "the command";
+pub(super) const SOURCE: &str = "the kind of source";
+pub(super) const DIMENSION: &str = "--dimension";
+pub(super) const FORMAT: &str = "--table or --pgsql";
+pub(super) const MAPPING: &str = "the mapping";
+pub(super) const VERSION: &str = "the version of voxherd";
+/// A shard keeps no connection string, which may have a password.
+pub(super) const POSTGRES: &str = "postgresql";
+
+/// Each setting, under the name that the user knows it by. It has no path, which differs between
+/// machines, and no number of threads or instruction set, which change no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Identity(pub(super) BTreeMap<String, String>);
+
+impl Identity {
+    pub(super) fn new(command: &str, job: &Job, edit: Option<Edit<'_>>, shard: Shard) -> Identity {
+        let mut identity = Identity(BTreeMap::new());
+        identity.set(COMMAND, command);
+        identity.set(VERSION, env!("CARGO_PKG_VERSION"));
+        identity.set("the number of shards", shard.count);
+        identity.set("--area", format!("{:?}", job.area));
+        // It sets the columns that shards are made of.
+        identity.set("--window", job.window);
+        identity.set("--relight", job.relight);
+        identity.set("the node definitions", digest(&job.game));
+        if let Some(Edit { rules, seed, ignore_labels }) = edit {
+            // The last field is the file's path.
+            let all = format!("{rules:?}");
+            let meaning = all.rsplit_once(", source: ").map_or(&all[..], |parts| parts.0);
+            identity.set("the rules or their parameters", digest(&meaning));
+            identity.set("--seed", seed);
+            identity.set("--ignore-labels", ignore_labels);
+        }
+        identity
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: impl ToString) {
+        self.0.insert(name.to_owned(), value.to_string());
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(super) fn set_format(&mut self, format: &MapFormat) {
+        let name = match format {
+            MapFormat::Sqlite(Layout::Pos) => "pos",
+            MapFormat::Sqlite(Layout::Xyz) => "xyz",
+            MapFormat::Postgres(_) => POSTGRES,
+        };
+        self.set(FORMAT, name);
+    }
+
+    /// The table that was asked for, if one was.
+    pub(super) fn table(&self) -> Option<Layout> {
+        match self.get(FORMAT)? {
+            "pos" => Some(Layout::Pos),
+            "xyz" => Some(Layout::Xyz),
+            _ => None,
+        }
+    }
+
+    /// The names of the settings that differ, if any do.
+    pub(super) fn differences(&self, other: &Identity) -> Option<String> {
+        let names = BTreeSet::from_iter(self.0.keys().chain(other.0.keys()));
+        let differing = names.into_iter().filter(|name| self.get(name) != other.get(name));
+        let list = Vec::from_iter(differing.map(|name| name.escape_debug().to_string()));
+        (!list.is_empty()).then(|| list.join(", "))
+    }
+}
+
+/// Stands for a value that is too long to keep. It tells mistakes apart, and is no signature.
+pub(super) fn digest(value: &impl Debug) -> String {
+    format!("{:016x}", format!("{value:?}").bytes().fold(0, |key, byte| mix(key, byte.into())))
+}

@@ -1,0 +1,106 @@
+//! Splits a job over several machines, and joins what they made.
+//!
+//! A shard works on a [`Share`] of the world's columns and writes one file: the rows that it made,
+//! and a manifest that says of which job it is and what it read. It changes no world. [`merge`]
+//! holds the manifests against each other and against the source, and only then writes.
+
+mod file;
+mod identity;
+mod luanti;
+mod make;
+mod manifest;
+mod merge;
+mod outcome;
+mod share;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+pub(crate) use file::Writer;
+pub use luanti::apply;
+pub use make::{Made, convert};
+pub(crate) use make::{Plan, Source};
+pub use merge::{Merged, merge};
+pub(crate) use outcome::Outcome;
+pub(crate) use share::{Grid, Share};
+
+/// One of the parts of a job, written `I/N`. They are numbered from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u32,
+    count: u32,
+}
+
+/// A shard cannot be made, or shards cannot be merged.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages are the documentation")]
+pub enum ShardError {
+    #[error("{} is not a shard that this voxherd wrote, and it is left as it is", .0.display())]
+    NotAShard(PathBuf),
+    #[error("{} is not whole: {why}; delete it, and run that shard again", path.display())]
+    Damaged { path: PathBuf, why: &'static str },
+    #[error("{} is of another job than {other}: they differ in {differences}", path.display())]
+    OtherJob { path: PathBuf, other: String, differences: String },
+    #[error("{} is shard {found}, and not {wanted}; give each shard a file of its own", path.display())]
+    OtherShard { path: PathBuf, found: Shard, wanted: Shard },
+    #[error("shard {shard} is there twice: {} and {}", paths[0].display(), paths[1].display())]
+    Doubled { shard: Shard, paths: [PathBuf; 2] },
+    #[error("of the job's {count} shards, these are missing: {missing}")]
+    Missing { count: u32, missing: String },
+    #[error("there is no shard to merge")]
+    None,
+    #[error(
+        "{} was made from another world, or the world has changed since; delete it, and run that shard again",
+        .0.display()
+    )]
+    OtherSource(PathBuf),
+    #[error(
+        "{} and {} do not meet, so the world gained or lost blocks between their runs; delete the shards, and run them again",
+        .0.display(), .1.display()
+    )]
+    Gap(PathBuf, PathBuf),
+    #[error("the world changed while the shard was reading it; stop what writes it")]
+    SourceMoved,
+    #[error("{} is inside the world, which a shard never changes; choose a place outside", .0.display())]
+    InsideSource(PathBuf),
+}
+
+impl Shard {
+    /// The most shards of one job.
+    pub const MAX: u32 = 10_000;
+
+    /// Shard `index` of `count`, if there can be one.
+    pub fn new(index: u32, count: u32) -> Option<Shard> {
+        ((1..=count).contains(&index) && count <= Shard::MAX).then_some(Shard { index, count })
+    }
+
+    /// Which it is, from 1.
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    /// How many the job has.
+    pub fn count(self) -> u32 {
+        self.count
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Shard, String> {
+        let parse = |(index, count): (&str, &str)| {
+            Shard::new(index.trim().parse().ok()?, count.trim().parse().ok()?)
+        };
+        text.split_once('/').and_then(parse).ok_or_else(|| {
+            format!("it takes I/N, as in 3/8, with I from 1 to N and N at most {}", Shard::MAX)
+        })
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
