@@ -1,0 +1,34 @@
+"""A cluster on this machine that nothing else can reach."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from distributed import Client, LocalCluster
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def local_client(workers: int | None = None) -> Iterator[Client]:
+    """A client of `workers` processes, by default one for each core, that run a shard each."""
+    # Even with no dashboard each part has an HTTP server, by default on every interface.
+    no_dashboard = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    with (
+        LocalCluster(
+            n_workers=workers or os.cpu_count() or 1,
+            threads_per_worker=1,
+            processes=True,
+            host=LOOPBACK,
+            scheduler_port=0,
+            dashboard_address=None,
+            scheduler_kwargs=no_dashboard,
+            worker_dashboard_address=None,
+            # The work is in child processes, which Dask does not measure.
+            memory_limit=None,
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

@@ -1,0 +1,128 @@
+"""Sharded equals unsharded on a real cluster, whatever happens to it on the way."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from conftest import VOXHERD, Case, rows
+from distributed import Client
+
+from voxherd_dask import Event, Job, VoxherdError, run
+from voxherd_dask.cli import main
+
+
+def to_output(case: Case, seed: int = 7) -> Job:
+    options = [f"--seed={seed}"]
+    return Job.apply(case.world, case.rules, output=case.folder / "out", options=options)
+
+
+def test_sharded_equals_unsharded(case: Case, client: Client) -> None:
+    before, events = rows(case.world), list[Event]()
+    report = run(to_output(case), client=client, shards=5, voxherd=VOXHERD, progress=events.append)
+    case.assert_result(case.folder / "out", report)
+    assert [(it.kind, it.finished) for it in events] == [
+        *[("done", count) for count in range(1, 6)],
+        ("merging", 5),
+    ]
+    assert rows(case.world) == before
+    assert not (case.folder / "out.shards").exists()
+
+
+# The shard's process either dies with its worker, or lives on beside the second attempt.
+@pytest.mark.parametrize("then", ["kill -9 $$", ":"])
+def test_a_killed_worker_changes_nothing(case: Case, client: Client, then: str) -> None:
+    client.wait_for_workers(2, timeout=60)
+    workers, victim = set(client.run(os.getpid).values()), case.folder / "victim"
+    voxherd = case.voxherd_with("2/4", f"echo $PPID > '{victim}'; kill -9 $PPID; {then}")
+    report = run(to_output(case), client=client, shards=4, voxherd=voxherd, retries=0)
+    case.assert_result(case.folder / "out", report)
+    client.wait_for_workers(2, timeout=60)
+    assert workers - set(client.run(os.getpid).values()) == {int(victim.read_text())}
+
+
+def test_a_failed_shard_is_retried(case: Case, client: Client) -> None:
+    voxherd, events = case.voxherd_with("3/3", "kill -9 $$", times=2), list[Event]()
+    report = run(to_output(case), client=client, shards=3, voxherd=voxherd, progress=events.append)
+    case.assert_result(case.folder / "out", report)
+    retried = [(it.shard, it.error) for it in events if it.kind == "retried"]
+    assert retried == [(3, "voxherd was killed by signal 9")] * 2
+
+
+def test_a_job_that_gave_up_goes_on_from_its_shards(case: Case, client: Client) -> None:
+    other = case.folder / "out.shards/1-of-2.shard"
+    wait = f"for _ in $(seq 600); do [ -e '{other}' ] || sleep 0.1; done"
+    voxherd = case.voxherd_with("2/2", f"{wait}; echo 'error: no disk' >&2; exit 1", times=2)
+    with pytest.raises(VoxherdError, match="^shard 2/2: no disk$"):
+        run(to_output(case), client=client, shards=2, voxherd=voxherd, retries=1)
+    assert not (case.folder / "out").exists()
+
+    events = list[Event]()
+    report = run(to_output(case), client=client, shards=2, voxherd=VOXHERD, progress=events.append)
+    case.assert_result(case.folder / "out", report)
+    assert {it.shard: it.kind for it in events} == {1: "reused", 2: "done", None: "merging"}
+
+
+def test_the_shards_of_another_job_are_refused_and_kept(case: Case, client: Client) -> None:
+    folder = case.folder / "out.shards"
+    trial = Job.apply(case.world, case.rules, dry_run=True)
+    run(trial, client=client, shards=2, folder=folder, voxherd=VOXHERD, keep_shards=True)
+    with pytest.raises(VoxherdError, match="another job.*--seed"):
+        run(to_output(case), client=client, shards=2, voxherd=VOXHERD, retries=0)
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_mistakes_are_found_early_and_not_retried(case: Case, client: Client) -> None:
+    events = list[Event]()
+    with pytest.raises(VoxherdError, match="--seed") as caught:
+        run(to_output(case, seed=-1), client=client, voxherd=VOXHERD, progress=events.append)
+    assert (caught.value.status, events) == (2, [])
+    with pytest.raises(VoxherdError, match="cannot run voxherd"):
+        run(to_output(case), client=client, voxherd=case.folder / "absent")
+    with pytest.raises(VoxherdError, match="inside the world"):
+        run(to_output(case), client=client, voxherd=VOXHERD, folder=case.world / "shards")
+    with pytest.raises(VoxherdError, match="already exists"):
+        run(Job.convert(case.world, case.folder / "whole"), client=client, voxherd=VOXHERD)
+
+
+def test_a_password_stays_off_the_cluster() -> None:
+    job = Job.convert("world", "out", pgsql="host=127.0.0.1 password=hunter2")
+    assert "hunter2" in " ".join(job.merge_flags)
+    assert "hunter2" not in " ".join([*job.shard_arguments, repr(job)])
+
+
+def test_the_local_cluster_listens_only_on_loopback(client: Client) -> None:
+    client.wait_for_workers(2, timeout=60)
+    tables = [path.read_text().splitlines()[1:] for path in Path("/proc/net").glob("tcp*")]
+    sockets = [line.split() for table in tables for line in table]
+    listening = {fields[1].split(":")[0] for fields in sockets if fields[3] == "0A"}
+    assert listening == {f"{int.from_bytes(bytes([127, 0, 0, 1]), sys.byteorder):08X}"}
+    assert "bokeh" not in sys.modules
+
+
+def test_the_command_starts_its_own_cluster(case: Case) -> None:
+    words = "apply world rules.toml --seed 7 --area -99,-99,-99:200,99,200 --in-place --shards 3"
+    command = [sys.executable, "-m", "voxherd_dask", *words.split(), "--json", "--voxherd", VOXHERD]
+    ended = subprocess.run(command, cwd=case.folder, capture_output=True, text=True, timeout=300)
+    assert ended.returncode == 0, ended.stderr
+    case.assert_result(case.world, json.loads(ended.stdout))
+    assert "[3/3" in ended.stderr
+
+
+def test_the_command_converts_on_an_existing_cluster(
+    case: Case, client: Client, capsys: pytest.CaptureFixture[str]
+) -> None:
+    with closing(sqlite3.connect(case.world / "map.sqlite")) as db, db:
+        db.execute("INSERT INTO blocks VALUES (100, x'1c00')")
+    output = case.folder / "out"
+    words = ["convert", case.world, output, "--to", "luanti", "--rules", case.rules, "--seed", 7]
+    words += ["--table", "pos", "--scheduler", client.scheduler_info()["address"], "--shards", 4]
+    assert main([*map(str, words), "--voxherd", VOXHERD]) == 3
+    assert rows(output) == case.rows | {100: b"\x1c\x00"}
+    said = capsys.readouterr()
+    assert f"{case.report['cells_changed']:,}  cells changed" in said.out
+    assert "damaged blocks passed over: 1" in said.err
