@@ -15,6 +15,13 @@ from distributed import Client
 from voxherd_dask import Event, Job, VoxherdError, run
 from voxherd_dask.cli import main
 
+# A shell starts a background job, as these tests may be, with Ctrl-C ignored.
+INTERRUPTIBLE = """
+import signal, sys, voxherd_dask.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(voxherd_dask.cli.main())
+"""
+
 
 def to_output(case: Case, seed: int = 7) -> Job:
     options = [f"--seed={seed}"]
@@ -111,6 +118,23 @@ def test_the_command_starts_its_own_cluster(case: Case) -> None:
     assert ended.returncode == 0, ended.stderr
     case.assert_result(case.world, json.loads(ended.stdout))
     assert "[3/3" in ended.stderr
+
+
+def test_ctrl_c_ends_the_command_without_a_traceback(case: Case) -> None:
+    # As a terminal does it: to the process group, which is the command's own.
+    voxherd = case.voxherd_with("2/2", "kill -INT 0")
+    words = ["apply", case.world, case.rules, "--in-place", "--shards=2", "--voxherd", voxherd]
+    before = rows(case.world)
+    ended = subprocess.run(
+        [sys.executable, "-c", INTERRUPTIBLE, *map(str, words)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        start_new_session=True,
+    )
+    assert ended.returncode == 1
+    assert "interrupted" in ended.stderr and "Traceback" not in ended.stderr
+    assert rows(case.world) == before
 
 
 def test_the_command_converts_on_an_existing_cluster(

@@ -31,7 +31,7 @@ struct Editing<'a> {
     notes: Notes,
 }
 
-/// Writes one shard of [`crate::apply`], as the file `output`.
+/// Writes one shard of [`crate::apply()`], as the file `output`.
 pub fn apply(
     world: &WorldPath,
     job: &Job,

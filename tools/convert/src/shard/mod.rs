@@ -1,7 +1,7 @@
 //! Splits a job over several machines, and joins what they made.
 //!
-//! A shard works on a [`Share`] of the world's columns and writes one file: the rows that it made,
-//! and a manifest that says of which job it is and what it read. It changes no world. [`merge`]
+//! A shard works on a share of the world's columns and writes one file: the rows that it made,
+//! and a manifest that says of which job it is and what it read. It changes no world. [`merge()`]
 //! holds the manifests against each other and against the source, and only then writes.
 
 mod file;

@@ -8,6 +8,14 @@ from contextlib import contextmanager
 from distributed import Client, LocalCluster
 
 LOOPBACK = "127.0.0.1"
+# Ctrl-C reaches every process. It is the client's to close the workers, which would otherwise each
+# die with a traceback. Their children do not inherit a handler, and so still stop.
+_OUTLAST_CTRL_C = """
+import signal
+
+def dask_setup(worker):
+    signal.signal(signal.SIGINT, lambda *_: None)
+"""
 
 
 @contextmanager
@@ -27,6 +35,7 @@ def local_client(workers: int | None = None) -> Iterator[Client]:
             worker_dashboard_address=None,
             # The work is in child processes, which Dask does not measure.
             memory_limit=None,
+            preload=[_OUTLAST_CTRL_C],
             silence_logs=logging.ERROR,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import uuid
 from collections import Counter
@@ -24,7 +25,8 @@ DONE = (0, 3)
 
 _CAPTURE: dict[str, Any] = {
     "stdin": subprocess.DEVNULL,
-    "capture_output": True,
+    "stdout": subprocess.PIPE,
+    "stderr": subprocess.PIPE,
     "encoding": "utf-8",
     "errors": "replace",
 }
@@ -87,7 +89,7 @@ def run(
         # From inside the folder, so that thousands of names fit on a command line.
         names = [file.name for file in files.values()]
         merge = [program, "--json", "merge", str(job.source), *names, *job.merge_flags]
-        report = _report(subprocess.run(merge, cwd=place, **_CAPTURE))
+        report = _report(_run_to_its_end(merge, place))
         if not keep_shards:
             _remove(list(files.values()))
         return report
@@ -150,6 +152,17 @@ def _run_shards(
     finally:
         if running and client.status == "running":
             client.cancel(list(running))
+
+
+def _run_to_its_end(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
+    """On Ctrl-C `subprocess.run` would kill the merge while it rolls back, or after its commit."""
+    with subprocess.Popen(command, cwd=folder, **_CAPTURE) as process:
+        try:
+            output = process.communicate()
+        except KeyboardInterrupt:
+            process.send_signal(signal.SIGINT)
+            output = process.communicate()
+    return subprocess.CompletedProcess(command, process.returncode, *output)
 
 
 def _report(ended: subprocess.CompletedProcess[str]) -> dict[str, Any]:
