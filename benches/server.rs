@@ -28,6 +28,9 @@ fn main() -> Result<(), Failure> {
         return Ok(());
     }
     overload()?;
+    if std::env::args().any(|argument| argument == "overload") {
+        return Ok(());
+    }
     let mut costs = Vec::new();
     for players in [100, 1000] {
         let rules = Some(Rules::parse(include_str!("labelled.toml"))?);
@@ -58,20 +61,25 @@ fn overload() -> Result<(), Failure> {
     const GAME_SECONDS: u32 = 3000;
     let churn = "[[worker]]\nname = 'churn'\nchance = 0.5\n\
                  replace = { 'default:stone' = 'default:cobble', 'default:cobble' = 'default:stone' }";
-    let report = run(Simulation {
-        rules: Some(Rules::parse(churn)?),
-        world_memory: Some(BUDGET),
-        engine_memory: Some(BUDGET / 2),
-        ..Simulation::new(100, GAME_SECONDS)
-    })?;
+    let with = |rules, seconds| {
+        run(Simulation {
+            rules: Some(rules),
+            world_memory: Some(BUDGET),
+            engine_memory: Some(BUDGET / 2),
+            ..Simulation::new(100, seconds)
+        })
+    };
+    let idle = with(Rules::new(), 10)?;
+    let report = with(Rules::parse(churn)?, GAME_SECONDS)?;
     let asked = report.stats.tracked_chunks as f64 * f64::from(GAME_SECONDS) / 10.0;
     println!(
         "overload: about {:.0} times the work that was done fell due; at most {} MiB uncommitted of {} MiB, \
-         {} MiB of heap; {} of {} tracked chunks never visited",
+         {} MiB of heap, and {} with no worker; {} of {} tracked chunks never visited",
         asked / report.stats.chunks_visited as f64,
         mib(report.max_uncommitted_bytes as u64),
         mib(BUDGET as u64),
         mib(report.peak_heap.unwrap_or(0)),
+        mib(idle.peak_heap.unwrap_or(0)),
         report.never_visited,
         report.stats.tracked_chunks,
     );

@@ -1,4 +1,4 @@
-//! Every call that differs between operating systems.
+//! Every call that differs between operating systems, but for the store's mapping and signals.
 
 use std::fs::{self, File};
 use std::io;
@@ -7,6 +7,10 @@ use std::path::Path;
 /// The URI option with which SQLite takes no file locks.
 pub const SQLITE_WITHOUT_LOCKS: &str =
     if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
+
+/// Where Debian's and Red Hat's libpq look for a socket, and where PostgreSQL's own does.
+pub const POSTGRES_SOCKET_FOLDERS: &[&str] =
+    if cfg!(unix) { &["/var/run/postgresql", "/tmp"] } else { &[] };
 
 /// Another process that has a file open.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,6 +96,19 @@ pub fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
         written if written == bytes.len() => Ok(()),
         _ => Err(io::ErrorKind::WriteZero.into()),
     }
+}
+
+/// Makes a file's bytes durable. Windows does that only through a handle that may write.
+pub fn sync_file(file: &Path) -> io::Result<()> {
+    File::options().read(true).write(cfg!(windows)).open(file)?.sync_all()
+}
+
+/// Whether only its owner may use a file, where the system has such permissions.
+pub fn is_private(file: &Path) -> bool {
+    #[cfg(unix)]
+    return file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o077 == 0);
+    #[cfg(not(unix))]
+    file.exists()
 }
 
 /// Makes the names in a folder durable.

@@ -31,9 +31,14 @@ fn in_lockstep_the_digest_depends_only_on_the_inputs() {
     let expected = run(&|command| command.args(["--threads", "1"]));
     assert_eq!(expected, run(&|command| command.args(["--threads", "5"])));
     assert_eq!(expected, run(&|command| command.arg("--store").arg(folder.path().join("store"))));
-    for level in levels() {
-        assert_eq!(expected, run(&|command| command.env("VOXHERD_SIMD", level)), "{level}");
-    }
+    // Light, cell by cell, is slow; so the levels get less land.
+    let on_level = |level| {
+        let mut command = simulate("-32,-32,-32:127,47,47", 3, 70);
+        command.arg("--lockstep").env("VOXHERD_SIMD", level).json()["digest"].to_string()
+    };
+    assert!(
+        levels().into_iter().map(on_level).collect::<Vec<_>>().windows(2).all(|it| it[0] == it[1])
+    );
     assert_ne!(expected[0], run(&|command| command.args(["--seed", "1"]))[0]);
 }
 

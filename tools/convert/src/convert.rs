@@ -241,6 +241,8 @@ fn add_map(
     let cells = cells.ok_or(JobError::Usage(
         "to add a map to a store, --area must lie in its tile, without --invert",
     ))?;
+    // Opening a store to write renews its roots, and a refusal should change no byte.
+    store::check_tile(&store::open(output)?, place)?;
     let in_place = Destination::InPlace { force: false };
     let mut changing = Changing::begin(output, job, &in_place, &mut done.notes.warnings)?;
     done.blocks = store::put_map(&mut changing.world, &map, place, job)?;

@@ -10,6 +10,7 @@ use voxherd::{Mistake, Name, NodeDefs, RuleError, Snapshot};
 use voxherd_formats::luanti::Settings;
 
 use crate::error::Doing;
+use crate::luanti::kept_files;
 use crate::output::Staging;
 use crate::{Job, JobError, WorldPath};
 
@@ -81,8 +82,7 @@ impl Job {
             },
             None => {
                 // A store keeps the files of the world that it was made from.
-                let kept =
-                    matches!(world, WorldPath::Store(_)).then(|| world.path().join("luanti-files"));
+                let kept = matches!(world, WorldPath::Store(_)).then(|| kept_files(world.path()));
                 let folder = folder.or(kept.as_deref());
                 let settings = folder.and_then(|it| Settings::read(&it.join("world.mt")).ok());
                 let id = settings.as_ref().and_then(|settings| settings.get("gameid"));

@@ -185,7 +185,7 @@ fn sync_tree(path: &Path) -> Result<(), JobError> {
         return Ok(());
     }
     if !path.is_dir() {
-        return File::open(path).and_then(|file| file.sync_all()).doing("sync", path);
+        return platform::sync_file(path).doing("sync", path);
     }
     for entry in fs::read_dir(path).doing("read", path)? {
         sync_tree(&entry.doing("read", path)?.path())?;

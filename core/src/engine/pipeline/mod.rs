@@ -62,7 +62,7 @@ pub(super) struct Round {
     pub(super) parked: Arc<Parked>,
     pub(super) tags: BTreeSet<String>,
     pub(super) finders: Vec<Finder>,
-    /// The round ends early once its changed leaves hold this many bytes.
+    /// The round ends early, before its changed leaves hold this many bytes.
     pub(super) max_bytes: usize,
 }
 
@@ -168,7 +168,10 @@ impl Pipeline {
         let ((commits, to_commit), (from_commit, committed)) =
             (bounded::<CommitJob>(1), bounded(1));
         let (chores, to_do) = bounded(ROUND_JOBS);
-        threads.spawn("kernels", move || stages::kernels(&settings, &to_kernels, &from_kernels))?;
+        let overdue = to_do.clone();
+        threads.spawn("kernels", move || {
+            stages::kernels(&settings, (&to_kernels, &overdue), &from_kernels)
+        })?;
         threads.spawn("masks", move || stages::masks(&pool, &to_masks, &from_masks))?;
         threads.spawn("commit", move || {
             to_commit

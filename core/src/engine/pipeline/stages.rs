@@ -25,11 +25,18 @@ pub(super) enum Step {
     End,
 }
 
-pub(super) fn kernels(settings: &Settings, rounds: &Receiver<Round>, out: &Sender<Step>) {
+pub(super) fn kernels(
+    settings: &Settings,
+    (rounds, chores): (&Receiver<Round>, &Receiver<Chore>),
+    out: &Sender<Step>,
+) {
     for mut round in rounds {
         let _ = out.send(Step::Begin(round.world.clone()));
-        let mut bytes = 0;
+        let (mut bytes, mut largest) = (0, 0);
         for job in std::mem::take(&mut round.jobs) {
+            // Waiting chores keep old leaves alive, so no new ones are made before they are done.
+            chores.try_iter().for_each(chore);
+            let before = bytes;
             let (cause, result) = settings.pool.install(|| match &*job {
                 Job::Generate(chunks) => {
                     (Cause::Generator, generate::run(settings, &mut round, chunks))
@@ -41,8 +48,11 @@ pub(super) fn kernels(settings: &Settings, rounds: &Receiver<Round>, out: &Sende
                 bytes += leaf.heap_bytes() + (32 << 10);
                 round.world.state.leaves.insert_mut(*id, Arc::new(leaf.clone()));
             }
-            let go_on =
-                result.is_ok() && bytes < round.max_bytes && !settings.stop.load(Ordering::Relaxed);
+            // The next job may be as large as any so far.
+            largest = largest.max(bytes - before);
+            let go_on = result.is_ok()
+                && bytes + largest < round.max_bytes
+                && !settings.stop.load(Ordering::Relaxed);
             if out.send(Step::Job(cause, Box::new(result))).is_err() || !go_on {
                 break;
             }

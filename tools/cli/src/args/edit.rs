@@ -40,6 +40,7 @@ pub(crate) struct ApplyArgs {
 
 /// Recompute day and night light
 #[derive(Args)]
+#[command(mut_arg("relight", |flag| flag.hide(true)))]
 #[command(after_help = "\
 Examples:
   voxherd relight my_world --in-place

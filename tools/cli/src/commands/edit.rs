@@ -183,9 +183,15 @@ pub(super) fn summarise(
         }
     }
     console.summary(format_args!(
-        "{verb} {} in {} of {} ({:.2} s, {}, {}).",
+        "{verb} {} in {} {} {} ({:.2} s, {}, {}).",
         counted(report.cells_changed(), "cell"),
         grouped(report.blocks_changed),
+        // Light and moves leave the area.
+        if report.blocks_changed > report.blocks {
+            "blocks, in and around the area's"
+        } else {
+            "of"
+        },
         counted(report.blocks, "block"),
         time.as_secs_f64(),
         job.simd,

@@ -15,6 +15,11 @@ use crate::error::{CliError, Status};
 
 pub(super) fn run(command: MapCommand, job: &Job, console: &Console) -> Result<Status, CliError> {
     let MapCommand::Compact(args) = command;
+    if args.output.relight || args.output.nodes.is_some() {
+        return Err(CliError::Usage(
+            "compact replaces no node, so it takes no --relight or --nodes".into(),
+        ));
+    }
     let compaction =
         Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(layout) };
     let (destination, dry_run) = (destination(&args.output), args.output.choice.dry_run);

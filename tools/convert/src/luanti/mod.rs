@@ -20,6 +20,6 @@ pub(crate) use edit::edit;
 pub(crate) use export::{export, warn_of_cut_chunks};
 pub(crate) use import::Import;
 pub(crate) use labels::read_labels;
-pub(crate) use origin::{Origin, keep_files};
+pub(crate) use origin::{Origin, keep_files, kept_files};
 pub(crate) use read::{positions_in, scan};
 pub(crate) use window_plan::MAX_REACH;

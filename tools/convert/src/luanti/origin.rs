@@ -45,6 +45,6 @@ pub(crate) fn keep_files(
     copy_files(folder, &kept_files(store), None, job, warnings)
 }
 
-pub(super) fn kept_files(store: &Path) -> PathBuf {
+pub(crate) fn kept_files(store: &Path) -> PathBuf {
     store.join("luanti-files")
 }

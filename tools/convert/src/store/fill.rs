@@ -88,6 +88,15 @@ pub(crate) fn fill(
     Ok(Changing::of(world))
 }
 
+/// Fails unless a tile is empty.
+pub(crate) fn check_tile(world: &World, place: TileId) -> Result<(), JobError> {
+    let has_map = world.value(&lvl::header_key(place)).is_some();
+    match has_map || world.leaf_ids().iter().any(|id| id.tile() == place) {
+        true => Err(JobError::TileTaken(place)),
+        false => Ok(()),
+    }
+}
+
 /// Lays a Subspace map in an empty tile, and returns how many mapblocks that makes.
 pub(crate) fn put_map(
     world: &mut World,
@@ -95,15 +104,12 @@ pub(crate) fn put_map(
     place: TileId,
     job: &Job,
 ) -> Result<u64, JobError> {
-    let key = lvl::header_key(place);
-    if world.value(&key).is_some() || world.leaf_ids().iter().any(|id| id.tile() == place) {
-        return Err(JobError::TileTaken(place));
-    }
+    check_tile(world, place)?;
     let unwritten = if world.unwritten() == Unwritten::Air { NodeId::AIR } else { NodeId::IGNORE };
     let leaves = lvl::leaves(map, place, unwritten, world.names(), job)?;
     let blocks = leaves.iter().map(|(_, leaf)| u64::from(leaf.present.count_ones())).sum();
     job.pool.install(|| world.put_leaves(leaves))?;
-    world.set_value(&key, Some(map.header()))?;
+    world.set_value(&lvl::header_key(place), Some(map.header()))?;
     Ok(blocks)
 }
 

@@ -11,7 +11,7 @@ use voxherd::{Snapshot, World, WorldOptions};
 use voxherd_storage::store::Files;
 
 pub(crate) use change::Changing;
-pub(crate) use fill::{fill, put_map};
+pub(crate) use fill::{check_tile, fill, put_map};
 pub(crate) use read::{scan, selected, selected_blocks, undecoded};
 
 use crate::{JobError, Notes};

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use postgres::config::TargetSessionAttrs;
 use postgres::{Client, Config, NoTls};
+use voxherd_storage::platform::POSTGRES_SOCKET_FOLDERS;
 
 use super::conninfo::{Conninfo, Values};
 use super::defaults::{Environment, complete, stored_password};
@@ -15,8 +16,6 @@ use super::error::{Context, PostgresError};
 
 /// libpq would wait for ever.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(20);
-/// Where Debian's and Red Hat's libpq look for a socket, and where PostgreSQL's own does.
-const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
 /// One server to try.
 struct Target {
@@ -80,9 +79,9 @@ fn target(
     let port: u16 =
         port.map_or(Ok(5432), str::parse).map_err(|_| PostgresError::Setting("port"))?;
     let has_socket = |folder: &&str| Path::new(folder).join(format!(".s.PGSQL.{port}")).exists();
-    let usual = || match cfg!(unix) {
-        true => SOCKET_FOLDERS.into_iter().find(has_socket).unwrap_or(SOCKET_FOLDERS[0]),
-        false => "localhost",
+    let usual = || {
+        let mut folders = POSTGRES_SOCKET_FOLDERS.iter().copied();
+        folders.clone().find(has_socket).or(folders.next()).unwrap_or("localhost")
     };
     let host = host.or(address).unwrap_or_else(usual);
     check_encryption(values, address.is_none() && host.starts_with('/'))?;
@@ -113,7 +112,7 @@ fn target(
     let login = env("USER").or_else(|| env("LOGNAME")).unwrap_or_default();
     let user = get("user").unwrap_or(&login);
     let dbname = get("dbname").unwrap_or(user);
-    let listed_as = if SOCKET_FOLDERS.contains(&host) { "localhost" } else { host };
+    let listed_as = if POSTGRES_SOCKET_FOLDERS.contains(&host) { "localhost" } else { host };
     let stored = || stored_password(values, [listed_as, &port.to_string(), dbname, user], env);
     if let Some(password) = get("password").map(str::to_owned).or_else(stored) {
         config.password(password);

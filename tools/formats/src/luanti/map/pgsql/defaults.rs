@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use voxherd_storage::text;
+use voxherd_storage::{platform, text};
 
 use super::PostgresError;
 use super::conninfo::{Conninfo, Values, keyword};
@@ -51,8 +51,7 @@ pub(super) fn stored_password(
 ) -> Option<String> {
     let path = values.get("passfile").map(PathBuf::from).or_else(|| at_home(".pgpass", env))?;
     // libpq passes over a file that others can read, and so would the engine.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o077 != 0 {
+    if !platform::is_private(&path) {
         return None;
     }
     let fits = |fields: &Vec<String>| {
