@@ -39,7 +39,7 @@ fn a_missing_or_doubled_shard() {
 #[test]
 fn a_shard_of_another_job() {
     let (world, job) = sharded(2);
-    let nodes = world.file("nodes.toml", "");
+    let nodes = world.file("nodes.toml", "[nodes]\nglass = { passes_sunlight = true }");
     let edited = NEIGHBOURS.replace("0.7", "0.71");
     let others = [
         (NEIGHBOURS, &["--seed", "1"][..], 2, "--seed"),
