@@ -50,6 +50,6 @@ fn an_old_block_with_unreadable_metadata_is_never_deleted() {
         ([version.into(), 0, 0], Some(block.encode_tampered(spoil)))
     };
     let world = World::of_blobs(Table::Pos, [25, 28, 29].map(blob));
-    edit(&world, "check WORLD --delete-damaged", 3);
+    command(&world, "check WORLD --delete-damaged --in-place").run().exits(3);
     assert_eq!(Vec::from_iter(world.blobs().keys().map(|at| at[0])), [25, 28]);
 }

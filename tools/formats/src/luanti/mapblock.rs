@@ -81,7 +81,7 @@ pub enum BlockError {
     #[error("the block is larger than the limit of {} MiB", MAX_BLOCK_BYTES >> 20)]
     TooLarge,
     /// Before version 29 the engine passes over metadata that it cannot read, and plays the nodes.
-    #[error("{0}, which the engine passes over in a block of this version")]
+    #[error("{0}; the engine passes over that in a block of this version")]
     OldMetadata(Box<BlockError>),
     /// Bytes that rewriting the block would lose. The engine would pass over them.
     #[error("the block has bytes of unknown meaning after the {0}")]

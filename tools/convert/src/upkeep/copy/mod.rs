@@ -139,12 +139,12 @@ fn run(
         report.cells_changed += done.cells_changed;
         report.objects_copied += done.objects_copied;
         report.blocks_changed += done.blocks_changed;
-        report.blocks_created += done.blocks_created;
+        report.blocks_created += done.created.len() as u64;
         unfinished += done.unfinished;
         notes.add_damaged(done.damaged);
         let blocks = done.updates.iter().chain(&done.inserts).map(|(pos, _)| pos.cells());
         written = blocks.chain(written).reduce(CellBox::hull);
-        let chunks = done.inserts.iter().map(|(pos, _)| grid.cells(grid.holding(*pos)));
+        let chunks = done.created.iter().map(|&pos| grid.cells(grid.holding(pos)));
         cut = chunks.filter(|&chunk| !landed.covers(chunk)).chain(cut).reduce(CellBox::hull);
         rewrite.write(&done.updates)?;
         let mut map = rewrite.map.lock();

@@ -46,7 +46,8 @@ pub(super) struct Done {
     pub(super) cells_changed: u64,
     pub(super) objects_copied: u64,
     pub(super) blocks_changed: u64,
-    pub(super) blocks_created: u64,
+    /// In a dry run too.
+    pub(super) created: Vec<MapblockPos>,
     /// Changed blocks that are marked as not generated.
     pub(super) unfinished: u64,
     pub(super) damaged: Vec<Damaged>,
@@ -139,7 +140,7 @@ impl Copying<'_> {
             return Ok(());
         };
         done.blocks_changed += 1;
-        done.blocks_created += u64::from(is_new);
+        done.created.extend(is_new.then_some(pos));
         done.unfinished += u64::from(block.flags & Mapblock::NOT_GENERATED != 0);
         block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
         let blob = match original {
