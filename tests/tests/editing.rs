@@ -267,3 +267,15 @@ fn help_has_examples_and_shells_have_completions() {
     }
     voxherd!("completions", "bash").run().exits(0).says(&["--in-place"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_process_that_has_the_map_open_for_a_moment_is_waited_for() {
+    let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
+    let mut holder = std::process::Command::new("sleep");
+    holder.arg("0.1").stdin(std::fs::File::open(world.map()).unwrap());
+    let mut child = holder.spawn().unwrap();
+    drop(holder);
+    voxherd!("replace", world.path(), "a:stone=air", "--in-place").json();
+    child.wait().unwrap();
+}

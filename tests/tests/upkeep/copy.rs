@@ -227,5 +227,5 @@ fn new_blocks_in_part_of_a_mapchunk_are_warned_of() {
     let warnings = |line| edit(&world, line, 0)["warnings"].to_string();
     assert_eq!(warnings("copy WORLD --area -32,-32,-32:47,47,47 --offset 160,0,0"), "[]");
     let part = warnings("copy WORLD --area 0,0,0:31,31,31 --offset 0,-160,0");
-    assert!(part.contains("-32,-192,-32:47,-113,47"), "{part}");
+    assert!(part.contains("(-32, -192, -32) to (47, -113, 47)"), "{part}");
 }

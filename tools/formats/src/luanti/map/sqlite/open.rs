@@ -37,7 +37,7 @@ impl SqliteMap {
     /// Opens a map to change it in place. Unless `force`, no other process may have it open.
     pub fn open_to_write(path: &Path, force: bool) -> Result<SqliteMap, MapError> {
         is_wal(path)?;
-        if let Some(holder) = platform::other_holder(path).filter(|_| !force) {
+        if !force && let Some(holder) = lasting_holder(path) {
             return Err(MapError::InUse { path: path.to_owned(), holder });
         }
         // If the file cannot be written, SQLite says why.
@@ -107,6 +107,15 @@ impl Drop for SqliteMap {
             let _ = self.connection.query_row("PRAGMA schema_version", [], |_| Ok(()));
         }
     }
+}
+
+/// A server keeps its map open. A file indexer, or a child that its parent is just starting, lets go.
+fn lasting_holder(path: &Path) -> Option<platform::Holder> {
+    for _ in 0..10 {
+        platform::other_holder(path)?;
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    platform::other_holder(path)
 }
 
 /// Connects to any SQLite file without changing or making a file.
