@@ -4,7 +4,7 @@
 //! and compresses the mapblocks that they become. The other compresses the chunks' own bytes, in
 //! which a cell takes half a byte and not four.
 //!
-//! `cargo bench --bench minecraft -- [WORLD]`. With no world, it makes one of hills, caves and ores.
+//! `cargo bench -p voxherd-benches --bench minecraft -- [WORLD]`. With no world, it makes one of hills, caves and ores.
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/tests/minecraft/writer.rs"]
