@@ -121,7 +121,7 @@ class Bench:
             costs.append(cost)
         picture = run_json([self.voxherd, "render", copy, "-o", self.scratch / "map.png"])[1]
         worlds.fresh_copy(self.world, copy)
-        (copy / "box.json").write_text(json.dumps([picture["min"], picture["max"]]))
+        (copy / "box.json").write_text(json.dumps([picture["min_cell"], picture["max_cell"]]))
         note("timing fix_light")
         worlds.run_mod(copy, "fix_light", liquid_update=100_000)
         seconds = json.loads((copy / "result.json").read_text())["seconds"]

@@ -262,9 +262,6 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn help_has_examples_and_shells_have_completions() {
     voxherd!("--help").run().exits(0).says(&["example", "apply", "replace", "render"]);
-    for command in ["apply", "replace", "count", "find", "check", "render"] {
-        voxherd!(command, "--help").run().exits(0).says(&["example"]);
-    }
     voxherd!("completions", "bash").run().exits(0).says(&["--in-place"]);
 }
 

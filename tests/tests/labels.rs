@@ -89,9 +89,12 @@ fn exported(store: &Path, world: &World, name: &str) -> World {
 fn listed(store: &Path) -> BTreeMap<Pos, Value> {
     let report = voxherd!("labels", store, "list").json();
     let entry = |each: &Value| {
-        (serde_json::from_value(each["chunk"].clone()).unwrap(), each["labels"].clone())
+        let time =
+            |tag: &Value| (tag["name"].as_str().unwrap().to_owned(), tag["game_time"].clone());
+        let times = each["tags"].as_array().unwrap().iter().map(time).collect();
+        (serde_json::from_value(each["chunk"].clone()).unwrap(), times)
     };
-    report["chunks"].as_array().unwrap().iter().map(entry).collect()
+    report["labelled"].as_array().unwrap().iter().map(entry).collect()
 }
 
 #[test]

@@ -183,8 +183,10 @@ fn undefined_nodes_are_opaque_and_are_named() {
     let node = |[_, y, _]: Pos| if y == 9 { "gone:glass" } else { "air" };
     let world = World::new(Table::Pos, build([0; 3], [0; 3], node));
     let outcome = voxherd!("relight", world.path(), "--in-place", "--json").run().exits(0);
-    assert_eq!(outcome.json()["undefined"], serde_json::json!(["gone:glass"]));
-    assert!(outcome.json()["warnings"][0].as_str().unwrap().contains("opaque: gone:glass"));
+    assert_eq!(outcome.json()["undefined"], serde_json::json!([{ "name": "gone:glass" }]));
+    assert!(
+        outcome.json()["warnings"][0]["message"].as_str().unwrap().contains("opaque: gone:glass")
+    );
     assert_eq!([10, 8].map(|y| world.cells()[&[3, y, 3]].light), [15, 0]);
 
     // What a removed mod's lamp or glass left behind is put right when an opaque node takes its place.

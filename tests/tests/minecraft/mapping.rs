@@ -112,11 +112,11 @@ fn a_users_file_wins_over_the_shipped_one_in_any_encoding() {
         assert_eq!(report["unmapped"], json!({ "minecraft:other": 1 }));
         let warnings = report["warnings"].as_array().unwrap();
         assert!(
-            warnings[0].as_str().unwrap().contains("the nearest is \"minecraft:dirt\""),
+            warnings[0]["message"].as_str().unwrap().contains("the nearest is \"minecraft:dirt\""),
             "{report}"
         );
         assert!(
-            warnings.len() == 2 && warnings[1].as_str().unwrap().contains("my_mod:lamp"),
+            warnings.len() == 2 && warnings[1]["message"].as_str().unwrap().contains("my_mod:lamp"),
             "{report}"
         );
     }

@@ -74,8 +74,8 @@ fn a_sample_looks_the_same_before_and_after() {
     let (source, world) = (sample("anvil/1.16"), World::without_map().beside("out"));
     voxherd!("convert", source, world.path(), "--to", "luanti").json();
     let drawn = voxherd!("render", source, "-o", world.scratch().join("before.png")).json();
-    let [[x1, _, z1], [x2, _, z2]] =
-        ["min", "max"].map(|end| turned(serde_json::from_value(drawn[end].clone()).unwrap()));
+    let [[x1, _, z1], [x2, _, z2]] = ["min_cell", "max_cell"]
+        .map(|end| turned(serde_json::from_value(drawn[end].clone()).unwrap()));
     let before = picture(&source, &[]).2;
     let after = picture(world.path(), &["--area", &format!("{x1},-99,{z1}:{x2},999,{z2}")]).2;
     assert_eq!(before.len(), after.len());

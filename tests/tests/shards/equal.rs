@@ -37,7 +37,7 @@ fn with_moves_and_light_in_any_area() {
         assert!(report["cells_changed"].as_u64() > Some(100));
         let report = Job::apply(&world, LAMPS, area).assert_shardable(&world, 6);
         assert!(report["cells_relit"].as_u64() > Some(100), "{report}");
-        assert_eq!(report["undefined"][0], "mod:unknown");
+        assert_eq!(report["undefined"][0]["name"], "mod:unknown");
     }
     let world = World::of_blobs(Table::Xyz, land(9));
     Job::apply(&world, &format!("{NEIGHBOURS}{MOVES}"), &["--relight"]).assert_shardable(&world, 4);

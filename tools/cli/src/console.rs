@@ -1,17 +1,16 @@
 //! All that a command shows: results on standard output; progress, warnings and errors on standard error.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
-use voxherd_convert::{Damaged, JobError, Notes, Progress};
-use voxherd_formats::luanti::MapError;
+use serde_json::Value;
+use voxherd_convert::{Damaged, Notes, Progress};
 
-use crate::error::{CliError, Status};
+use crate::error::{CliError, Status, WRONG_USAGE};
+use crate::json::{add_notes, failure};
+use crate::progress::Bar;
 
 /// More damaged blocks than this are listed by `check` and `--json` only.
 pub(crate) const FEW_DAMAGED: usize = 20;
@@ -19,21 +18,21 @@ pub(crate) const FEW_DAMAGED: usize = 20;
 pub(crate) struct Console {
     pub(crate) json: bool,
     quiet: bool,
-    bar: Option<ProgressBar>,
+    bar: Option<Arc<Bar>>,
 }
 
 impl Console {
     pub(crate) fn new(json: bool, quiet: bool) -> Console {
-        let bar = (!quiet && io::stderr().is_terminal()).then(ProgressBar::no_length);
+        let bar = (!quiet && io::stderr().is_terminal()).then(Arc::default);
         Console { json, quiet, bar }
     }
 
     pub(crate) fn progress(&self) -> Option<Arc<dyn Progress>> {
-        self.bar.clone().map(|bar| Arc::new(Bar(bar)) as _)
+        self.bar.clone().map(|bar| bar as _)
     }
 
     pub(crate) fn clear_progress(&self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        self.bar.iter().for_each(|bar| bar.clear());
     }
 
     /// A line that is the answer to the command.
@@ -97,24 +96,30 @@ impl Console {
     }
 
     pub(crate) fn fail(&self, error: &CliError) -> ExitCode {
-        let (status, unchanged) = match error {
-            // As in `voxherd find ... | head`.
-            CliError::Job(JobError::Results(io)) | CliError::Reported(JobError::Results(io))
-                if io.kind() == ErrorKind::BrokenPipe =>
-            {
-                return ExitCode::SUCCESS;
-            }
-            CliError::Usage(_) | CliError::Job(JobError::Usage(_)) => (2, ""),
-            CliError::Job(JobError::Cancelled | JobError::Map(MapError::Cancelled)) => {
-                (1, "; nothing was changed")
-            }
-            _ => (1, ""),
-        };
+        if error.is_closed_pipe() {
+            return ExitCode::SUCCESS;
+        }
+        let unchanged = if error.is_interruption() { "; nothing was changed" } else { "" };
         self.complain("error", format_args!("{error}{unchanged}"));
         if self.json && !matches!(error, CliError::Reported(_)) {
-            let _ = writeln!(io::stdout(), "{}", json!({ "error": error.to_string() }));
+            let _ = writeln!(io::stdout(), "{}", failure(error, error.exit_status()));
         }
-        ExitCode::from(status)
+        error.exit_status().into()
+    }
+
+    /// Ends a run that the argument parser has stopped, which `--help` and `--version` do too.
+    pub(crate) fn refuse(&self, error: &clap::Error) -> ExitCode {
+        let _ = error.print();
+        if !error.use_stderr() {
+            return ExitCode::SUCCESS;
+        }
+        if self.json {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let cause = Vec::from_iter(cause.split_whitespace()).join(" ");
+            let _ = writeln!(io::stdout(), "{}", failure(cause, WRONG_USAGE));
+        }
+        WRONG_USAGE.into()
     }
 
     fn complain(&self, level: &str, message: impl Display) {
@@ -123,32 +128,18 @@ impl Console {
     }
 }
 
-/// Adds the fields that every command's JSON has.
-pub(crate) fn add_notes(fields: &mut Value, notes: &Notes) {
-    let entry = |block: &Damaged| {
-        let (pos, corner) = (block.block.to_array(), block.block.corner().to_array());
-        let mut entry =
-            json!({ "block": pos, "cell": corner, "kind": kind(block), "error": block.error });
-        if let Some(leaf) = block.leaf {
-            entry["leaf"] = json!(leaf.grid());
-        }
-        entry
-    };
-    fields["damaged"] = notes.damaged.iter().map(entry).collect();
-    fields["damaged_count"] = notes.damaged_count.into();
-    fields["warnings"] = notes.warnings.clone().into();
-}
-
-fn kind(block: &Damaged) -> &'static str {
-    if block.unsupported { "unsupported" } else { "damaged" }
-}
-
 pub(crate) fn describe(block: &Damaged) -> String {
     if block.leaf.is_some() {
         // The error names the leaf and its cells.
         return block.error.clone();
     }
-    format!("{} block {}, cells {}: {}", kind(block), block.block, block.block.cells(), block.error)
+    format!(
+        "{} block {}, cells {}: {}",
+        block.kind(),
+        block.block,
+        block.block.cells(),
+        block.error
+    )
 }
 
 /// 1234567 as `1,234,567`.
@@ -161,27 +152,7 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-struct Bar(ProgressBar);
-
-impl Progress for Bar {
-    fn start(&self, phase: &'static str, total: Option<u64>, unit: &'static str) {
-        let template = match total {
-            Some(_) => {
-                "{msg:10} {wide_bar} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left"
-            }
-            None => "{msg:10} {spinner} {elapsed}",
-        };
-        self.0.set_style(
-            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
-        self.0.set_message(phase);
-        self.0.set_prefix(unit);
-        self.0.set_length(total.unwrap_or(0));
-        self.0.reset();
-        self.0.enable_steady_tick(Duration::from_millis(200));
-    }
-
-    fn advance(&self, blocks: u64) {
-        self.0.inc(blocks);
-    }
+/// A line of a list of counts.
+pub(crate) fn tallied(number: u64, what: impl Display) -> String {
+    format!("{:>15}  {what}", grouped(number))
 }

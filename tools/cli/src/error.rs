@@ -5,6 +5,10 @@ use std::process::ExitCode;
 
 use voxherd::RuleError;
 use voxherd_convert::JobError;
+use voxherd_formats::luanti::MapError;
+
+const FAILED: u8 = 1;
+pub(crate) const WRONG_USAGE: u8 = 2;
 
 /// A command that did its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +32,36 @@ pub(crate) enum CliError {
     Bench(#[from] voxherd_bench::BenchError),
     /// A failure that the command has put in its own JSON.
     #[error(transparent)]
-    Reported(JobError),
+    Reported(Box<CliError>),
+}
+
+pub(crate) fn usage<T>(message: impl Into<String>) -> Result<T, CliError> {
+    Err(CliError::Usage(message.into()))
+}
+
+impl CliError {
+    pub(crate) fn exit_status(&self) -> u8 {
+        match self.cause() {
+            CliError::Usage(_) | CliError::Job(JobError::Usage(_)) => WRONG_USAGE,
+            _ => FAILED,
+        }
+    }
+
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(
+            self.cause(),
+            CliError::Job(JobError::Cancelled | JobError::Map(MapError::Cancelled))
+        )
+    }
+
+    /// As in `voxherd find ... | head`.
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        matches!(self.cause(), CliError::Job(JobError::Results(error)) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    fn cause(&self) -> &CliError {
+        if let CliError::Reported(error) = self { error } else { self }
+    }
 }
 
 impl From<Status> for ExitCode {

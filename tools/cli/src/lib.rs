@@ -6,14 +6,16 @@ mod args;
 mod commands;
 mod console;
 mod error;
+mod json;
+mod progress;
 mod signals;
 mod values;
 
+use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::args::Cli;
+pub use crate::args::command;
 use crate::console::Console;
 
 /// Runs the command in this process's arguments.
@@ -21,10 +23,22 @@ use crate::console::Console;
 /// The status is 0 when done; 1 when it failed and nothing changed; 2 for wrong usage; 3 when
 /// done, but damaged or unsupported blocks were passed over.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let words = Vec::from_iter(env::args_os());
+    let cli = match args::parse(&words) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let mut flags = words.iter().take_while(|word| *word != "--");
+            return Console::new(flags.any(|word| word == "--json"), true).refuse(&error);
+        }
+    };
     let console = Console::new(cli.shared.json, cli.shared.quiet);
     match commands::run(cli, &console) {
         Ok(status) => status.into(),
         Err(error) => console.fail(&error),
     }
+}
+
+/// Reads a command line, the program's name included, and runs nothing.
+pub fn check_usage(words: &[OsString]) -> Result<(), clap::Error> {
+    args::parse(words).map(drop)
 }

@@ -2,7 +2,15 @@
 
 use std::ffi::OsString;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use voxherd::{CellBox, CellPos, ChunkId, Name, TileId};
+
+/// For a value that need not be UTF-8.
+pub(crate) fn bytes<T: Clone + Send + Sync + 'static>(
+    parse: fn(OsString) -> Result<T, String>,
+) -> impl TypedValueParser<Value = T> {
+    OsStringValueParser::new().try_map(parse)
+}
 
 /// `X,Y,Z`, also in brackets and with spaces, as the game prints positions.
 pub(crate) fn triple(text: &str) -> Result<[i32; 3], String> {

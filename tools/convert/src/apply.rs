@@ -28,8 +28,20 @@ pub fn apply(
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
     let (job, mut warnings) = (&job.for_world(world)?, world.warnings());
-    warnings.extend(edit.rules.warnings());
-    edit.compile(&mut warnings)?;
+    edit.check(&mut warnings)?;
+    let mut report = apply_checked(world, job, edit, destination)?;
+    report.notes.warnings.splice(..0, warnings);
+    Ok(report)
+}
+
+/// As [`apply`], after [`Job::for_world`] and [`Edit::check`].
+pub(crate) fn apply_checked(
+    world: &WorldPath,
+    job: &Job,
+    edit: Edit<'_>,
+    destination: &Destination,
+) -> Result<EditReport, JobError> {
+    let mut warnings = Vec::new();
     let mut report = match world {
         WorldPath::Luanti { folder, map } => {
             edit.check_without_labels(&mut warnings)?;
@@ -83,7 +95,8 @@ pub fn relight(
 
 impl Edit<'_> {
     /// Looks for the mistakes that need no world.
-    pub(crate) fn compile(&self, warnings: &mut Vec<String>) -> Result<(), JobError> {
+    pub(crate) fn check(&self, warnings: &mut Vec<String>) -> Result<(), JobError> {
+        warnings.extend(self.rules.warnings());
         self.rules.check()?;
         if self.rules.workers().is_empty() {
             return Err(JobError::NoWorkers);
@@ -103,11 +116,16 @@ impl Edit<'_> {
         job.relight || self.enabled().any(Worker::relights)
     }
 
+    /// Whether the job needs node definitions. Fails if it does, and they are another game's.
+    pub(crate) fn needs_defs(&self, game: &Game, job: &Job) -> Result<bool, JobError> {
+        let needs = self.rules.names_game_groups() || self.relights(job);
+        if needs { game.check_is_known().map(|()| true) } else { Ok(false) }
+    }
+
     /// The enabled workers, as they are in one game.
     pub(crate) fn workers(&self, game: &Game, job: &Job) -> Result<Vec<CompiledWorker>, JobError> {
         let mut rules = Cow::Borrowed(self.rules);
-        if rules.names_game_groups() || self.relights(job) {
-            game.check_is_known()?;
+        if self.needs_defs(game, job)? {
             rules = Cow::Owned(rules.for_game(game.defs())?);
         }
         Ok(self.enabled().map(|worker| CompiledWorker::new(worker, &rules)).collect())

@@ -7,16 +7,20 @@ use std::fs;
 use std::path::Path;
 
 use voxherd::TileId;
+use voxherd_formats::luanti::MapSource;
 use voxherd_formats::lvl::Map;
 use voxherd_storage::Area;
 
+use crate::apply::apply_checked;
 use crate::error::Doing;
 use crate::luanti::{self, Origin};
 use crate::migrate::{self, MapFormat, Migrated};
 use crate::minecraft::{self, Losses};
-use crate::output::Staging;
+use crate::output::{Staging, is_bare_map};
 use crate::store::{self, Changing};
-use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, apply, lvl};
+use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, lvl};
+
+pub(crate) const NOTHING_TO_DO: &str = "the world is of that kind already, and there are no --rules, nor a --table or --pgsql for a Luanti map";
 
 /// A kind of world that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +40,6 @@ pub struct Conversion<'a> {
     pub to: Kind,
     /// Workers to run on the way.
     pub edit: Option<Edit<'a>>,
-    /// A file of node definitions: for a new store, for the workers, and for Minecraft's light.
-    pub nodes: Option<&'a Path>,
     /// A file that says what Minecraft's blocks become in Luanti.
     pub mapping: Option<&'a Path>,
     /// Where a Subspace map goes, or comes from.
@@ -73,35 +75,41 @@ pub fn convert(
     job: &Job,
     conversion: Conversion<'_>,
 ) -> Result<Converted, JobError> {
-    source.check(job)?;
-    conversion.check(source, job)?;
-    let nodes = conversion.nodes.map(Path::to_owned).or(job.nodes.clone());
-    let job = &Job { nodes, ..job.clone() }.for_world(source)?;
+    let job = &conversion.job(source, job)?;
     let mut done = Converted::default();
     done.notes.warnings = source.warnings();
-    if let Some(edit) = conversion.edit {
-        done.notes.warnings.extend(edit.rules.warnings());
-        edit.compile(&mut done.notes.warnings)?;
-    }
+    conversion.edit.map_or(Ok(()), |edit| edit.check(&mut done.notes.warnings))?;
+    write(source, output, job, conversion, &mut done)?;
+    done.notes.damaged.sort();
+    Ok(done)
+}
+
+/// The conversion itself, once it is checked.
+pub(crate) fn write(
+    source: &WorldPath,
+    output: &Path,
+    job: &Job,
+    conversion: Conversion<'_>,
+    done: &mut Converted,
+) -> Result<(), JobError> {
     match (source, conversion.to) {
         (_, Kind::Luanti) if conversion.map.is_some() => {
-            migrate::convert(source, output, job, conversion, &mut done)?
+            migrate::convert(source, output, job, conversion, done)
+        }
+        (WorldPath::Luanti { map: MapSource::Postgres(_), .. }, Kind::Luanti) => {
+            migrate::convert(source, output, job, conversion, done)
         }
         (WorldPath::Lvl(path), Kind::Store)
             if conversion.tile.is_some() && store::is_store(output) =>
         {
-            add_map(path, output, job, conversion, &mut done)?;
+            add_map(path, output, job, conversion, done)
         }
-        (WorldPath::Luanti { .. }, Kind::Luanti) => {
-            migrate::convert(source, output, job, conversion, &mut done)?;
-        }
-        (WorldPath::Lvl(_), Kind::Lvl) => {
-            let edit = conversion.edit.ok_or(JobError::Usage(
-                "the world is of that kind already, and there are no --rules to apply",
-            ))?;
-            let report = apply(source, job, edit, &Destination::New(output.to_owned()))?;
+        (WorldPath::Luanti { .. }, Kind::Luanti) | (WorldPath::Lvl(_), Kind::Lvl) => {
+            let edit = conversion.edit.ok_or(JobError::Usage(NOTHING_TO_DO))?;
+            let report = apply_checked(source, job, edit, &Destination::New(output.to_owned()))?;
             done.blocks = report.blocks;
             done.add_edit(report);
+            Ok(())
         }
         _ => {
             let staging = Staging::new(output, 0)?;
@@ -110,23 +118,26 @@ pub fn convert(
             {
                 staging.check_outside(folder)?;
             }
-            let bare = output.extension().is_some_and(|ending| ending == "sqlite");
-            stage(source, &staging, bare, job, conversion, &mut done)?;
-            staging.publish(job)?;
+            stage(source, &staging, is_bare_map(output), job, conversion, done)?;
+            staging.publish(job)
         }
     }
-    done.notes.damaged.sort();
-    Ok(done)
 }
 
 impl Conversion<'_> {
     /// A plain conversion to this kind of world.
     pub fn to(to: Kind) -> Self {
-        Conversion { to, edit: None, nodes: None, mapping: None, tile: None, map: None }
+        Conversion { to, edit: None, mapping: None, tile: None, map: None }
+    }
+
+    /// The job for converting `source`, if this conversion can be meant.
+    pub(crate) fn job(&self, source: &WorldPath, job: &Job) -> Result<Job, JobError> {
+        self.check(source, job)?;
+        job.for_world(source)
     }
 
     /// Refuses what would have no effect, or not the one that is meant.
-    pub(crate) fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
+    fn check(&self, source: &WorldPath, job: &Job) -> Result<(), JobError> {
         let same_kind = matches!(
             (source, self.to),
             (WorldPath::Luanti { .. }, Kind::Luanti)
@@ -136,7 +147,7 @@ impl Conversion<'_> {
         let has_one_map = matches!(source, WorldPath::Lvl(_)) != (self.to == Kind::Lvl);
         let is_mapped = matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Luanti;
         let uses_nodes = self.to == Kind::Store || self.edit.is_some() || is_mapped;
-        Err(JobError::Usage(if self.nodes.is_some() && !uses_nodes {
+        Err(JobError::Usage(if job.nodes.is_some() && !uses_nodes {
             "--nodes is for --to store, for --rules, and for converting Minecraft to Luanti"
         } else if self.mapping.is_some() && !is_mapped {
             "--mapping is for converting Minecraft to Luanti"
@@ -227,7 +238,7 @@ fn add_map(
     conversion: Conversion<'_>,
     done: &mut Converted,
 ) -> Result<(), JobError> {
-    if conversion.nodes.is_some() {
+    if job.nodes.is_some() {
         return Err(JobError::Usage(
             "--nodes is for a new store, and this one has its own definitions",
         ));

@@ -61,8 +61,8 @@ pub fn install_nodes_mod(folder: &Path, job: &Job) -> Result<PathBuf, JobError> 
 
 impl Job {
     /// The job with the definitions for `world`: those of [`Job::nodes`], else those that the mod
-    /// wrote in its folder, else Minetest Game's.
-    pub fn for_world(&self, world: &WorldPath) -> Result<Job, JobError> {
+    /// wrote in its folder, else Minetest Game's. Each job's entry point calls it, once.
+    pub(crate) fn for_world(&self, world: &WorldPath) -> Result<Job, JobError> {
         world.check(self)?;
         let folder = match world {
             WorldPath::Luanti { folder, map } => {
@@ -72,7 +72,6 @@ impl Job {
         };
         let found = folder.map(|folder| folder.join(NODES_FILE)).filter(|file| file.exists());
         let game = match self.nodes.clone().or(found) {
-            _ if matches!(self.game, Game::Written(_)) => self.game.clone(),
             Some(file) => match NodeDefs::load(&file)? {
                 defs if defs.is_empty() => {
                     let mistake = RuleError::from(Mistake::new("the file defines no node"));

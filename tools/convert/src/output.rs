@@ -120,6 +120,11 @@ impl Drop for Staging {
     }
 }
 
+/// Whether a new Luanti world is to be a map alone, and no folder.
+pub(crate) fn is_bare_map(output: &Path) -> bool {
+    output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sqlite"))
+}
+
 /// Refuses to write `needed` bytes to `output` if the disk of `folder` clearly lacks them.
 pub(crate) fn check_space(folder: &Path, output: &Path, needed: u64) -> Result<(), JobError> {
     match platform::free_space(folder) {

@@ -52,6 +52,11 @@ pub struct EditReport {
 }
 
 impl Damaged {
+    /// `damaged` or `unsupported`.
+    pub fn kind(&self) -> &'static str {
+        if self.unsupported { "unsupported" } else { "damaged" }
+    }
+
     pub(crate) fn mapblock(block: MapblockPos, error: &BlockError) -> Damaged {
         Damaged { block, leaf: None, error: error.to_string(), unsupported: error.is_unsupported() }
     }

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use voxherd::TileId;
 use voxherd_convert::shard::Shard;
 
-use super::{MapOptions, RuleOptions};
+use super::{Light, MapOptions, RuleOptions};
 use crate::values;
 
 /// Change a world's format
@@ -32,15 +32,11 @@ pub(crate) struct ConvertArgs {
     pub(crate) rules: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) options: RuleOptions,
-    /// With --rules: recompute the light around the changes
-    #[arg(long)]
-    pub(crate) relight: bool,
+    #[command(flatten)]
+    pub(crate) light: Light,
     /// From Minecraft to Luanti: what blocks and items become, on top of the mapping for Minetest Game
     #[arg(long, value_name = "FILE")]
     pub(crate) mapping: Option<PathBuf>,
-    /// The game's node definitions: for a new store's side masks, for rules, and for light
-    #[arg(long, value_name = "FILE")]
-    pub(crate) nodes: Option<PathBuf>,
     /// The tile of 1024 x 1024 x 1024 cells that a .lvl goes to or comes from
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::tile)]
     pub(crate) tile: Option<TileId>,

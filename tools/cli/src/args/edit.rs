@@ -1,15 +1,18 @@
 //! `demo`, `apply`, `relight` and `nodes-mod`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use voxherd::{RuleError, Rules};
+use voxherd_convert::Edit;
 use voxherd_convert::shard::Shard;
 
-use super::Output;
+use super::{Light, Nodes, Output};
 use crate::values;
 
 /// Make a small world, take it through the seasons into winter, and draw the year
 #[derive(Args)]
+#[command(after_help = "Examples:\n  voxherd demo\n  voxherd demo my_demo --threads 1")]
 pub(crate) struct DemoArgs {
     /// Where to put the world, the rules and the pictures
     #[arg(default_value = "voxherd-demo")]
@@ -33,6 +36,8 @@ pub(crate) struct ApplyArgs {
     pub(crate) options: RuleOptions,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) light: Light,
     /// Do only part I of N, from 1, and write it to the file that -o names; `merge` joins the parts
     #[arg(long, value_name = "I/N", conflicts_with_all = ["in_place", "dry_run", "force"])]
     pub(crate) shard: Option<Shard>,
@@ -40,7 +45,6 @@ pub(crate) struct ApplyArgs {
 
 /// Recompute day and night light
 #[derive(Args)]
-#[command(mut_arg("relight", |flag| flag.hide(true)))]
 #[command(after_help = "\
 Examples:
   voxherd relight my_world --in-place
@@ -50,6 +54,8 @@ pub(crate) struct RelightArgs {
     pub(crate) world: PathBuf,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) nodes: Nodes,
 }
 
 /// Install the Luanti mod that writes a game's node definitions for voxherd
@@ -65,11 +71,27 @@ pub(crate) struct NodesModArgs {
 pub(crate) struct RuleOptions {
     /// Give a parameter of the rule file another value
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::setting)]
-    pub(crate) set: Vec<(String, String)>,
+    set: Vec<(String, String)>,
     /// Seeds the chance rolls
     #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) seed: u64,
+    seed: u64,
     /// Run workers whatever their label conditions, and write no label
     #[arg(long)]
-    pub(crate) ignore_labels: bool,
+    ignore_labels: bool,
+}
+
+impl RuleOptions {
+    pub(crate) fn are_default(&self) -> bool {
+        self.set.is_empty() && self.seed == 0 && !self.ignore_labels
+    }
+
+    pub(crate) fn load(&self, path: &Path) -> Result<Rules, RuleError> {
+        let mut rules = Rules::load(path)?;
+        self.set.iter().try_for_each(|(param, value)| rules.set(param, value))?;
+        Ok(rules)
+    }
+
+    pub(crate) fn edit<'a>(&self, rules: &'a Rules) -> Edit<'a> {
+        Edit { rules, seed: self.seed, ignore_labels: self.ignore_labels }
+    }
 }

@@ -16,10 +16,10 @@ Players stay in --area, which by default is -1024,-112,-1024:1023,47,1023.
 By default --threads leaves one core to the loop.")]
 pub(crate) struct SimulateArgs {
     /// How many players walk, gather, dig and teleport
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(..=1_000_000))]
     pub(crate) players: u32,
-    /// How long to run for, at 20 ticks a game second
-    #[arg(long, value_name = "GAME_SECONDS", value_parser = value_parser!(u32).range(..=1_000_000))]
+    /// How many game seconds to run for, at 20 ticks each
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(..=1_000_000))]
     pub(crate) seconds: u32,
     /// Seeds the terrain, the players and the chance rolls
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -3,9 +3,10 @@
 mod convert;
 mod edit;
 mod labels;
+mod map;
 mod measure;
-mod migrate;
 mod output;
+mod parse;
 mod read;
 mod shard;
 mod upkeep;
@@ -14,14 +15,17 @@ use std::num::NonZero;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use voxherd::CellBox;
+use voxherd_storage::Area;
 
 use crate::values;
 pub(crate) use convert::*;
 pub(crate) use edit::*;
 pub(crate) use labels::*;
+pub(crate) use map::*;
 pub(crate) use measure::*;
-pub(crate) use migrate::*;
 pub(crate) use output::*;
+pub use parse::command;
+pub(crate) use parse::parse;
 pub(crate) use read::*;
 pub(crate) use shard::*;
 pub(crate) use upkeep::*;
@@ -57,7 +61,7 @@ pub(crate) struct Shared {
     pub(crate) area: Option<CellBox>,
     /// Only the cells outside --area
     #[arg(long, global = true)]
-    pub(crate) invert: bool,
+    invert: bool,
     /// Of a Minecraft world: overworld, nether, end, or NAMESPACE:NAME [default: overworld]
     #[arg(long, global = true, value_name = "NAME")]
     pub(crate) dimension: Option<String>,
@@ -76,6 +80,10 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn selection(&self) -> Area {
+        self.area.map_or(Area::Everywhere, if self.invert { Area::Outside } else { Area::Inside })
+    }
+
     pub(crate) fn threads(&self) -> Option<NonZero<usize>> {
         self.threads.and_then(|threads| NonZero::new(threads.into()))
     }
@@ -94,10 +102,11 @@ pub(crate) enum Command {
     Merge(MergeArgs),
     Relight(RelightArgs),
     NodesMod(NodesModArgs),
-    #[command(flatten)]
-    Upkeep(UpkeepCommand),
-    #[command(flatten)]
-    Map(MapCommand),
+    Prune(PruneArgs),
+    Clear(ClearArgs),
+    SetMetadata(SetMetadataArgs),
+    Copy(CopyArgs),
+    Compact(CompactArgs),
     Simulate(SimulateArgs),
     Labels(LabelsArgs),
     Bench(BenchArgs),

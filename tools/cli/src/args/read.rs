@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, value_parser};
 use voxherd::Name;
 
+use super::Nodes;
 use crate::values;
 
 /// Count nodes by name
@@ -19,9 +19,8 @@ pub(crate) struct CountArgs {
     /// Only the nodes that the game does not define, such as those of removed mods
     #[arg(long)]
     pub(crate) unknown: bool,
-    /// The game's node definitions [default: the world's voxherd-nodes.toml, else Minetest Game's]
-    #[arg(long, value_name = "FILE")]
-    pub(crate) nodes: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) nodes: Nodes,
 }
 
 /// List the positions of some nodes
@@ -31,7 +30,7 @@ pub(crate) struct FindArgs {
     /// The world to read
     pub(crate) world: PathBuf,
     /// Node names; a * stands for any text
-    #[arg(required = true, value_name = "NAME", value_parser = OsStringValueParser::new().try_map(values::name))]
+    #[arg(required = true, value_name = "NAME", value_parser = values::bytes(values::name))]
     pub(crate) names: Vec<Name>,
     /// Stop after this many
     #[arg(long, value_name = "N")]

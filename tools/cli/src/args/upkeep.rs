@@ -3,30 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Arg, ArgGroup, Args, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 use voxherd::{CellBox, Name};
 
-use super::Output;
+use super::{Light, Nodes, Output};
 use crate::values;
-
-#[derive(Subcommand)]
-pub(crate) enum UpkeepCommand {
-    Prune(PruneArgs),
-    Clear(ClearArgs),
-    SetMetadata(SetMetadataArgs),
-    Copy(CopyArgs),
-}
-
-fn name() -> impl TypedValueParser<Value = Name> {
-    OsStringValueParser::new().try_map(values::name)
-}
-
-/// For a command that refuses the flags of [`Output`] that are about light.
-fn hide_light(flag: Arg) -> Arg {
-    let is_about_light = ["relight", "nodes"].contains(&flag.get_id().as_str());
-    flag.hide(is_about_light)
-}
 
 /// Turn some nodes into others, and with --items the stacks too
 #[derive(Args)]
@@ -46,13 +27,13 @@ pub(crate) struct ReplaceArgs {
     /// The world to change
     pub(crate) world: PathBuf,
     /// A * stands for any text, and in NEW for what it matched in OLD
-    #[arg(required = true, value_name = "OLD=NEW", value_parser = OsStringValueParser::new().try_map(values::pair))]
+    #[arg(required = true, value_name = "OLD=NEW", value_parser = values::bytes(values::pair))]
     pub(crate) pairs: Vec<(Name, Name)>,
     /// Drop the metadata and timers of the cells that change
     #[arg(long, conflicts_with = "items_only")]
     pub(crate) clear_metadata: bool,
-    /// Give the matching cells this param2; OLD=OLD changes nothing else
-    #[arg(long, value_name = "0..255", conflicts_with = "items_only")]
+    /// Give the matching cells this param2, 0 to 255; OLD=OLD changes nothing else
+    #[arg(long, value_name = "N", conflicts_with = "items_only")]
     pub(crate) param2: Option<u8>,
     /// Also rename stacks in node inventories and dropped items; OLD= and OLD=air delete them
     #[arg(long)]
@@ -61,13 +42,15 @@ pub(crate) struct ReplaceArgs {
     #[arg(long)]
     pub(crate) items_only: bool,
     /// Only the stacks in these nodes, and no dropped item; may be given several times
-    #[arg(long = "in", value_name = "NODE", requires = "stacks", value_parser = name())]
+    #[arg(long = "in", value_name = "NODE", requires = "stacks", value_parser = values::bytes(values::name))]
     pub(crate) containers: Vec<Name>,
     /// Drop the metadata of the matching stacks, such as the text of a book
     #[arg(long, requires = "stacks")]
     pub(crate) clear_item_metadata: bool,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) light: Light,
 }
 
 /// Read everything and list what is damaged
@@ -79,7 +62,6 @@ Examples:
   voxherd check my_world --json
   voxherd check my_world --delete-damaged --in-place"
 )]
-#[command(mut_args(hide_light))]
 pub(crate) struct CheckArgs {
     /// The world to read
     pub(crate) world: PathBuf,
@@ -99,12 +81,11 @@ Examples:
 
 A mapchunk with a damaged block or a land claim of the areas mod is kept too. With --area, only
 mapchunks that lie wholly in it are deleted, and what is kept outside still casts its margin.")]
-#[command(mut_args(hide_light))]
 pub(crate) struct PruneArgs {
     /// The Luanti world to change
     pub(crate) world: PathBuf,
     /// Keep mapchunks with one of these nodes. A * stands for any text. Each must match some node
-    #[arg(long, required = true, num_args = 1.., value_name = "NAME", value_parser = name())]
+    #[arg(long, required = true, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
     pub(crate) keep: Vec<Name>,
     /// Keep the mapchunks that this box touches; may be given several times
     #[arg(long, value_name = "X1,Y1,Z1:X2,Y2,Z2", allow_hyphen_values = true, value_parser = values::area)]
@@ -120,6 +101,8 @@ pub(crate) struct PruneArgs {
     pub(crate) picture: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) nodes: Nodes,
 }
 
 /// Delete objects, metadata, timers or mapblocks, by name and area
@@ -131,7 +114,6 @@ Examples:
   voxherd clear metadata my_world 'default:sign*' --key infotext --in-place
   voxherd clear timers my_world --area -50,-20,-50:50,40,50 --dry-run
   voxherd clear blocks my_world --area -31000,-272,-31000:31000,287,31000 --invert -o smaller")]
-#[command(mut_args(hide_light))]
 pub(crate) struct ClearArgs {
     /// objects, metadata (with inventories), timers, or blocks (those that lie wholly in --area)
     #[arg(value_name = "objects|metadata|timers|blocks")]
@@ -139,7 +121,7 @@ pub(crate) struct ClearArgs {
     /// The Luanti world to change
     pub(crate) world: OsString,
     /// Only these objects, or what belongs to these nodes, or the blocks that hold one of them. A * stands for any text
-    #[arg(value_name = "NAME", value_parser = name())]
+    #[arg(value_name = "NAME", value_parser = values::bytes(values::name))]
     pub(crate) names: Vec<Name>,
     /// Of objects: only dropped items, and the names are those of items
     #[arg(long)]
@@ -167,15 +149,14 @@ Examples:
   voxherd set-metadata my_world 'infotext=Help yourself' default:chest --add --dry-run
 
 `voxherd clear metadata WORLD --key KEY` deletes a key.")]
-#[command(mut_args(hide_light))]
 pub(crate) struct SetMetadataArgs {
     /// The Luanti world to change
     pub(crate) world: PathBuf,
     /// The key and its new value
-    #[arg(value_name = "KEY=VALUE", value_parser = OsStringValueParser::new().try_map(values::field))]
+    #[arg(value_name = "KEY=VALUE", value_parser = values::bytes(values::field))]
     pub(crate) field: (Vec<u8>, Vec<u8>),
     /// Only in these nodes. A * stands for any text
-    #[arg(value_name = "NAME", value_parser = name())]
+    #[arg(value_name = "NAME", value_parser = values::bytes(values::name))]
     pub(crate) names: Vec<Name>,
     /// Also in nodes that do not have the key yet
     #[arg(long, requires = "names")]
@@ -207,4 +188,6 @@ pub(crate) struct CopyArgs {
     pub(crate) objects: bool,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) light: Light,
 }

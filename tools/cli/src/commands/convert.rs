@@ -1,104 +1,76 @@
 //! `convert`.
 
 use std::cmp::Reverse;
-use std::path::Path;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use voxherd_convert::minecraft::Losses;
-use voxherd_convert::{Conversion, Converted, Edit, Job, Kind, WorldPath, shard};
+use voxherd_convert::{Conversion, Converted, Destination, Job, Kind, WorldPath, shard};
 
-use super::edit::{load_rules, mention_leftovers, summarise};
-use super::migrate;
+use super::change::Change;
+use super::{edited, moved};
 use crate::args::{ConvertArgs, To};
-use crate::console::{Console, FEW_DAMAGED, counted, grouped};
-use crate::error::{CliError, Status};
+use crate::console::{Console, counted, tallied};
+use crate::error::{CliError, Status, usage};
 
 pub(super) fn convert(
     args: &ConvertArgs,
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let options = &args.options;
-    if args.rules.is_none()
-        && (!options.set.is_empty() || options.seed != 0 || options.ignore_labels || args.relight)
-    {
-        return Err(CliError::Usage(
-            "--set, --seed, --ignore-labels and --relight need --rules".into(),
-        ));
+    let (options, job) = (&args.options, &args.light.for_job(job));
+    if args.rules.is_none() && (!options.are_default() || job.relight) {
+        return usage("--set, --seed, --ignore-labels and --relight need --rules");
     }
-    let rules = args.rules.as_deref().map(|path| load_rules(path, &options.set)).transpose()?;
-    let edit = |rules| Edit { rules, seed: options.seed, ignore_labels: options.ignore_labels };
+    let rules = args.rules.as_deref().map(|path| options.load(path)).transpose()?;
     let (to, name) = match args.to {
         To::Store => (Kind::Store, "store"),
         To::Luanti => (Kind::Luanti, "luanti"),
         To::Lvl => (Kind::Lvl, "lvl"),
     };
-    let map = migrate::format(&args.map)?;
+    let map = args.map.format()?;
     let conversion = Conversion {
         to,
-        edit: rules.as_ref().map(edit),
-        nodes: args.nodes.as_deref(),
+        edit: rules.as_ref().map(|rules| options.edit(rules)),
         mapping: args.mapping.as_deref(),
         tile: args.tile,
         map: map.as_ref(),
     };
-    let mut job = job.clone();
-    job.relight = args.relight;
-    let (job, start) = (&job, Instant::now());
     let (source, output) = (&WorldPath::recognise(&args.source)?, &args.output);
     if let Some(shard) = args.shard {
         let run = || shard::convert(source, output, job, conversion, shard);
         return super::shard::make(shard, output, console, run);
     }
+    let change = Change::to(Destination::New(output.clone()), console);
     let done = voxherd_convert::convert(source, output, job, conversion)?;
-    let fields = show(&done, Some(output), name, start.elapsed(), job, console);
-    Ok(console.finish(fields, &done.notes, FEW_DAMAGED))
+    let fields = show(&done, name, &change, job);
+    Ok(change.finish(fields, &done.notes))
 }
 
-/// Shows what a conversion did, or with no `output` would do, and returns the same as JSON.
-pub(super) fn show(
-    done: &Converted,
-    output: Option<&Path>,
-    name: &str,
-    time: Duration,
-    job: &Job,
-    console: &Console,
-) -> Value {
-    let mut fields = json!({});
-    if let Some(report) = &done.edit {
-        fields = summarise(
-            report,
-            if output.is_some() { "Changed" } else { "Would change" },
-            time,
-            job,
-            console,
-        );
-        mention_leftovers(report, console);
-    }
-    console.summary(format_args!(
-        "{}: {}, {} ({:.2} s).",
-        output.map_or("Would write".into(), |path| format!("Wrote {}", path.display())),
+/// Shows what a conversion to the kind `to` did, and returns the same as JSON.
+pub(super) fn show(done: &Converted, to: &str, change: &Change<'_>, job: &Job) -> Value {
+    let mut fields = done.edit.as_ref().map_or(json!({}), |it| edited::show(it, change, job));
+    let labels = (done.labels > 0).then(|| format!(" and {}", counted(done.labels, "label")));
+    change.console.summary(format_args!(
+        "{} {}{} ({:.2} s).",
+        change.verb("Converted", "Would convert"),
         counted(done.blocks, "block"),
-        counted(done.labels, "label"),
-        time.as_secs_f64(),
+        labels.unwrap_or_default(),
+        change.seconds(),
     ));
-    done.migrated.iter().for_each(|rows| migrate::summarise(rows, &mut fields, console));
+    done.migrated.iter().for_each(|rows| moved::show(rows, &mut fields, change.console));
     if let Some(losses) = &done.losses {
         fields["sections"] = done.sections.into();
-        list_losses(losses, &mut fields, console);
+        list_losses(losses, &mut fields, change.console);
     }
-    fields["to"] = name.into();
+    fields["to"] = to.into();
     fields["blocks"] = done.blocks.into();
     fields["labels"] = done.labels.into();
-    fields["seconds"] = time.as_secs_f64().into();
     fields
 }
 
 fn list_losses(losses: &Losses, fields: &mut Value, console: &Console) {
     const LISTED: usize = 12;
-    let line =
-        |count: u64, what: &str| console.summary(format_args!("{:>15}  {what}", grouped(count)));
+    let line = |count: u64, what: &str| console.summary(tallied(count, what));
     for (key, title, list) in [
         ("unmapped", "Blocks that the mapping lacks, which got a fallback:", &losses.unmapped),
         (

@@ -7,8 +7,9 @@ use serde_json::json;
 use voxherd::{CellPos, Name};
 use voxherd_convert::{Job, WorldPath};
 
-use crate::console::{Console, FEW_DAMAGED, add_notes};
+use crate::console::{Console, FEW_DAMAGED};
 use crate::error::{CliError, Status};
+use crate::json::{add_notes, failure};
 
 pub(super) fn find(
     world: &Path,
@@ -19,7 +20,9 @@ pub(super) fn find(
 ) -> Result<Status, CliError> {
     let world = WorldPath::recognise(world)?;
     let on_terminal = io::stdout().is_terminal();
-    let (mut out, mut count) = (BufWriter::new(io::stdout()), 0u64);
+    // A person sees each line as it is found.
+    let buffer = if on_terminal { 0 } else { 1 << 16 };
+    let (mut out, mut count) = (BufWriter::with_capacity(buffer, io::stdout()), 0u64);
     // Hits come in runs of one name.
     let mut last: Option<(Name, String)> = None;
     if console.json {
@@ -43,14 +46,16 @@ pub(super) fn find(
             false => writeln!(out, "{x},{y},{z} {spelled}"),
         }
     });
+    let result = result.map_err(CliError::from);
     if console.json {
-        let mut rest = json!({ "count": count });
-        match &result {
-            Ok(notes) => add_notes(&mut rest, notes),
-            Err(error) => rest["error"] = error.to_string().into(),
-        }
+        let mut rest = match &result {
+            Ok(_) => json!({}),
+            Err(error) => failure(error, error.exit_status()),
+        };
+        rest["found_count"] = count.into();
+        result.iter().for_each(|notes| add_notes(&mut rest, notes));
         writeln!(out, "],{}", &rest.to_string()[1..])?;
     }
     out.flush()?;
-    Ok(console.show_notes(&result.map_err(CliError::Reported)?, FEW_DAMAGED))
+    Ok(console.show_notes(&result.map_err(|error| CliError::Reported(error.into()))?, FEW_DAMAGED))
 }

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use voxherd::{ChunkId, Name};
-use voxherd_convert::labels::{self, Change, Chunks};
+use voxherd_convert::labels::{self, Change as Action, Chunks};
 use voxherd_convert::{Job, WorldPath};
 use voxherd_storage::Area;
 
-use super::edit::{destination, mention_destination};
+use super::change::Change;
 use crate::args::{LabelAction, LabelEdit, Output};
 use crate::console::{Console, counted};
-use crate::error::{CliError, Status};
+use crate::error::{CliError, Status, usage};
+use crate::json::{game_time, set_some};
 
 pub(super) fn labels(
     store: &Path,
@@ -19,19 +20,17 @@ pub(super) fn labels(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let change = |change, output| run(store, change, output, job, console);
+    let change = |action, output| run(store, action, output, job, console);
     match action {
         LabelAction::List { tag } => list(store, tag.as_deref(), job, console),
-        LabelAction::Add(edit) => change(Change::Add(&edit.tag, chunks(edit, job)?), &edit.output),
+        LabelAction::Add(edit) => change(Action::Add(&edit.tag, chunks(edit, job)?), &edit.output),
         LabelAction::Remove(edit) => {
-            change(Change::Remove(&edit.tag, chunks(edit, job)?), &edit.output)
+            change(Action::Remove(&edit.tag, chunks(edit, job)?), &edit.output)
         }
         LabelAction::Purge { output } if job.area == Area::Everywhere => {
-            change(Change::Purge, output)
+            change(Action::Purge, output)
         }
-        LabelAction::Purge { .. } => {
-            Err(CliError::Usage("a purge is of the whole store, and takes no --area".into()))
-        }
+        LabelAction::Purge { .. } => usage("a purge is of the whole store, and takes no --area"),
     }
 }
 
@@ -39,7 +38,7 @@ fn chunks<'a>(edit: &'a LabelEdit, job: &Job) -> Result<Chunks<'a>, CliError> {
     match (!edit.chunks.is_empty(), job.area != Area::Everywhere, edit.all) {
         (true, false, false) => Ok(Chunks::Listed(&edit.chunks)),
         (false, true, false) | (false, false, true) => Ok(Chunks::Selected),
-        _ => Err(CliError::Usage("say which chunks in one way: --chunk, --area or --all".into())),
+        _ => usage("say which chunks in one way: --chunk, --area or --all"),
     }
 }
 
@@ -49,13 +48,15 @@ fn list(store: &Path, tag: Option<&str>, job: &Job, console: &Console) -> Result
     for (chunk @ ChunkId { x, y, z }, labels) in &listing.chunks {
         count += labels.len() as u64;
         if console.json {
-            let times: Value =
-                labels.iter().map(|label| (&*label.tag, seconds(label.millis))).collect();
-            entries.push(json!({ "chunk": chunk.grid(), "key": chunk.key(), "labels": times }));
+            let tags = labels
+                .iter()
+                .map(|label| json!({ "name": label.tag, "game_time": game_time(label.millis) }));
+            let tags = Value::from_iter(tags);
+            entries.push(json!({ "chunk": chunk.grid(), "key": chunk.key(), "tags": tags }));
         } else {
             let shown = labels
                 .iter()
-                .map(|label| format!(" {}={}", Name::from(&label.tag), seconds(label.millis)));
+                .map(|label| format!(" {}={}", Name::from(&label.tag), game_time(label.millis)));
             console.result(format_args!(
                 "{x}_{y}_{z} {}{}",
                 chunk.key(),
@@ -67,48 +68,34 @@ fn list(store: &Path, tag: Option<&str>, job: &Job, console: &Console) -> Result
         "{} on {}; the game time is {} s.",
         counted(count, "label"),
         counted(listing.chunks.len() as u64, "chunk"),
-        seconds(listing.millis),
+        game_time(listing.millis),
     ));
-    let fields = json!({
-        "chunks": entries,
+    let mut fields = json!({
+        "labelled": entries,
+        "chunks": listing.chunks.len(),
         "labels": count,
-        "game_time": seconds(listing.millis),
-        "chunk_size": listing.chunk_size,
+        "game_time": game_time(listing.millis),
+        "chunk_size": ([listing.chunk_size; 3]),
         "purge_seq": listing.purge_seq,
-        "purge_reason": listing.purge_reason,
     });
+    set_some(&mut fields, "purge_reason", listing.purge_reason);
     Ok(console.answer(fields, &listing.notes, 0)?)
 }
 
 fn run(
     store: &Path,
-    change: Change<'_>,
+    action: Action<'_>,
     output: &Output,
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let destination = destination(output);
-    let (count, notes) = labels::change(&WorldPath::recognise(store)?, change, job, &destination)?;
-    let verb = match (change, output.choice.dry_run) {
-        (Change::Add(..), false) => "Added",
-        (Change::Add(..), true) => "Would add",
-        (_, false) => "Removed",
-        (_, true) => "Would remove",
+    let change = Change::start(output, console);
+    let (count, notes) =
+        labels::change(&WorldPath::recognise(store)?, action, job, &change.destination)?;
+    let verb = match action {
+        Action::Add(..) => change.verb("Added", "Would add"),
+        _ => change.verb("Removed", "Would remove"),
     };
     console.summary(format_args!("{verb} {}.", counted(count, "label")));
-    mention_destination(&destination, console);
-    Ok(console.finish(
-        json!({ "labels_changed": count, "dry_run": output.choice.dry_run }),
-        &notes,
-        0,
-    ))
-}
-
-/// Whole seconds have no decimal point.
-fn seconds(millis: u64) -> Value {
-    if millis.is_multiple_of(1000) {
-        (millis / 1000).into()
-    } else {
-        (millis as f64 / 1000.0).into()
-    }
+    Ok(change.finish(json!({ "labels_changed": count }), &notes))
 }

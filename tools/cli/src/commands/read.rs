@@ -7,12 +7,11 @@ use serde_json::{Value, json};
 use voxherd_convert::{Count, Job, WorldPath};
 
 use crate::args::{CountArgs, RenderArgs};
-use crate::console::{Console, FEW_DAMAGED, counted, grouped};
+use crate::console::{Console, FEW_DAMAGED, counted, tallied};
 use crate::error::{CliError, Status};
 
 pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let (world, mut job) = (WorldPath::recognise(&args.world)?, job.clone());
-    job.nodes.clone_from(&args.nodes);
+    let (world, job) = (WorldPath::recognise(&args.world)?, args.nodes.for_job(job));
     let count = match args.unknown {
         true => voxherd_convert::count_unknown(&world, &job)?,
         false => voxherd_convert::count(&world, &job)?,
@@ -20,7 +19,7 @@ pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<St
     let mut nodes = Vec::from_iter(&count.nodes);
     nodes.sort_by_key(|(_, cells)| Reverse(**cells));
     for (name, cells) in nodes {
-        console.result(format_args!("{:>15}  {name}", grouped(*cells)))?;
+        console.result(tallied(*cells, name))?;
     }
     let (kinds, blocks) =
         (counted(count.nodes.len() as u64, "name"), counted(count.blocks, "block"));
@@ -54,8 +53,8 @@ pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<
         "width": width,
         "height": height,
         "scale": scale,
-        "min": min.to_array(),
-        "max": max.to_array(),
+        "min_cell": min.to_array(),
+        "max_cell": max.to_array(),
     });
     Ok(console.finish(fields, &picture.notes, FEW_DAMAGED))
 }

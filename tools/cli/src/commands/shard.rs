@@ -6,10 +6,10 @@ use std::time::Instant;
 use indicatif::HumanBytes;
 use serde_json::json;
 use voxherd_convert::shard::{self, Made, Merged, Shard};
-use voxherd_convert::{Destination, Job, JobError, WorldPath};
-use voxherd_storage::Area;
+use voxherd_convert::{Job, JobError, WorldPath};
 
-use super::{convert, edit, migrate};
+use super::change::Change;
+use super::{convert, edited};
 use crate::args::MergeArgs;
 use crate::console::{Console, FEW_DAMAGED, counted};
 use crate::error::{CliError, Status};
@@ -42,25 +42,15 @@ pub(super) fn make(
 }
 
 pub(super) fn merge(args: &MergeArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    if job.area != Area::Everywhere || job.dimension.is_some() {
-        return Err(CliError::Usage("merge takes --area and --dimension from the shards".into()));
-    }
-    let (destination, start) = (edit::chosen(&args.choice, args.force), Instant::now());
-    let (world, format) = (WorldPath::recognise(&args.world)?, migrate::format(&args.map)?);
+    let (change, world) =
+        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
     let Merged { shards, is_conversion, done } =
-        shard::merge(&world, &args.shards, job, &destination, format.as_ref())?;
-    let time = start.elapsed();
+        shard::merge(&world, &args.shards, job, &change.destination, args.map.format()?.as_ref())?;
     console.summary(format_args!("The job is whole: {}.", counted(shards.into(), "shard")));
-    let mut fields = match (&done.edit, &destination) {
-        (Some(report), _) if !is_conversion => edit::show(report, &destination, time, job, console),
-        (_, Destination::New(path)) => {
-            convert::show(&done, Some(path), "luanti", time, job, console)
-        }
-        _ => convert::show(&done, None, "luanti", time, job, console),
+    let mut fields = match &done.edit {
+        Some(report) if !is_conversion => edited::show(report, &change, job),
+        _ => convert::show(&done, "luanti", &change, job),
     };
-    if args.choice.dry_run {
-        fields["dry_run"] = true.into();
-    }
     fields["shards"] = shards.into();
-    Ok(console.finish(fields, &done.notes, FEW_DAMAGED))
+    Ok(change.finish(fields, &done.notes))
 }

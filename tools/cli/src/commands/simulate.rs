@@ -7,8 +7,9 @@ use voxherd::{Name, Rules, WorkerStats};
 use voxherd_convert::{Job, Simulation, SimulationReport};
 
 use crate::args::{Shared, SimulateArgs};
-use crate::console::{Console, counted, grouped};
+use crate::console::{Console, counted, grouped, tallied};
 use crate::error::{CliError, Status};
+use crate::json::{game_time, set_some};
 
 pub(super) fn simulate(
     args: SimulateArgs,
@@ -16,9 +17,6 @@ pub(super) fn simulate(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    if shared.invert {
-        return Err(CliError::Usage("simulate stays inside --area, and takes no --invert".into()));
-    }
     let defaults = Simulation::new(args.players, args.seconds);
     let options = Simulation {
         seed: args.seed,
@@ -55,9 +53,7 @@ fn lines(report: &SimulationReport) -> Vec<String> {
     let [median, p99, max] = [tick.median, tick.p99, tick.max].map(millis);
     let [resident, heap] = [report.peak_memory, report.peak_heap]
         .map(|bytes| bytes.map_or("unknown".into(), |bytes| grouped(bytes >> 20) + " MiB"));
-    let worker = |worker: &WorkerStats| {
-        format!("{:>15}  {}", grouped(worker.cells_changed), Name::from(&worker.name))
-    };
+    let worker = |worker: &WorkerStats| tallied(worker.cells_changed, Name::from(&worker.name));
     let totals = [
         format!(
             "Chunks visited  {} ({} generated, {} tracked, {} of those never visited)",
@@ -91,10 +87,10 @@ fn fields(options: &Simulation, report: &SimulationReport, job: &Job) -> Value {
         let WorkerStats { name, visits, cells_changed, .. } = worker;
         json!({ "name": name, "visits": visits, "cells_changed": cells_changed })
     };
-    json!({
+    let mut fields = json!({
         "players": options.players,
         "ticks": report.ticks,
-        "game_time": report.game_time.as_millis() as f64 / 1e3,
+        "game_time": game_time(report.game_time.as_millis()),
         "chunks_visited": stats.chunks_visited,
         "chunks_generated": stats.chunks_generated,
         "chunks_tracked": stats.tracked_chunks,
@@ -110,11 +106,12 @@ fn fields(options: &Simulation, report: &SimulationReport, job: &Job) -> Value {
             "write": millis(report.write_total),
         },
         "queue_depth": { "mean": report.mean_queue_depth, "max": report.max_queue_depth },
-        "peak_memory_bytes": report.peak_memory,
-        "peak_heap_bytes": report.peak_heap,
         "max_uncommitted_bytes": report.max_uncommitted_bytes,
         "digest": format!("{:016x}", report.digest),
         "simd": job.simd.name(),
         "seconds": (report.loop_time + report.drain_time).as_secs_f64(),
-    })
+    });
+    set_some(&mut fields, "peak_memory_bytes", report.peak_memory);
+    set_some(&mut fields, "peak_heap_bytes", report.peak_heap);
+    fields
 }

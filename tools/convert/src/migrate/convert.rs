@@ -14,15 +14,10 @@ use crate::error::Doing;
 use crate::luanti::edit::edit_in;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, copy_files, files_size};
-use crate::output::Staging;
-use crate::{
-    Conversion, Converted, Destination, EditReport, Job, JobError, Notes, WorldPath, apply,
-};
+use crate::output::{Staging, is_bare_map};
+use crate::{Conversion, Converted, EditReport, Job, JobError, Notes, WorldPath};
 
-pub(crate) const NOTHING_TO_DO: &str =
-    "the world is of that kind already, and there is no --table, --pgsql or --rules";
-
-/// Converts a Luanti world to a Luanti world, or any world to one whose `conversion.map` is given.
+/// Converts a world to a Luanti world whose map is `conversion.map`, or else SQLite's `pos` table.
 pub(crate) fn convert(
     source: &WorldPath,
     output: &Path,
@@ -30,24 +25,21 @@ pub(crate) fn convert(
     conversion: Conversion<'_>,
     done: &mut Converted,
 ) -> Result<(), JobError> {
-    if let (WorldPath::Luanti { map: MapSource::Sqlite(_), .. }, None) = (source, conversion.map) {
-        let edit = conversion.edit.ok_or(JobError::Usage(NOTHING_TO_DO))?;
-        let report = apply(source, job, edit, &Destination::New(output.to_owned()))?;
-        done.blocks = report.blocks;
-        done.add_edit(report);
-        return Ok(());
-    }
     let (target, decoder) = (Target::new(source, output, conversion.map)?, Decoder::new());
     let WorldPath::Luanti { folder, map } = source else {
         return target.fill_through(Some(&decoder), job, done, |between, done| {
-            *done = crate::convert(source, between, job, Conversion { map: None, ..conversion })?;
-            Ok(())
+            crate::convert::write(
+                source,
+                between,
+                job,
+                Conversion { map: None, ..conversion },
+                done,
+            )
         });
     };
     let Some(edit) = conversion.edit else {
         return target.fill(folder.as_deref(), map, Some(&decoder), job, done, |_, _| Ok(()));
     };
-    let job = &job.for_world(source)?;
     let workers = edit.workers(&job.game, job)?;
     edit.check_without_labels(&mut done.notes.warnings)?;
     target.fill(folder.as_deref(), map, Some(&decoder), job, done, |rewrite, done| {
@@ -75,7 +67,7 @@ impl Target {
         format: Option<&MapFormat>,
     ) -> Result<Target, JobError> {
         let format = format.cloned().unwrap_or(MapFormat::Sqlite(Layout::Pos));
-        let bare = output.extension().is_some_and(|ending| ending == "sqlite");
+        let bare = is_bare_map(output);
         if bare && matches!(format, MapFormat::Postgres(_)) {
             return Err(JobError::Usage(
                 "with --pgsql, DST is a world folder, and no .sqlite file",

@@ -12,7 +12,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::JobError;
 pub use compact::{Compacted, Compaction, compact};
-pub(crate) use convert::{NOTHING_TO_DO, Target, convert};
+pub(crate) use convert::{Target, convert};
 
 /// The table and database that a new map is to have.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -64,8 +64,7 @@ pub(super) fn make(
     identity.set(SOURCE, "luanti");
     let (mut warnings, mut workers) = (Vec::new(), Vec::new());
     if let Some(edit) = edit {
-        warnings = edit.rules.warnings();
-        edit.compile(&mut warnings)?;
+        edit.check(&mut warnings)?;
         edit.check_without_labels(&mut warnings)?;
         workers = edit.workers(&job.game, job)?;
     }

@@ -52,10 +52,7 @@ pub fn convert(
     conversion: Conversion<'_>,
     shard: Shard,
 ) -> Result<Made, JobError> {
-    source.check(job)?;
-    conversion.check(source, job)?;
-    let nodes = conversion.nodes.map(Path::to_owned).or(job.nodes.clone());
-    let job = &Job { nodes, ..job.clone() }.for_world(source)?;
+    let job = &conversion.job(source, job)?;
     let mut identity = Identity::new("convert", job, conversion.edit, shard);
     conversion.map.into_iter().for_each(|format| identity.set_format(format));
     let has_no_effect = conversion.edit.is_none() && conversion.map.is_none();
@@ -65,7 +62,7 @@ pub fn convert(
             refuse("--shard is for --to luanti; a store or a .lvl is written by one machine")
         }
         WorldPath::Luanti { map: MapSource::Sqlite(_), .. } if has_no_effect => {
-            refuse(crate::migrate::NOTHING_TO_DO)
+            refuse(crate::convert::NOTHING_TO_DO)
         }
         WorldPath::Minecraft(_) if conversion.edit.is_some() => refuse(
             "from Minecraft, --shard takes no --rules, as workers need the converted neighbours; \

@@ -13,7 +13,7 @@ use super::{Outcome, ShardError, luanti};
 use crate::error::Doing;
 use crate::luanti::rewrite::Rewrite;
 use crate::migrate::{MapFormat, Target};
-use crate::output::Staging;
+use crate::output::{Staging, is_bare_map};
 use crate::{Converted, Destination, Job, JobError, WorldPath, minecraft};
 
 /// What a job's shards came to.
@@ -94,8 +94,7 @@ pub fn merge(
                 }
                 (Destination::New(output), None) => {
                     let staging = Staging::new(output, shards.row_bytes())?;
-                    let bare = output.extension().is_some_and(|ending| ending == "sqlite");
-                    write(&staging.path(), bare, &mut done)?;
+                    write(&staging.path(), is_bare_map(output), &mut done)?;
                     staging.publish(job)?;
                 }
                 _ => {}

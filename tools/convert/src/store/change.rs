@@ -54,7 +54,7 @@ impl Changing {
 
     pub(crate) fn apply(&mut self, edit: Edit<'_>, job: &Job) -> Result<EditReport, JobError> {
         let (game, mut report) = (job.game.or_of(&self.world), EditReport::default());
-        edit.workers(&game, job)?;
+        edit.needs_defs(&game, job)?;
         report.cells_relit = edit.relights(job).then_some(0);
         let applied = self.run(job, &game, &mut report, |world, options| {
             let options = options.seed(edit.seed).ignore_labels(edit.ignore_labels);

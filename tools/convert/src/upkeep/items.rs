@@ -11,7 +11,7 @@ use voxherd_storage::MapblockPos;
 use super::UpkeepError;
 use super::pass::{Named, edit_blocks, rewriting};
 use crate::luanti::edit::edit_in;
-use crate::{Destination, EditReport, Job, JobError, Notes, WorldPath, census};
+use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, census};
 
 /// The target of a pair that has none. No item can have this name.
 const DELETED: &str = "(deleted)";
@@ -75,10 +75,10 @@ pub fn replace_items(
     edit: ItemEdit<'_>,
     destination: &Destination,
 ) -> Result<Replaced, JobError> {
-    if edit.rules().names_game_groups() {
-        job.game.check_is_known()?;
+    let (job, mut rules) = (&job.for_world(world)?, edit.rules());
+    if (Edit { rules: &rules, seed: 0, ignore_labels: false }).needs_defs(&job.game, job)? {
+        rules = rules.for_game(job.game.defs())?;
     }
-    let rules = edit.rules().for_game(job.game.defs())?;
     let replacing = Replacing {
         job,
         edit,

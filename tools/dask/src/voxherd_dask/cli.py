@@ -164,4 +164,4 @@ def _summarise(report: dict[str, Any]) -> None:
     if report.get("dry_run"):
         print("Nothing was written.")
     for warning in report["warnings"]:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {warning['message']}", file=sys.stderr)

@@ -67,6 +67,7 @@ pub fn copy(
     if from.is_none() && plan.offset == [0; 3] {
         return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
     }
+    let job = &job.for_world(world)?;
     if job.relight {
         job.game.check_is_known()?;
     }

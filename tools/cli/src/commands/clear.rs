@@ -10,10 +10,10 @@ use voxherd_convert::upkeep::{self, Chore};
 use voxherd_convert::{Job, WorldPath};
 use voxherd_storage::Area;
 
-use super::{Change, usage};
+use super::change::Change;
 use crate::args::{ClearArgs, Cleared, SetMetadataArgs};
 use crate::console::{Console, counted, grouped};
-use crate::error::{CliError, Status};
+use crate::error::{CliError, Status, usage};
 
 pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (what, world) = what_and_world(args)?;
@@ -39,8 +39,7 @@ pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<St
             );
         }
     };
-    let (change, world) =
-        (Change::without_light(&args.output, console)?, WorldPath::recognise(world)?);
+    let (change, world) = (Change::start(&args.output, console), WorldPath::recognise(world)?);
     match chore {
         Some(chore) => tidy(&world, chore, &args.names, change, job),
         None => delete_blocks(&world, &args.names, change, job),
@@ -53,7 +52,7 @@ pub(super) fn set_metadata(
     console: &Console,
 ) -> Result<Status, CliError> {
     let chore = Chore::SetKey { key: &args.field.0, value: &args.field.1, add: args.add };
-    let change = Change::without_light(&args.output, console)?;
+    let change = Change::start(&args.output, console);
     tidy(&WorldPath::recognise(&args.world)?, chore, &args.names, change, job)
 }
 
@@ -63,7 +62,7 @@ fn what_and_world(args: &ClearArgs) -> Result<(Cleared, &Path), CliError> {
     match (read(&args.what), read(&args.world)) {
         (Some(what), _) => Ok((what, Path::new(&args.world))),
         (_, Some(what)) => Ok((what, Path::new(&args.what))),
-        _ => usage(&format!(
+        _ => usage(format!(
             "cannot clear {:?}; it takes objects, metadata, timers or blocks",
             args.what
         )),

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use voxherd_convert::upkeep::{self, PrunePlan};
 use voxherd_convert::{Job, WorldPath};
 
-use super::{Change, edit, usage};
+use super::change::Change;
 use crate::args::PruneArgs;
-use crate::console::{Console, counted, grouped};
+use crate::console::{Console, counted, grouped, tallied};
 use crate::error::{CliError, Status};
 
 pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
@@ -17,16 +17,12 @@ pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<St
         claims: args.claims.as_deref(),
         picture: args.picture.as_deref(),
     };
-    if args.output.relight {
-        return usage("prune replaces no node, so it takes no --relight");
-    }
     let (change, world) =
         (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let job = &edit::job_for(&args.output, &world, job)?;
-    let report = upkeep::prune(&world, job, plan, &change.destination)?;
+    let report = upkeep::prune(&world, &args.nodes.for_job(job), plan, &change.destination)?;
     let (all, deleted) = (report.all, report.deleted);
     for (reason, chunks) in report.kept.iter().filter(|(_, chunks)| *chunks > 0) {
-        console.summary(format_args!("{:>15}  kept {}", grouped(*chunks), reason.text));
+        console.summary(tallied(*chunks, format_args!("kept {}", reason.text)));
     }
     console.summary(format_args!(
         "{} {} of {}, with {} of {}. The world has {}.",

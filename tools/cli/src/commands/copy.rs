@@ -5,10 +5,11 @@ use voxherd_convert::upkeep::{self, CopyPlan};
 use voxherd_convert::{Job, WorldPath};
 use voxherd_storage::Area;
 
-use super::{Change, edit, usage};
+use super::change::Change;
+use super::edited;
 use crate::args::CopyArgs;
 use crate::console::{Console, counted, grouped};
-use crate::error::{CliError, Status};
+use crate::error::{CliError, Status, usage};
 
 pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     if job.area == Area::Everywhere {
@@ -18,8 +19,7 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
         (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
     let from = args.from.as_deref().map(WorldPath::recognise).transpose()?;
     let plan = CopyPlan { from: from.as_ref(), offset: args.offset, objects: args.objects };
-    let job = &edit::job_for(&args.output, &world, job)?;
-    let report = upkeep::copy(&world, job, plan, &change.destination)?;
+    let report = upkeep::copy(&world, &args.light.for_job(job), plan, &change.destination)?;
     let objects =
         args.objects.then(|| format!(" and {}", counted(report.objects_copied, "object")));
     console.summary(format_args!(
@@ -34,7 +34,7 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
     if report.light.light_is_old {
         console.summary("The light around the copy may not fit it; --relight recomputes it.");
     } else {
-        edit::mention_leftovers(&report.light, console);
+        edited::show_leftovers(&report.light, console);
     }
     let mut fields = json!({
         "cells_copied": report.cells_copied,
@@ -44,6 +44,6 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
         "blocks_created": report.blocks_created,
         "old_light": report.light.light_is_old,
     });
-    edit::add_light(&report.light, &mut fields);
+    edited::add_light(&report.light, &mut fields);
     Ok(change.finish(fields, &report.notes))
 }

@@ -1,18 +1,18 @@
 //! `check`.
 
-use voxherd_convert::{Job, Notes, WorldPath, upkeep};
+use voxherd_convert::{Job, WorldPath, upkeep};
 
-use super::Change;
+use super::change::Change;
+use super::read::fields;
 use crate::args::CheckArgs;
-use crate::commands::read::fields;
-use crate::console::{Console, add_notes, counted, describe, grouped};
+use crate::console::{Console, counted, describe, grouped};
 use crate::error::{CliError, Status};
+use crate::json;
 
-pub(crate) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let change = Change::without_light(&args.output, console)?;
+pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let world = WorldPath::recognise(&args.world)?;
     if args.delete_damaged {
-        return delete_damaged(&world, change, job);
+        return delete_damaged(&world, Change::start(&args.output, console), job);
     }
     let count = voxherd_convert::count(&world, job)?;
     count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
@@ -37,8 +37,7 @@ fn delete_damaged(world: &WorldPath, change: Change<'_>, job: &Job) -> Result<St
         counted(report.deleted_count, "damaged block"),
     ));
     let mut fields = fields(count);
-    add_notes(&mut fields, &Notes { damaged: report.deleted, ..Notes::default() });
-    fields["deleted"] = fields["damaged"].take();
+    fields["deleted"] = report.deleted.iter().map(json::damaged).collect();
     fields["blocks_deleted"] = report.deleted_count.into();
     Ok(change.finish(fields, &count.notes))
 }

@@ -4,29 +4,26 @@ use voxherd::{Rules, Worker};
 use voxherd_convert::upkeep::{self, ItemEdit};
 use voxherd_convert::{Edit, Job, WorldPath};
 
-use super::{Change, edit, usage};
+use super::change::Change;
+use super::{apply, edited};
 use crate::args::ReplaceArgs;
 use crate::console::{Console, counted, grouped};
-use crate::error::{CliError, Status};
+use crate::error::{CliError, Status, usage};
 
-pub(crate) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+pub(super) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let job = &args.light.for_job(job);
     if args.items || args.items_only {
         return with_items(&args, job, console);
     }
     if let Some((old, _)) = args.pairs.iter().find(|(_, new)| *new == "") {
         let ways = "to remove a node make it \"air\", and to delete stacks add --items";
-        return usage(&format!("the target of {old:?} is empty; {ways}"));
+        return usage(format!("the target of {old:?} is empty; {ways}"));
     }
     let worker = Worker::simple_replacer("replace", args.pairs).clear_metadata(args.clear_metadata);
     let rules = &Rules::new().worker(args.param2.into_iter().fold(worker, Worker::set_param2));
-    rules.check().or_else(|error| usage(&error.to_string()))?;
-    edit::run(
-        &args.world,
-        Edit { rules, seed: 0, ignore_labels: false },
-        &args.output,
-        job,
-        console,
-    )
+    rules.check().or_else(|error| usage(error.to_string()))?;
+    let edit = Edit { rules, seed: 0, ignore_labels: false };
+    apply::run(&args.world, edit, Change::start(&args.output, console), job)
 }
 
 fn with_items(args: &ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
@@ -44,20 +41,19 @@ fn with_items(args: &ReplaceArgs, job: &Job, console: &Console) -> Result<Status
         clear_metadata: args.clear_metadata,
         param2: args.param2,
     };
-    items.rules().check().or_else(|error| usage(&error.to_string()))?;
+    items.rules().check().or_else(|error| usage(error.to_string()))?;
     let (change, world) =
         (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let job = &edit::job_for(&args.output, &world, job)?;
     let report = upkeep::replace_items(&world, job, items, &change.destination)?;
     let verb = change.verb("Changed", "Would change");
-    let mut fields = edit::summarise(&report.edit, verb, change.start.elapsed(), job, console);
+    let mut fields = edited::show_workers(&report.edit, verb, change.seconds(), job, console);
     console.summary(format_args!(
         "{verb} {} and {} {}. Players' own inventories are untouched.",
         counted(report.stacks_changed, "stack"),
         change.verb("deleted", "delete"),
         grouped(report.stacks_deleted),
     ));
-    edit::mention_leftovers(&report.edit, console);
+    edited::show_leftovers(&report.edit, console);
     fields["stacks_changed"] = report.stacks_changed.into();
     fields["stacks_deleted"] = report.stacks_deleted.into();
     Ok(change.finish(fields, &report.edit.notes))

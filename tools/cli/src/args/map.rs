@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, ValueEnum, value_parser};
+use voxherd_convert::migrate::MapFormat;
+use voxherd_formats::luanti::{Conninfo, Layout};
 
 use super::Output;
-
-#[derive(Subcommand)]
-pub(crate) enum MapCommand {
-    Compact(CompactArgs),
-}
+use crate::error::{CliError, usage};
 
 /// Give a Luanti map's unused space back, and compress its blocks harder
 #[derive(Args)]
@@ -36,10 +34,10 @@ pub(crate) struct CompactArgs {
 
 #[derive(Args)]
 pub(crate) struct MapOptions {
-    /// With --to luanti: put the map in SQLite, in this table
+    /// Put a new Luanti map in SQLite, in this table
     #[arg(long)]
     pub(crate) table: Option<Table>,
-    /// With --to luanti: put the map in this PostgreSQL database, such as 'host=127.0.0.1 user=luanti dbname=world'
+    /// Put a new Luanti map in this PostgreSQL database, such as 'host=127.0.0.1 user=luanti dbname=world'
     #[arg(long, value_name = "CONNECTION", conflicts_with = "table")]
     pub(crate) pgsql: Option<String>,
 }
@@ -50,4 +48,25 @@ pub(crate) enum Table {
     Pos,
     /// blocks(x, y, z, data), which needs Luanti 5.12 or later
     Xyz,
+}
+
+impl MapOptions {
+    /// The format that the flags ask for, if they ask for one.
+    pub(crate) fn format(&self) -> Result<Option<MapFormat>, CliError> {
+        // Not by the argument parser, whose errors quote the value, and so the password.
+        match self.pgsql.as_deref().map(Conninfo::parse) {
+            Some(Ok(conninfo)) => Ok(Some(MapFormat::Postgres(conninfo))),
+            Some(Err(error)) => usage(format!("--pgsql cannot be used: {error}")),
+            None => Ok(self.table.map(|table| MapFormat::Sqlite(table.into()))),
+        }
+    }
+}
+
+impl From<Table> for Layout {
+    fn from(table: Table) -> Layout {
+        match table {
+            Table::Pos => Layout::Pos,
+            Table::Xyz => Layout::Xyz,
+        }
+    }
 }

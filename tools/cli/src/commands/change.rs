@@ -1,0 +1,65 @@
+//! What every command that changes a world does and says.
+
+use std::time::Instant;
+
+use indicatif::HumanBytes;
+use serde_json::Value;
+use voxherd_convert::{Destination, Notes};
+
+use crate::args::Output;
+use crate::console::{Console, FEW_DAMAGED};
+use crate::error::Status;
+
+/// One run of such a command.
+pub(super) struct Change<'a> {
+    pub(super) destination: Destination,
+    pub(super) console: &'a Console,
+    start: Instant,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn start(output: &Output, console: &'a Console) -> Change<'a> {
+        Change::to(output.destination(), console)
+    }
+
+    pub(super) fn to(destination: Destination, console: &'a Console) -> Change<'a> {
+        Change { destination, console, start: Instant::now() }
+    }
+
+    pub(super) fn seconds(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    /// `done`, or in a dry run `planned`.
+    pub(super) fn verb(&self, done: &'a str, planned: &'a str) -> &'a str {
+        if self.is_dry_run() { planned } else { done }
+    }
+
+    /// A database keeps the room of deleted rows for later ones.
+    pub(super) fn mention_space(&self, bytes: u64) {
+        if bytes > 0 {
+            self.console.summary(format_args!(
+                "That {} {} in the map; `voxherd compact` gives the space back to the disk.",
+                self.verb("frees", "would free"),
+                HumanBytes(bytes),
+            ));
+        }
+    }
+
+    pub(super) fn finish(self, mut fields: Value, notes: &Notes) -> Status {
+        match &self.destination {
+            Destination::New(path) => {
+                self.console.summary(format_args!("Wrote {}.", path.display()))
+            }
+            Destination::DryRun => self.console.summary("Nothing was written."),
+            Destination::InPlace { .. } => {}
+        }
+        fields["dry_run"] = self.is_dry_run().into();
+        fields["seconds"] = self.seconds().into();
+        self.console.finish(fields, notes, FEW_DAMAGED)
+    }
+
+    fn is_dry_run(&self) -> bool {
+        matches!(self.destination, Destination::DryRun)
+    }
+}

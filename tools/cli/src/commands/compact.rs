@@ -1,0 +1,55 @@
+//! `compact`.
+
+use indicatif::HumanBytes;
+use serde_json::json;
+use voxherd_convert::migrate::{self, Compaction};
+use voxherd_convert::{Job, WorldPath};
+
+use super::change::Change;
+use super::moved;
+use crate::args::CompactArgs;
+use crate::console::{Console, counted, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn compact(
+    args: &CompactArgs,
+    job: &Job,
+    console: &Console,
+) -> Result<Status, CliError> {
+    let compaction =
+        Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(Into::into) };
+    let (change, world) =
+        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
+    let done = migrate::compact(&world, job, compaction, &change.destination)?;
+
+    let mut fields = json!({
+        "bytes_before": done.bytes_before,
+        "bytes_after": done.bytes_after,
+        "blocks": done.blocks,
+        "blocks_changed": done.blocks_changed,
+        "blocks_upgraded": done.blocks_upgraded,
+    });
+    done.migrated.iter().for_each(|rows| moved::show(rows, &mut fields, console));
+    if compaction.reads_blocks() {
+        let upgraded = format!(", {} of them to version 29", grouped(done.blocks_upgraded));
+        console.summary(format_args!(
+            "{} {} of {}{}.",
+            change.verb("Recompressed", "Would recompress"),
+            grouped(done.blocks_changed),
+            counted(done.blocks, "block"),
+            if args.upgrade { &upgraded } else { "" },
+        ));
+    }
+    console.summary(format_args!(
+        "The map {} from {} to {}{} ({:.2} s).",
+        change.verb("went", "would go"),
+        HumanBytes(done.bytes_before),
+        change.verb("", "about "),
+        HumanBytes(done.bytes_after),
+        change.seconds(),
+    ));
+    if !compaction.reads_blocks() {
+        console.summary("The blocks keep their bytes; --level compresses them again.");
+    }
+    Ok(change.finish(fields, &done.notes))
+}

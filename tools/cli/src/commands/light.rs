@@ -1,0 +1,45 @@
+//! `relight` and `nodes-mod`.
+
+use std::path::Path;
+
+use serde_json::json;
+use voxherd_convert::{Job, NODES_FILE, Notes, WorldPath};
+
+use super::change::Change;
+use super::edited;
+use crate::args::RelightArgs;
+use crate::console::{Console, counted, grouped};
+use crate::error::{CliError, Status};
+
+pub(super) fn relight(
+    args: &RelightArgs,
+    job: &Job,
+    console: &Console,
+) -> Result<Status, CliError> {
+    let (change, world) =
+        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
+    let report = voxherd_convert::relight(&world, &args.nodes.for_job(job), &change.destination)?;
+    console.summary(format_args!(
+        "{} the light of {} in {}, after reading {} ({}).",
+        change.verb("Changed", "Would change"),
+        counted(report.cells_relit.unwrap_or(0), "cell"),
+        counted(report.blocks_changed, "block"),
+        grouped(report.blocks),
+        edited::effort(change.seconds(), job),
+    ));
+    let mut fields = json!({
+        "blocks_changed": report.blocks_changed,
+        "blocks": report.blocks,
+        "simd": job.simd.name(),
+    });
+    edited::add_light(&report, &mut fields);
+    Ok(change.finish(fields, &report.notes))
+}
+
+pub(super) fn nodes_mod(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let path = voxherd_convert::install_nodes_mod(folder, job)?.display().to_string();
+    console.summary(format_args!(
+        "Wrote {path}. Each time that a server starts with it, it writes {NODES_FILE} in the world folder."
+    ));
+    Ok(console.finish(json!({ "files": { "mod": path } }), &Notes::default(), 0))
+}

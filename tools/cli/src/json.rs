@@ -1,0 +1,46 @@
+//! The parts of the JSON that all commands share.
+//!
+//! A key has one type and one meaning wherever it stands, a list's entries are objects, and a field
+//! that does not apply is left out, never null. `docs/cli.md` lists every key.
+
+use std::fmt::Display;
+
+use serde_json::{Value, json};
+use voxherd_convert::{Damaged, Notes};
+
+/// Adds the fields of every command that did its work.
+pub(crate) fn add_notes(fields: &mut Value, notes: &Notes) {
+    fields["damaged"] = notes.damaged.iter().map(damaged).collect();
+    fields["damaged_count"] = notes.damaged_count.into();
+    fields["warnings"] = notes.warnings.iter().map(|text| json!({ "message": text })).collect();
+}
+
+pub(crate) fn damaged(block: &Damaged) -> Value {
+    let mut entry = json!({
+        "block": block.block.to_array(),
+        "cell": block.block.corner().to_array(),
+        "kind": block.kind(),
+        "error": block.error,
+    });
+    set_some(&mut entry, "leaf", block.leaf.map(|leaf| json!(leaf.grid())));
+    entry
+}
+
+pub(crate) fn failure(error: impl Display, exit_status: u8) -> Value {
+    json!({ "error": error.to_string(), "exit_status": exit_status })
+}
+
+pub(crate) fn set_some(fields: &mut Value, key: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        fields[key] = value.into();
+    }
+}
+
+/// Game time in seconds. Whole ones have no decimal point.
+pub(crate) fn game_time(millis: u64) -> Value {
+    if millis.is_multiple_of(1000) {
+        (millis / 1000).into()
+    } else {
+        (millis as f64 / 1000.0).into()
+    }
+}
