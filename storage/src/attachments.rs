@@ -1,5 +1,7 @@
 //! Opaque data that belongs to a cell or a mapblock, such as metadata, timers and objects.
 
+use voxherd_kernels::CELLS;
+
 use crate::codec::{Reader, Writer};
 
 /// What an attachment belongs to.
@@ -40,16 +42,26 @@ pub(crate) fn encode(attachments: &[Attachment]) -> Box<[u32]> {
     bytemuck::pod_collect_to_vec(&out.0).into()
 }
 
-/// The bytes have passed their checksum, so they are what [`encode`] made.
+/// Whether [`encode`] can have made these bytes.
+pub(crate) fn is_sound(bytes: &[u8]) -> bool {
+    let mut reader = Reader(bytes);
+    let count = reader.get::<u32>();
+    count.is_some_and(|count| (0..count).all(|_| next(&mut reader).is_some()))
+}
+
+/// The bytes are none, or [sound](is_sound).
 pub(crate) fn decode(bytes: &[u8]) -> Vec<Attachment> {
     let mut reader = Reader(bytes);
     let count: u32 = reader.get().unwrap_or(0);
-    let next = |_| {
-        let anchor = match (reader.get::<u8>()?, reader.get::<u16>()?) {
-            (0, cell) => Anchor::Cell(cell),
-            (_, eighth) => Anchor::Mapblock(eighth as u8),
-        };
-        Some(Attachment { anchor, kind: reader.get()?, bytes: reader.bytes()?.to_vec() })
+    let all = (0..count).map_while(|_| next(&mut reader));
+    all.map(|(anchor, kind, bytes)| Attachment { anchor, kind, bytes: bytes.to_vec() }).collect()
+}
+
+fn next<'a>(reader: &mut Reader<'a>) -> Option<(Anchor, u8, &'a [u8])> {
+    let anchor = match (reader.get::<u8>()?, reader.get::<u16>()?) {
+        (0, cell) if usize::from(cell) < CELLS => Anchor::Cell(cell),
+        (1, eighth @ ..8) => Anchor::Mapblock(eighth as u8),
+        _ => return None,
     };
-    (0..count).map_while(next).collect()
+    Some((anchor, reader.get()?, reader.bytes()?))
 }

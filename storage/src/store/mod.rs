@@ -75,7 +75,7 @@ impl Store {
         let mut state =
             State { time: root.time.min(i64::MAX as u64), ..State::new(grid, unwritten) };
 
-        let mut reader = RecordReader { index: &index, bad_copies: Vec::new() };
+        let mut reader = RecordReader::new(&index)?;
         let table = Table::read(&mut reader, root.entries as usize, root.top)?;
         let mut committed = Committed::nothing();
         for (key, extent) in table.records() {

@@ -13,6 +13,8 @@ use super::{Disk, Part, StoreError};
 /// A write never shares a page with bytes that must survive it.
 pub(super) const PAGE: u64 = 4096;
 const MAX_BYTES: usize = 2 << 30;
+/// No file is this long, so no sum of pages overflows.
+const MAX_PAGES: u64 = 1 << 50;
 
 /// Where some bytes are, with their CRC-32. A checksum lives in whatever points to the data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -21,6 +23,18 @@ pub(super) struct Extent {
     pub(super) page: u64,
     pub(super) len: u32,
     pub(super) crc: u32,
+}
+
+impl Extent {
+    /// The pages of one copy.
+    pub(super) fn pages(self) -> u64 {
+        u64::from(self.len).div_ceil(PAGE).max(1)
+    }
+
+    /// Whether a store can have written it.
+    pub(super) fn is_possible(self) -> bool {
+        self.page < MAX_PAGES && self.len as usize <= MAX_BYTES
+    }
 }
 
 /// One file of a store.
@@ -54,19 +68,20 @@ impl Pages {
     }
 
     /// The index holds everything twice, since one lost record would cost the whole store.
-    pub(super) fn copies(&self) -> u64 {
+    fn copies(&self) -> u64 {
         if self.part == Part::Index { 2 } else { 1 }
     }
 
-    fn span(&self, len: u32) -> u64 {
-        u64::from(len).div_ceil(PAGE).max(1) * self.copies()
+    fn span(&self, extent: Extent) -> u64 {
+        extent.pages() * self.copies()
     }
 
     pub(super) fn offset(&self, extent: Extent, copy: u64) -> u64 {
-        extent
-            .page
-            .saturating_add(copy * self.span(extent.len) / self.copies())
-            .saturating_mul(PAGE)
+        extent.page.saturating_add(copy * extent.pages()).saturating_mul(PAGE)
+    }
+
+    pub(super) fn overlap(&self) -> StoreError {
+        StoreError::damaged(self.part.file_name(), "two records claim the same pages")
     }
 
     /// Lets the file be written, from page `first` on, wherever `used` is not.
@@ -75,10 +90,8 @@ impl Pages {
         first: u64,
         used: impl Iterator<Item = Extent>,
     ) -> Result<(), StoreError> {
-        let used = used.map(|extent| (extent.page, self.span(extent.len))).collect();
-        let overlap =
-            || StoreError::damaged(self.part.file_name(), "two records claim the same pages");
-        *self.space.lock() = Some(Space::around(first, used).ok_or_else(overlap)?);
+        let used = used.map(|extent| (extent.page, self.span(extent))).collect();
+        *self.space.lock() = Some(Space::around(first, used).ok_or_else(|| self.overlap())?);
         Ok(())
     }
 
@@ -87,12 +100,10 @@ impl Pages {
         if bytes.len() > MAX_BYTES {
             return Err(StoreError::TooLarge(bytes.len()));
         }
-        let len = bytes.len() as u32;
-        let page = self.space.lock().as_mut().ok_or(StoreError::ReadOnly)?.take(self.span(len));
-        let run = Run {
-            pages: Arc::clone(self),
-            extent: Extent { page, len, crc: crc32fast::hash(bytes) },
-        };
+        let mut extent = Extent { page: 0, len: bytes.len() as u32, crc: crc32fast::hash(bytes) };
+        extent.page =
+            self.space.lock().as_mut().ok_or(StoreError::ReadOnly)?.take(self.span(extent));
+        let run = Run { pages: Arc::clone(self), extent };
         // Only now: another thread may have failed a commit and freed these very pages.
         self.check_sound()?;
         (0..self.copies())
@@ -111,8 +122,8 @@ impl Pages {
             format!("{file} is cut short before byte {}", offset.saturating_add(extent.len.into()))
         };
         // A length is not taken on trust, though it passed a checksum.
-        if extent.len > 1 << 20 && self.disk.len(self.part).is_ok_and(|len| len < extent.len.into())
-        {
+        let is_longer = || self.disk.len(self.part).is_ok_and(|len| len < extent.len.into());
+        if !extent.is_possible() || extent.len > 1 << 20 && is_longer() {
             return Err(cut());
         }
         let mut bytes = vec![0; extent.len as usize];
@@ -144,7 +155,7 @@ impl Pages {
 impl Drop for Run {
     fn drop(&mut self) {
         if let Some(space) = self.pages.space.lock().as_mut() {
-            space.give(self.extent.page, self.pages.span(self.extent.len));
+            space.give(self.extent.page, self.pages.span(self.extent));
         }
     }
 }

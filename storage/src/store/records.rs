@@ -11,8 +11,10 @@
 //! 7     a leaf id             a shelf of the directory
 //! ```
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -73,16 +75,19 @@ impl Committed {
         leaves: &Arc<Pages>,
     ) -> Option<()> {
         let (mut reader, labels) = (Reader(record), &mut state.labels);
-        let first = |per_record: usize| usize::try_from(key.id).ok()?.checked_mul(per_record);
+        let numbers = |per_record: usize| {
+            let first = usize::try_from(key.id).ok()?.checked_mul(per_record)?;
+            Some(first..first.checked_add(per_record)?)
+        };
         match key.kind {
-            NAMES => each(&mut reader, first(PER_RECORD)?, |reader| {
+            NAMES => each(&mut reader, numbers(PER_RECORD)?, |reader| {
                 self.names += 1;
                 state.names.register(reader.bytes()?).ok().map(|id| id.0.into())
             })?,
-            CHUNKS => each(&mut reader, first(PAGE_CHUNKS)?, |reader| {
+            CHUNKS => each(&mut reader, numbers(PAGE_CHUNKS)?, |reader| {
                 Some(labels.ensure_index(ChunkId::from(reader.get::<[i32; 3]>()?)).0)
             })?,
-            COLUMNS => each(&mut reader, first(PER_RECORD)?, |reader| {
+            COLUMNS => each(&mut reader, numbers(PER_RECORD)?, |reader| {
                 let kind = *[Kind::Label, Kind::Visit].get(usize::from(reader.get::<u8>()?))?;
                 Some(labels.ensure_key(kind, reader.text()?).0)
             })?,
@@ -97,7 +102,10 @@ impl Committed {
             }
             VALUE => {
                 let (name, bytes) = (reader.text()?.to_owned(), Arc::<[u8]>::from(reader.0));
-                self.values.insert(name.clone(), (key.id, Arc::clone(&bytes)));
+                // Deleting one of two records of a name would bring the other back.
+                if self.values.insert(name.clone(), (key.id, Arc::clone(&bytes))).is_some() {
+                    return None;
+                }
                 state.values.insert_mut(name, bytes);
             }
             SHELF => {
@@ -126,7 +134,8 @@ impl Committed {
         label_changes(&self.labels, &state.labels, &mut changes);
 
         let mut values = BTreeMap::new();
-        let mut next_id = self.values.values().map(|(id, _)| id + 1).max().unwrap_or(0)..;
+        let taken = LazyCell::new(|| BTreeSet::from_iter(self.values.values().map(|(id, _)| *id)));
+        let mut next_id = (0..).filter(|id| !taken.contains(id));
         for (name, bytes) in &state.values {
             let old = self.values.get(name);
             let id = old.map(|(id, _)| *id).or_else(|| next_id.next()).unwrap_or(0);
@@ -143,22 +152,20 @@ impl Committed {
     }
 }
 
-/// Reads items to the record's end. `add` returns each one's number, which must follow on from `first`.
+/// Reads items to the record's end. `add` returns each one's number, which must be the next of `numbers`.
 fn each<'a>(
     reader: &mut Reader<'a>,
-    first: usize,
+    mut numbers: Range<usize>,
     mut add: impl FnMut(&mut Reader<'a>) -> Option<u32>,
 ) -> Option<()> {
-    let mut expected = first;
     while !reader.is_empty() {
-        add(reader).filter(|&number| number as usize == expected)?;
-        expected += 1;
+        add(reader).filter(|&number| Some(number as usize) == numbers.next())?;
     }
     Some(())
 }
 
 /// The records that change when a list that only grows goes from `before` to `after` items.
-fn grown(before: usize, after: usize) -> std::ops::Range<usize> {
+fn grown(before: usize, after: usize) -> Range<usize> {
     if before == after { 0..0 } else { before / PER_RECORD..after.div_ceil(PER_RECORD) }
 }
 

@@ -93,14 +93,13 @@ pub(super) fn decode(
         (leaf.light, leaf.param2) = (Plane::uniform(light), Plane::uniform(param2));
         leaf.set_ids(Plane::uniform(summary[0]), summary);
         for part in (0..PART_BYTES.len()).filter(|part| slots >> part & 1 != 0) {
-            let extent = reader
-                .get::<Extent>()
-                .filter(|e| PART_BYTES[part].is_none_or(|len| len == e.len as usize))?;
-            set_part(
-                &mut leaf,
-                part,
-                Slot::new(Run { pages: Arc::clone(pages), extent }, id, part),
-            );
+            let fits = |extent: &Extent| {
+                extent.is_possible()
+                    && PART_BYTES[part].is_none_or(|len| len == extent.len as usize)
+            };
+            let run = Run { pages: Arc::clone(pages), extent: reader.get().filter(fits)? };
+            let slot = Slot::found(run, id, part, leaf.summary());
+            set_part(&mut leaf, part, slot);
         }
         leaves.push((id, leaf));
     }

@@ -1,14 +1,19 @@
 //! One stored part of a leaf, and moving a leaf's parts from the heap to slots.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
+
+use voxherd_kernels::{Row, Simd};
 
 use super::pages::{Pages, Run};
 use super::{Disk, Mapped, StoreError};
 use crate::blob::Blob;
-use crate::{Damage, Leaf, LeafId, Plane};
+use crate::{Damage, Leaf, LeafId, Plane, attachments};
 
 /// The parts of a leaf, in the order of [`Leaf::parts`].
 const PART_NAMES: [&str; 5] = ["nodes", "light", "param2", "side masks", "attachments"];
+const NODES: usize = 0;
+const ATTACHMENTS: usize = 4;
 
 /// Where one part of a leaf is.
 pub(crate) enum Form<'a> {
@@ -24,7 +29,17 @@ pub(crate) struct Slot {
     pub(super) run: Run,
     leaf: LeafId,
     part: u8,
+    promise: Promise,
     checked: OnceLock<Checked>,
+}
+
+/// What the code that uses a part relies on. A checksum cannot show that its writer kept to it.
+enum Promise {
+    /// Any bytes will do, or this process wrote them.
+    None,
+    /// Nodes, all of which are in this summary.
+    Nodes(Box<[u16]>),
+    Attachments,
 }
 
 enum Checked {
@@ -33,8 +48,18 @@ enum Checked {
 }
 
 impl Slot {
-    pub(super) fn new(run: Run, leaf: LeafId, part: usize) -> Arc<Slot> {
-        Arc::new(Slot { run, leaf, part: part as u8, checked: OnceLock::new() })
+    /// A slot that was in the store when it was opened.
+    pub(super) fn found(run: Run, leaf: LeafId, part: usize, summary: &[u16]) -> Arc<Slot> {
+        let promise = match part {
+            NODES => Promise::Nodes(summary.into()),
+            ATTACHMENTS => Promise::Attachments,
+            _ => Promise::None,
+        };
+        Slot::new(run, leaf, part, promise)
+    }
+
+    fn new(run: Run, leaf: LeafId, part: usize, promise: Promise) -> Arc<Slot> {
+        Arc::new(Slot { run, leaf, part: part as u8, promise, checked: OnceLock::new() })
     }
 
     /// The bytes in place. The first use reads them with a system call, which fails with an error
@@ -57,7 +82,8 @@ impl Slot {
 
     /// A checked copy of the bytes, fresh from the file.
     pub(crate) fn read(&self) -> Result<Vec<u8>, Damage> {
-        self.run.pages.read(self.run.extent, 0).map_err(|cause| Damage {
+        let bytes = self.run.pages.read(self.run.extent, 0);
+        bytes.and_then(|bytes| self.promise.check(&bytes).map(|()| bytes)).map_err(|cause| Damage {
             leaf: self.leaf,
             cause: format!("in its {}, {cause}", PART_NAMES[usize::from(self.part)]),
         })
@@ -70,6 +96,29 @@ impl Slot {
     pub(crate) fn release(&self) {
         if let Some(Checked::Mapped(mapped)) = self.checked.get() {
             mapped.release();
+        }
+    }
+}
+
+impl Promise {
+    fn check(&self, bytes: &[u8]) -> Result<(), String> {
+        match self {
+            Promise::Nodes(summary) => {
+                let rows = bytemuck::try_cast_slice::<u8, Row<u16>>(bytes).map_or_else(
+                    |_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
+                    Cow::Borrowed,
+                );
+                let ids =
+                    Simd::detect().unwrap_or_else(|_| Simd::available()[0]).distinct_ids(&rows);
+                match ids.iter().find(|id| summary.binary_search(id).is_err()) {
+                    Some(id) => Err(format!("node id {id} is not one that the directory lists")),
+                    None => Ok(()),
+                }
+            }
+            Promise::Attachments if !attachments::is_sound(bytes) => {
+                Err("the list makes no sense".to_owned())
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -117,7 +166,7 @@ impl LeafWriter {
                 Form::Stored(slot) if !may_keep((part, slot)) => self.0.write(&slot.read()?)?,
                 _ => continue,
             };
-            set_part(Arc::make_mut(&mut stored), part, Slot::new(run, id, part));
+            set_part(Arc::make_mut(&mut stored), part, Slot::new(run, id, part, Promise::None));
         }
         Ok(stored)
     }
@@ -125,7 +174,7 @@ impl LeafWriter {
 
 pub(super) fn set_part(leaf: &mut Leaf, part: usize, slot: Arc<Slot>) {
     match part {
-        0 => leaf.set_ids(Plane::stored(slot), leaf.summary().to_vec()),
+        NODES => leaf.set_ids(Plane::stored(slot), leaf.summary().to_vec()),
         1 => leaf.light = Plane::stored(slot),
         2 => leaf.param2 = Plane::stored(slot),
         3 => leaf.sides = Blob::Stored(slot),

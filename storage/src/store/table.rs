@@ -13,9 +13,9 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 
-use super::StoreError;
-use super::pages::{Extent, Pages, Run};
+use super::pages::{Extent, PAGE, Pages, Run};
 use super::records::Key;
+use super::{Part, StoreError};
 
 const FAN_OUT: usize = 128;
 
@@ -46,23 +46,29 @@ pub(super) struct Prepared {
 
 /// Reads records, and notes those of which only one copy is sound.
 pub(super) struct RecordReader<'a> {
-    pub(super) index: &'a Arc<Pages>,
+    index: &'a Arc<Pages>,
+    /// Records that shared their pages could make a small file fill any memory.
+    pages_left: u64,
     /// What it is, where the bad copy is, and the right bytes.
     pub(super) bad_copies: Vec<(String, u64, Vec<u8>)>,
 }
 
-impl RecordReader<'_> {
+impl<'a> RecordReader<'a> {
+    pub(super) fn new(index: &'a Arc<Pages>) -> Result<RecordReader<'a>, StoreError> {
+        let len = index.disk.len(Part::Index).map_err(StoreError::io("read", Part::Index))?;
+        Ok(RecordReader { index, pages_left: len.div_ceil(PAGE), bad_copies: Vec::new() })
+    }
+
     pub(super) fn read(&mut self, key: Key, extent: Extent) -> Result<Vec<u8>, StoreError> {
-        match [0, 1].map(|copy| self.index.read(extent, copy)) {
-            [Ok(bytes), Ok(_)] => Ok(bytes),
-            [Err(cause), Err(_)] => Err(StoreError::damaged(key, cause)),
-            [Ok(bytes), Err(cause)] => {
-                Ok(self.note(key, cause, self.index.offset(extent, 1), bytes))
-            }
-            [Err(cause), Ok(bytes)] => {
-                Ok(self.note(key, cause, self.index.offset(extent, 0), bytes))
-            }
-        }
+        let bytes = match [0, 1].map(|copy| self.index.read(extent, copy)) {
+            [Ok(bytes), Ok(_)] => bytes,
+            [Err(cause), Err(_)] => return Err(StoreError::damaged(key, cause)),
+            [Ok(bytes), Err(cause)] => self.note(key, cause, self.index.offset(extent, 1), bytes),
+            [Err(cause), Ok(bytes)] => self.note(key, cause, self.index.offset(extent, 0), bytes),
+        };
+        let left = self.pages_left.checked_sub(extent.pages());
+        self.pages_left = left.ok_or_else(|| self.index.overlap())?;
+        Ok(bytes)
     }
 
     fn note(&mut self, key: Key, cause: String, offset: u64, bytes: Vec<u8>) -> Vec<u8> {
@@ -93,25 +99,29 @@ impl Table {
         let hold = |Entry { key, extent }| {
             (key != Key::VACANT).then(|| (key, Run { pages: Arc::clone(index), extent }))
         };
+        let miscounted = || StoreError::damaged(Key::TABLE, "it has the wrong number of entries");
         let mut levels = vec![Vec::from_iter(
             (entries > 0).then(|| hold(Entry { key: Key::TABLE, extent: top })),
         )];
         for size in level_sizes(entries).into_iter().rev().skip(1) {
             let mut level = Vec::new();
-            for (key, run) in levels[0].iter().flatten() {
-                let page: Vec<Entry> =
-                    bytemuck::pod_collect_to_vec(&reader.read(*key, run.extent)?);
-                level.extend(page.into_iter().take(FAN_OUT).map(hold));
-            }
-            if level.len() != size {
-                return Err(StoreError::damaged(Key::TABLE, "it has the wrong number of entries"));
+            for above in &levels[0] {
+                let (key, run) = above.as_ref().ok_or_else(miscounted)?;
+                let page = reader.read(*key, run.extent)?;
+                if page.len() != FAN_OUT.min(size - level.len()) * size_of::<Entry>() {
+                    return Err(miscounted());
+                }
+                level.extend(bytemuck::pod_collect_to_vec(&page).into_iter().map(hold));
             }
             levels.insert(0, level);
         }
         let mut table = Table { levels, ..Table::default() };
         for (position, held) in table.levels[0].iter().enumerate() {
             match held {
-                Some((key, _)) => drop(table.positions.insert(*key, position)),
+                Some((key, _)) if table.positions.insert(*key, position).is_some() => {
+                    return Err(StoreError::damaged(key, "the table lists the record twice"));
+                }
+                Some(_) => {}
                 None => drop(table.vacant.insert(position)),
             }
         }
