@@ -197,7 +197,7 @@ fn world_mt_overrules_a_stale_map() {
     let world = stone_world();
     for (text, words) in [
         ("backend = leveldb", &["leveldb", "--migrate"][..]),
-        ("\u{feff}backend = redis\r\n", &["redis", "--migrate"]),
+        ("\u{feff}backend = redis\r\n", &["byte order mark"]),
         ("backend = sqlite3\nreadonly_backend = sqlite3", &["readonly_backend"]),
         ("backend = sqlite3\nblocksize = 32", &["blocksize"]),
     ] {

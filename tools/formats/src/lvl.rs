@@ -8,16 +8,15 @@
 //!
 //! The header is never parsed beyond its offset, so damaged metadata does no harm and comes back.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use voxherd_storage::Name;
+use voxherd_storage::{Name, text};
 
 /// Tiles along each side of a map.
 pub const SIDE: usize = 1024;
 /// The largest file that is read. A record for every tile takes 4 MiB.
-pub const MAX_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 const MAGIC: &[u8] = b"BM";
 const NAME_PREFIX: &str = "subspace:tile_";
@@ -36,8 +35,6 @@ pub struct Map {
 pub enum LvlError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("the file is larger than the limit of {} MiB", MAX_BYTES >> 20)]
-    TooLarge,
     #[error("the file is empty")]
     Empty,
     #[error("the file is cut short in the header of its picture")]
@@ -66,17 +63,13 @@ impl Default for Map {
 impl Map {
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Map, LvlError> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Map::decode(&bytes)
+        Map::decode(&text::read_bytes(path, MAX_BYTES)?)
     }
 
     /// Decodes and checks a file's bytes. The last record for a cell wins.
     pub fn decode(bytes: &[u8]) -> Result<Map, LvlError> {
-        match bytes.len() {
-            0 => return Err(LvlError::Empty),
-            len if len > MAX_BYTES => return Err(LvlError::TooLarge),
-            _ => {}
+        if bytes.is_empty() {
+            return Err(LvlError::Empty);
         }
         let (header, records) = bytes.split_at(start_of_records(bytes)?);
         let mut map = Map::with_header(header);

@@ -1,7 +1,7 @@
 //! Subspace maps.
 
 use proptest::prelude::*;
-use voxherd_formats::lvl::{self, LvlError, Map};
+use voxherd_formats::lvl::{self, Map};
 
 fn record(x: u32, y: u32, tile: u32) -> [u8; 4] {
     (x | y << 12 | tile << 24).to_le_bytes()
@@ -46,7 +46,6 @@ fn a_bad_file_says_where() {
         let text = message(&[HEADER, &record(0, 0, 1), &record(x, y, 1)].concat());
         assert!(text.contains(&format!("byte 19 is out of range: it is for ({x}, {y})")), "{text}");
     }
-    assert!(matches!(Map::decode(&vec![0; lvl::MAX_BYTES + 4]), Err(LvlError::TooLarge)));
 }
 
 #[test]

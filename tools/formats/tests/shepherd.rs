@@ -151,7 +151,7 @@ fn setting_the_game_time_keeps_the_other_lines() {
     assert_eq!(game_time(folder.path()).unwrap(), Some(12));
     set_game_time(folder.path(), 99).unwrap();
     let text = fs::read_to_string(folder.path().join("env_meta.txt")).unwrap();
-    assert_eq!(text, "game_time = 99\nday_count = 3\nEnvArgsEnd\n");
+    assert_eq!(text, "day_count = 3\ngame_time = 99\nEnvArgsEnd\n");
 }
 
 proptest! {

@@ -1,19 +1,19 @@
 //! The land claims of the `areas` mod: a list of tables with the corners `pos1` and `pos2`, as JSON
 //! or, in older files, as Lua. Claims keep land from being deleted, so what is unclear is an error.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use voxherd_storage::{CellBox, CellPos};
+use serde::Deserialize;
+use voxherd_storage::{CellBox, CellPos, text};
 
-use super::lua::{Document, Value};
+use super::lua::{Document, LuaError, Value};
 
 /// Where the mod keeps its claims, in the world's folder.
 pub const CLAIMS_FILE: &str = "areas.dat";
 
 /// Some 400,000 claims.
-const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// A file of claims cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -21,8 +21,8 @@ const MAX_BYTES: u64 = 64 << 20;
 pub enum ClaimsError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("the file is larger than the limit of {} MiB", MAX_BYTES >> 20)]
-    TooLarge,
+    #[error("its Lua table has more than the limit of {0}")]
+    Limit(&'static str),
     #[error("it is not a JSON list of claims: {0}")]
     Json(#[from] serde_json::Error),
     #[error(
@@ -37,11 +37,7 @@ pub enum ClaimsError {
 
 /// The cells of each claim in a file.
 pub fn read_claims(path: &Path) -> Result<Vec<CellBox>, ClaimsError> {
-    let mut text = Vec::new();
-    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut text)? as u64 > MAX_BYTES {
-        return Err(ClaimsError::TooLarge);
-    }
-    parse_claims(&text)
+    parse_claims(&text::read_bytes(path, MAX_BYTES)?)
 }
 
 /// The cells of each claim in the text of a file.
@@ -55,38 +51,55 @@ pub fn parse_claims(text: &[u8]) -> Result<Vec<CellBox>, ClaimsError> {
     }
 }
 
+#[derive(Deserialize)]
+struct Claim {
+    pos1: Corner,
+    pos2: Corner,
+}
+
+#[derive(Deserialize)]
+struct Corner {
+    x: f64,
+    y: f64,
+    z: f64,
+}
+
 fn json_claims(text: &[u8]) -> Result<Vec<CellBox>, ClaimsError> {
-    // A claim's name need not be UTF-8.
-    let list: Vec<serde_json::Value> = serde_json::from_str(&String::from_utf8_lossy(text))?;
-    let claims = list.iter().zip(1..).filter(|(claim, _)| !claim.is_null());
-    claims.map(|(claim, nth)| cells(nth, |corner, axis| claim[corner][axis].as_f64())).collect()
+    // A claim's name need not be UTF-8. Boxed, a `null` takes little more than its text.
+    let list: Vec<Option<Box<Claim>>> = serde_json::from_str(&String::from_utf8_lossy(text))?;
+    Ok(list.iter().flatten().map(|claim| claim.cells()).collect())
 }
 
 fn lua_claims(text: &[u8]) -> Result<Vec<CellBox>, ClaimsError> {
-    let document = Document::parse(text).map_err(|byte| {
-        let line = 1 + text[..byte].iter().filter(|&&byte| byte == b'\n').count();
-        ClaimsError::Lua { line, byte }
+    let document = Document::parse(text).map_err(|error| match error {
+        LuaError::Limit(limit) => ClaimsError::Limit(limit),
+        LuaError::Syntax(byte) => {
+            let line = 1 + text[..byte].iter().filter(|&&byte| byte == b'\n').count();
+            ClaimsError::Lua { line, byte }
+        }
     })?;
-    let number = |claim, corner, axis| match document.get(document.get(claim, corner)?, axis)? {
-        Value::Number(number) => Some(*number),
-        _ => None,
+    let corner = |claim, key| {
+        let corner = document.get(claim, key)?;
+        let [x, y, z] = ["x", "y", "z"].map(|axis| match document.get(corner, axis)? {
+            Value::Number(number) => number.is_finite().then_some(*number),
+            _ => None,
+        });
+        Some(Corner { x: x?, y: y?, z: z? })
     };
+    let cells =
+        |claim| Some(Claim { pos1: corner(claim, "pos1")?, pos2: corner(claim, "pos2")? }.cells());
     let entries = document.entries(&document.root).ok_or(ClaimsError::NoList)?;
     let claims = entries.iter().zip(1..).filter(|((_, claim), _)| !matches!(claim, Value::Nil));
-    claims.map(|((_, claim), nth)| cells(nth, |corner, axis| number(claim, corner, axis))).collect()
+    claims.map(|((_, claim), nth)| cells(claim).ok_or(ClaimsError::NoCorners(nth))).collect()
 }
 
-/// The cells of the `nth` claim. A corner between two cells claims both.
-fn cells(
-    nth: usize,
-    number: impl Fn(&'static str, &'static str) -> Option<f64>,
-) -> Result<CellBox, ClaimsError> {
-    let around = |corner| {
-        let [x, y, z] = ["x", "y", "z"].map(|axis| number(corner, axis).filter(|n| n.is_finite()));
-        let (parts, cell) =
-            ([x?, y?, z?], |part: f64| (part as i32).clamp(CellPos::MIN, CellPos::MAX));
-        Some(CellBox::new(parts.map(f64::floor).map(cell), parts.map(f64::ceil).map(cell)))
-    };
-    let corners = around("pos1").zip(around("pos2"));
-    corners.map(|(a, b)| a.hull(b)).ok_or(ClaimsError::NoCorners(nth))
+impl Claim {
+    /// A corner between two cells claims both.
+    fn cells(&self) -> CellBox {
+        let cell = |part: f64| (part as i32).clamp(CellPos::MIN, CellPos::MAX);
+        let around = |&Corner { x, y, z }: &Corner| {
+            CellBox::new([x, y, z].map(f64::floor).map(cell), [x, y, z].map(f64::ceil).map(cell))
+        };
+        around(&self.pos1).hull(around(&self.pos2))
+    }
 }

@@ -5,14 +5,12 @@ use std::{fs, io};
 
 use voxherd_storage::ChunkGrid;
 
+use super::settings::{ENV_META, MAP_META};
 use super::{FolderError, Settings};
-
-const MAP_META: &str = "map_meta.txt";
-const ENV_META: &str = "env_meta.txt";
 
 /// The grid of a world's mapchunks, which must be cubes.
 pub fn chunk_grid(folder: &Path) -> Result<ChunkGrid, FolderError> {
-    let Some(text) = setting(folder, MAP_META, "chunksize")? else {
+    let Some(text) = chunk_size(folder)? else {
         return Ok(ChunkGrid::default());
     };
     let cube = sizes(&text).filter(|[x, y, z]| x == y && y == z);
@@ -23,44 +21,43 @@ pub fn chunk_grid(folder: &Path) -> Result<ChunkGrid, FolderError> {
 /// that the engine would use.
 pub fn mapchunk_size(folder: &Path) -> Result<Option<Result<[u32; 3], String>>, FolderError> {
     const MAX_SIDE: u32 = 999;
-    let is_usable = |size: &[u32; 3]| size.iter().all(|side| (1..=MAX_SIDE).contains(side));
-    let text = setting(folder, MAP_META, "chunksize")?;
-    Ok(text.map(|text| sizes(&text).filter(is_usable).ok_or(text)))
+    const MAX_VOLUME: u32 = 2000;
+    let is_usable = |size: &[u32; 3]| {
+        size.iter().all(|side| (1..=MAX_SIDE).contains(side))
+            && size.iter().product::<u32>() <= MAX_VOLUME
+    };
+    Ok(chunk_size(folder)?.map(|text| sizes(&text).filter(is_usable).ok_or(text)))
 }
 
 /// A world's game time in seconds, if it has run.
 pub fn game_time(folder: &Path) -> Result<Option<u64>, FolderError> {
-    Ok(setting(folder, ENV_META, "game_time")?.and_then(|text| text.parse().ok()))
+    let settings = Settings::read(&folder.join(ENV_META))?;
+    let seconds = |text: &str| text.parse().map_err(|_| FolderError::GameTime(text.to_owned()));
+    settings.agreed("game_time", None)?.map(seconds).transpose()
 }
 
 /// Sets a world's game time, and keeps the other lines of its file.
 pub fn set_game_time(folder: &Path, seconds: u64) -> io::Result<()> {
     let path = folder.join(ENV_META);
-    let old = match fs::read(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => b"EnvArgsEnd\n".to_vec(),
-        read => read?,
-    };
-    let is_time = |line: &[u8]| {
-        line.split(|&byte| byte == b'=').next().is_some_and(|key| key.trim_ascii() == b"game_time")
-    };
-    let mut new = format!("game_time = {seconds}\n").into_bytes();
-    new.extend(old.split_inclusive(|&byte| byte == b'\n').filter(|line| !is_time(line)).flatten());
-    fs::write(path, new)
+    if !path.exists() {
+        fs::write(&path, "EnvArgsEnd\n")?;
+    }
+    Settings::change(&path, &[("game_time", Some(&seconds.to_string()))])
 }
 
-/// `5` or `(5,2,5)`.
+fn chunk_size(folder: &Path) -> Result<Option<String>, FolderError> {
+    let settings = Settings::read(&folder.join(MAP_META))?;
+    Ok(settings.agreed("chunksize", Some("5"))?.map(str::to_owned))
+}
+
+/// `5` or `(5,2,5)`. What else the engine takes differs from version to version.
 fn sizes(text: &str) -> Option<[u32; 3]> {
-    let parts = text.trim_start_matches('(').trim_end_matches(')').split(',');
-    match parts.map(|part| part.trim().parse().ok()).collect::<Option<Vec<u32>>>()?[..] {
-        [side] => Some([side; 3]),
-        [x, y, z] => Some([x, y, z]),
+    let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
+    let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let parts = inside.unwrap_or(text).trim_ascii().splitn(4, ',').map(str::trim_ascii_start);
+    match (parts.map(number).collect::<Option<Vec<u32>>>()?.as_slice(), inside) {
+        (&[side], None) => Some([side; 3]),
+        (&[x, y, z], _) => Some([x, y, z]),
         _ => None,
     }
-}
-
-fn setting(folder: &Path, file: &str, key: &str) -> Result<Option<String>, FolderError> {
-    let path = folder.join(file);
-    let settings =
-        Settings::read(&path).map_err(|source| FolderError::Settings { path, source })?;
-    Ok(settings.get(key).map(str::to_owned))
 }

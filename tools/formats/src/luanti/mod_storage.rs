@@ -1,17 +1,21 @@
 //! One mod's keys and values: rows of `mod_storage.sqlite`, or a JSON file in `mod_storage/`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
 
 use rusqlite::Connection;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use voxherd_storage::text;
 
-use super::Settings;
 use super::map::sqlite::{MapError, read_only};
+use super::settings::{Settings, SettingsError, WORLD_MT, first_word};
 
 const DATABASE: &str = "mod_storage.sqlite";
-const MAX_JSON_BYTES: u64 = 256 << 20;
+/// Of a JSON file, or of a database's keys and values together. All are held in memory.
+const MAX_BYTES: usize = 256 << 20;
+/// One for each mapchunk of a map of well over 100 GB.
+const MAX_KEYS: usize = 4_000_000;
 const CREATE: &str = "CREATE TABLE IF NOT EXISTS `entries` (`modname` TEXT NOT NULL, \
     `key` BLOB NOT NULL, `value` BLOB NOT NULL, PRIMARY KEY (`modname`, `key`))";
 
@@ -31,7 +35,7 @@ pub enum ModStorageError {
     Backend(String),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
-    #[error("{} is larger than the limit of {} MiB", .0.display(), MAX_JSON_BYTES >> 20)]
+    #[error("{} holds more for the mod than the limit of 4,000,000 keys or 256 MiB", .0.display())]
     TooLarge(PathBuf),
     #[error("{} is not a JSON object of strings: {source}", path.display())]
     Json { path: PathBuf, source: serde_json::Error },
@@ -39,18 +43,23 @@ pub enum ModStorageError {
     Sqlite { path: PathBuf, source: rusqlite::Error },
     #[error(transparent)]
     Open(#[from] MapError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error("the labels have more tags than the limit of 1,024")]
+    TooManyTags,
 }
 
 impl ModStorage {
     /// `world.mt` decides, since a migration leaves the old storage behind.
     pub(super) fn of_folder(folder: &Path, name: &'static str) -> Result<Self, ModStorageError> {
         let (database, file) = (folder.join(DATABASE), folder.join("mod_storage").join(name));
-        let settings = Settings::read(&folder.join("world.mt")).unwrap_or_default();
-        let is_sqlite = match settings.get("mod_storage_backend") {
+        let path = folder.join(WORLD_MT);
+        let is_sqlite = match Settings::read(&path)?.agreed("mod_storage_backend", Some("files"))? {
             Some("sqlite3") => true,
             Some("files") => false,
-            Some(other) => return Err(ModStorageError::Backend(other.to_owned())),
-            None => database.exists() && !file.exists(),
+            Some(other) => return Err(ModStorageError::Backend(first_word(other).to_owned())),
+            // The server takes a missing key for `files`, and writes a missing file anew.
+            None => !path.exists() && database.exists() && !file.exists(),
         };
         Ok(ModStorage { name, path: if is_sqlite { database } else { file }, is_sqlite })
     }
@@ -62,22 +71,17 @@ impl ModStorage {
             Ok(file) if file.len() == 0 => return Ok(Entries::new()),
             _ => {}
         }
-        if self.is_sqlite {
+        let entries = if self.is_sqlite {
             let rows = self.rows(&read_only(&path)?);
-            return rows.map_err(|source| ModStorageError::Sqlite { path, source });
-        }
-        let mut json = Vec::new();
-        match File::open(&path)
-            .and_then(|file| file.take(MAX_JSON_BYTES + 1).read_to_end(&mut json))
-        {
-            Err(source) => return Err(ModStorageError::Io { path, source }),
-            Ok(len) if len as u64 > MAX_JSON_BYTES => return Err(ModStorageError::TooLarge(path)),
-            Ok(_) => {}
-        }
-        // The engine writes `null` for a mod with no keys.
-        let object: Option<BTreeMap<String, String>> = serde_json::from_slice(&json)
-            .map_err(|source| ModStorageError::Json { path, source })?;
-        Ok(object.into_iter().flatten().map(|(key, value)| (key.into(), value.into())).collect())
+            rows.map_err(|source| ModStorageError::Sqlite { path, source })?
+        } else {
+            let json = text::read_bytes(&path, MAX_BYTES)
+                .map_err(|source| ModStorageError::Io { path: path.clone(), source })?;
+            let mut json = serde_json::Deserializer::from_slice(&json);
+            let object = json.deserialize_any(Object).and_then(|all| json.end().map(|()| all));
+            object.map_err(|source| ModStorageError::Json { path, source })?
+        };
+        entries.ok_or_else(|| ModStorageError::TooLarge(self.path.clone()))
     }
 
     /// Makes `entries` the mod's only ones. If they are already, no byte changes.
@@ -98,10 +102,18 @@ impl ModStorage {
             .map_err(|source| ModStorageError::Io { path, source })
     }
 
-    fn rows(&self, connection: &Connection) -> rusqlite::Result<Entries> {
-        let sql = "SELECT CAST(key AS BLOB), CAST(value AS BLOB) FROM entries \
-                   WHERE CAST(modname AS TEXT) = ?1";
-        connection.prepare(sql)?.query_map([self.name], |row| row.try_into())?.collect()
+    /// `None` if they are over the limits.
+    fn rows(&self, connection: &Connection) -> rusqlite::Result<Option<Entries>> {
+        const ROWS: &str = "(SELECT CAST(key AS BLOB) AS k, CAST(value AS BLOB) AS v, \
+            octet_length(key) + octet_length(value) AS bytes \
+            FROM entries WHERE CAST(modname AS TEXT) = ?1)";
+        let size =
+            format!("SELECT count(*) <= {MAX_KEYS} AND total(bytes) <= {MAX_BYTES} FROM {ROWS}");
+        if !connection.query_row(&size, [self.name], |row| row.get::<_, bool>(0))? {
+            return Ok(None);
+        }
+        let mut rows = connection.prepare(&format!("SELECT k, v FROM {ROWS}"))?;
+        rows.query_map([self.name], |row| row.try_into())?.collect::<Result<_, _>>().map(Some)
     }
 
     fn write_rows(&self, old: &Entries, new: &Entries) -> rusqlite::Result<()> {
@@ -118,5 +130,32 @@ impl ModStorage {
             transaction.prepare_cached(insert)?.execute((self.name, key, value))?;
         }
         transaction.commit()
+    }
+}
+
+/// Reads a JSON object of strings; `None` if it has too many.
+struct Object;
+
+impl<'de> Visitor<'de> for Object {
+    type Value = Option<Entries>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    /// The engine writes `null` for a mod with no keys.
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Entries::new()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut entries = Some(Entries::new());
+        while let Some((key, value)) = object.next_entry::<String, String>()? {
+            if let Some(entries) = &mut entries {
+                entries.insert(key.into(), value.into());
+            }
+            entries.take_if(|entries| entries.len() > MAX_KEYS);
+        }
+        Ok(entries)
     }
 }

@@ -17,6 +17,10 @@ pub(super) use text::Text;
 
 /// Deeper nesting is refused, before it can exhaust the stack.
 const MAX_DEPTH: usize = 64;
+/// Each takes some 100 bytes of memory, and as little as two of text.
+const MAX_VALUES: usize = 4_000_000;
+/// Keys are searched one by one, and a shared table may be searched many times.
+const MAX_KEYS: usize = 64;
 
 /// A parsed text.
 pub(super) struct Document {
@@ -37,16 +41,27 @@ pub(super) enum Value {
     Table(usize),
 }
 
+/// Why a text was not read.
+pub(super) enum LuaError {
+    /// It stops making sense at this byte.
+    Syntax(usize),
+    /// It passes this limit.
+    Limit(&'static str),
+}
+
 impl Document {
-    /// Reads a text, or says at which byte it stops making sense.
-    pub(super) fn parse(text: &[u8]) -> Result<Document, usize> {
+    pub(super) fn parse(text: &[u8]) -> Result<Document, LuaError> {
         let mut parser = Parser {
             text: Text(text),
             len: text.len(),
             tables: Vec::new(),
             shared: HashMap::default(),
+            values: 0,
+            limit: None,
         };
-        let root = parser.document().ok_or_else(|| parser.at())?;
+        let root = parser.document();
+        let root =
+            root.ok_or(parser.limit.map_or(LuaError::Syntax(parser.at()), LuaError::Limit))?;
         Ok(Document { root, tables: parser.tables })
     }
 
@@ -56,11 +71,12 @@ impl Document {
         Some(&self.tables[*index])
     }
 
-    /// `table.key`.
+    /// `table.key`, of a table with few keys.
     pub(super) fn get(&self, table: &Value, key: &str) -> Option<&Value> {
         let is_key =
             |other: &Value| matches!(other, Value::String(text, _) if **text == *key.as_bytes());
-        self.entries(table)?.iter().rfind(|entry| is_key(&entry.0)).map(|entry| &entry.1)
+        let entries = self.entries(table).filter(|entries| entries.len() <= MAX_KEYS)?;
+        entries.iter().rfind(|entry| is_key(&entry.0)).map(|entry| &entry.1)
     }
 }
 
@@ -85,6 +101,9 @@ struct Parser<'a> {
     tables: Vec<Vec<(Value, Value)>>,
     /// The table `_`.
     shared: HashMap<u64, Value>,
+    values: usize,
+    /// The limit that ended the parse.
+    limit: Option<&'static str>,
 }
 
 impl Parser<'_> {
@@ -145,7 +164,12 @@ impl Parser<'_> {
     fn value(&mut self, depth: usize) -> Option<Value> {
         self.text.0 = self.text.0.trim_ascii_start();
         let start = self.at();
-        match self.text.0.first().filter(|_| depth <= MAX_DEPTH)? {
+        self.values += 1;
+        if depth > MAX_DEPTH || self.values > MAX_VALUES {
+            self.limit = Some(if depth > MAX_DEPTH { "64 levels" } else { "4,000,000 values" });
+            return None;
+        }
+        match self.text.0.first()? {
             b'"' | b'\'' => Some(Value::String(self.text.string()?.into(), start..self.at())),
             b'{' => self.table(depth),
             b'_' => {
@@ -192,6 +216,7 @@ impl Parser<'_> {
                 break;
             }
         }
+        entries.shrink_to_fit();
         self.tables.push(entries);
         Some(Value::Table(self.tables.len() - 1))
     }

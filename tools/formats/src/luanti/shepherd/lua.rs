@@ -8,6 +8,9 @@ use std::io::Write;
 
 use crate::luanti::lua::{Text, quoted};
 
+/// The most tags of one world, and so of one chunk. Each takes 8 KiB for every 1,024 chunks.
+pub(super) const MAX_TAGS: usize = 1024;
+
 /// A tag, and when it was last added to a chunk.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label {
@@ -28,7 +31,7 @@ pub fn parse_labels(text: &[u8]) -> Option<Vec<Label>> {
         labels.push(Label { tag, millis: millis(&mut text)? });
         text.separator();
         text.word("}")?;
-        if text.separator().is_none() {
+        if text.separator().is_none() || labels.len() == MAX_TAGS {
             break;
         }
     }

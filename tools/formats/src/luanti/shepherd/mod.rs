@@ -8,6 +8,7 @@ mod lua;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use foldhash::HashSet;
 use voxherd_storage::ChunkId;
 
 pub use lua::{Label, parse_labels, write_labels};
@@ -49,7 +50,14 @@ impl Shepherd {
     /// Reads the mod's storage in a world folder, changing nothing.
     pub fn read(folder: &Path) -> Result<Shepherd, ModStorageError> {
         let storage = ModStorage::of_folder(folder, MOD)?;
-        Ok(Shepherd { entries: storage.read()?, storage })
+        let shepherd = Shepherd { entries: storage.read()?, storage };
+        let mut tags = HashSet::default();
+        for label in shepherd.chunks().flat_map(|(_, labels)| labels.unwrap_or_default()) {
+            if tags.insert(label.tag) && tags.len() > lua::MAX_TAGS {
+                return Err(ModStorageError::TooManyTags);
+            }
+        }
+        Ok(shepherd)
     }
 
     /// Whether the labels can be used in a world with chunks of `chunk_size` mapblocks.

@@ -20,6 +20,8 @@ pub enum ConninfoError {
     Empty,
     #[error("it must be one line")]
     Lines,
+    #[error("it is not UTF-8 text")]
+    Encoding,
     #[error("its item {0} has no `=`; put a value with spaces in single quotes")]
     NoEquals(usize),
     #[error("its item {0} has a quote that is never closed")]
@@ -54,6 +56,7 @@ impl Conninfo {
         let values = match uri {
             _ if text.is_empty() => return Err(ConninfoError::Empty),
             _ if text.contains(['\n', '\r', '\0']) => return Err(ConninfoError::Lines),
+            _ if text.contains(char::REPLACEMENT_CHARACTER) => return Err(ConninfoError::Encoding),
             Some(rest) => of_uri(rest)?,
             None => of_pairs(text)?,
         };
