@@ -11,7 +11,9 @@ mod mistake;
 mod moves;
 mod parse;
 mod scale;
+mod size;
 mod test;
+mod toml_syntax;
 pub mod toml_value;
 mod worker;
 

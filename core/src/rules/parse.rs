@@ -7,14 +7,14 @@ use voxherd_storage::Name;
 use super::toml_value::{Document, Value};
 use super::{
     At, Choice, Conditions, Factor, Finder, Groups, Limits, Move, RuleError, Rules, Scale, Source,
-    Test, Tier, Worker, check,
+    Test, Tier, Worker, check, size,
 };
 
 pub(super) fn rules(text: &str, path: Option<&Path>) -> Result<Rules, RuleError> {
     let document = Document::parse(text)?;
     let mut file = document.root();
     let param = |entry: Value<'_>| Some((entry.key.to_owned(), entry.word()?));
-    let group = |entry: Value<'_>| (entry.key.to_owned(), entry.strings());
+    let group = |entry: Value<'_>| (entry.key.to_owned(), entry.names());
     let rules = Rules {
         tags: file.strings("tags"),
         params: file.entries("params").into_iter().filter_map(param).collect(),
@@ -29,6 +29,7 @@ pub(super) fn rules(text: &str, path: Option<&Path>) -> Result<Rules, RuleError>
     drop(file);
     // A misspelt key would cause further mistakes that are not the user's.
     document.finish()?;
+    size::check(&rules)?;
     check::mistakes(&rules, false).into_iter().for_each(|mistake| document.report_placed(mistake));
     document.finish().map(|()| rules)
 }
@@ -40,13 +41,13 @@ fn worker(table: Value<'_>) -> Worker {
     let default = Worker::new(keys.require("name").and_then(Value::string).unwrap_or_default());
     let mut worker = Worker {
         replace: pairs(keys.entries("replace")),
-        find: keys.strings("find"),
+        find: keys.get("find").map(Value::names).unwrap_or_default(),
         tests: keys.items("where").into_iter().map(test).collect(),
         chance: keys.get("chance").and_then(Value::number).unwrap_or(default.chance),
         scales: keys.items("scale_chance").into_iter().map(scale).collect(),
         moves: keys.get("move").map(moves),
         relight: keys.get("relight").and_then(Value::boolean).unwrap_or_default(),
-        set_param2: keys.get("set_param2").and_then(byte),
+        set_param2: keys.get("set_param2").and_then(Value::byte),
         clear_metadata: keys.get("clear_metadata").and_then(Value::boolean).unwrap_or_default(),
         enabled_when: conditions(keys.entries("enabled_when")),
         tier: keys.get("tier").and_then(|tier| tier.choice(&TIERS)).unwrap_or(default.tier),
@@ -61,17 +62,13 @@ fn worker(table: Value<'_>) -> Worker {
 fn pairs(entries: Vec<Value<'_>>) -> Vec<(Name, Name)> {
     entries
         .into_iter()
-        .filter_map(|entry| Some((entry.key.into(), entry.string()?.into())))
+        .filter_map(|entry| Some((entry.key_name().into(), entry.name()?.into())))
         .collect()
 }
 
 fn conditions(entries: Vec<Value<'_>>) -> Conditions {
     let values = |entry: Value<'_>| entry.items().into_iter().filter_map(Value::word).collect();
     entries.into_iter().map(|entry| (entry.key.to_owned(), values(entry))).collect()
-}
-
-fn byte(value: Value<'_>) -> Option<u8> {
-    value.integer("a whole number from 0 to 255")
 }
 
 fn scale(table: Value<'_>) -> Scale {
@@ -94,7 +91,7 @@ fn moves(table: Value<'_>) -> Move {
     let mut keys = table.fields();
     Move {
         replace: pairs(keys.entries("replace")),
-        set_param2: keys.get("set_param2").and_then(byte),
+        set_param2: keys.get("set_param2").and_then(Value::byte),
         to: keys.items("to").into_iter().map(choice).collect(),
         passes: keys.get("passes").and_then(|n| n.integer("a whole number from 1")).unwrap_or(1),
     }
@@ -123,8 +120,8 @@ fn test(table: Value<'_>) -> Test {
             .get("at_least")
             .and_then(|n| n.integer("a whole number from 1"))
             .unwrap_or(1),
-        is: keys.get("is").map(Value::strings),
-        is_not: keys.get("is_not").map(Value::strings),
+        is: keys.get("is").map(Value::names),
+        is_not: keys.get("is_not").map(Value::names),
         param2: keys.get("param2").map(limits),
         day_light: keys.get("day_light").map(limits),
         night_light: keys.get("night_light").map(limits),

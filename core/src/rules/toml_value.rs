@@ -4,12 +4,23 @@
 #![allow(missing_docs, reason = "each accessor is named for the type that it gives")]
 
 use std::cell::RefCell;
+use std::path::Path;
 
 use toml::Spanned;
 use toml::de::DeValue;
+use voxherd_storage::text;
 
 use super::mistake::Step;
-use super::{Mistake, RuleError};
+use super::{Mistake, RuleError, toml_syntax};
+
+/// What `parse` makes of the text of a file. Its mistakes name the file.
+pub fn load<T>(
+    path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, RuleError>,
+) -> Result<T, RuleError> {
+    let text = text::read(path).map_err(|error| Mistake::new(error.to_string()).into());
+    text.and_then(|text| parse(&text)).map_err(|error| error.in_file(path))
+}
 
 /// A parsed file and the mistakes found in it so far.
 pub struct Document<'t> {
@@ -36,23 +47,7 @@ pub struct Fields<'d> {
 
 impl<'t> Document<'t> {
     pub fn parse(text: &'t str) -> Result<Document<'t>, RuleError> {
-        let table = toml::de::DeTable::parse(text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            let line = text
-                .get(..offset)
-                .and_then(|before| text.lines().nth(before.matches('\n').count()));
-            let hint = match line.unwrap_or("") {
-                line if line.contains(['“', '”', '‘', '’']) => " (use straight quotes)",
-                line if line.contains(':')
-                    && !line.starts_with('"')
-                    && error.message().contains("key") =>
-                {
-                    " (a node name needs quotes)"
-                }
-                _ => "",
-            };
-            Mistake::new(format!("not valid TOML: {}{hint}", error.message())).at_byte(text, offset)
-        })?;
+        let table = toml_syntax::parse(text)?;
         let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         Ok(Document { text, root, mistakes: RefCell::default() })
     }
@@ -130,6 +125,24 @@ impl<'d> Value<'d> {
         self.whole().and_then(|whole| T::try_from(whole).ok()).or_else(|| self.expected(kind))
     }
 
+    pub fn byte(self) -> Option<u8> {
+        self.integer("a whole number from 0 to 255")
+    }
+
+    /// A string that names a node.
+    pub fn name(self) -> Option<&'d str> {
+        self.string().map(|name| self.checked_name(name))
+    }
+
+    pub fn names<T: From<&'d str>>(self) -> Vec<T> {
+        self.items().into_iter().filter_map(Value::name).map(T::from).collect()
+    }
+
+    /// The key, which names a node.
+    pub fn key_name(self) -> &'d str {
+        self.checked_name(self.key)
+    }
+
     /// The value for the word that this string is.
     pub fn choice<T: Clone>(self, choices: &[(&str, T)]) -> Option<T> {
         let word = self.string()?;
@@ -187,6 +200,18 @@ impl<'d> Value<'d> {
 
     pub fn report(self, mistake: impl FnOnce() -> Mistake) {
         self.document.report(self.value.span().start, mistake);
+    }
+
+    /// Such a name would match nothing, which in a test goes unnoticed.
+    fn checked_name(self, name: &'d str) -> &'d str {
+        let problem = match name.trim_matches(text::is_invisible) {
+            trimmed if trimmed != name => "starts or ends with a space",
+            _ if name.contains(", ") => "has a comma; write several as [\"a\", \"b\"]",
+            _ => return name,
+        };
+        let shown = || name.chars().take(80).collect::<String>();
+        self.report(|| Mistake::new(format!("the name {:?} {problem}", shown())));
+        name
     }
 
     fn whole(self) -> Option<i64> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use voxherd_storage::text;
 
 use super::{Faces, NodeDef, NodeDefs};
-use crate::rules::toml_value::{Document, Value};
-use crate::{Mistake, RuleError};
+use crate::RuleError;
+use crate::rules::toml_value::{self, Document, Value};
 
 const FACE_NAMES: [(&str, Faces); 8] = [
     ("-z", Faces::NEG_Z),
@@ -45,17 +45,16 @@ impl NodeDefs {
         drop(file);
         let defs = nodes
             .into_iter()
-            .fold(NodeDefs::new(), |defs, node| defs.define(node.key, definition(node)));
-        let aliases = aliases.into_iter().filter_map(|alias| Some((alias.key, alias.string()?)));
+            .fold(NodeDefs::new(), |defs, node| defs.define(node.key_name(), definition(node)));
+        let aliases =
+            aliases.into_iter().filter_map(|alias| Some((alias.key_name(), alias.name()?)));
         let defs = aliases.fold(defs, |defs, (name, node)| defs.alias(name, node));
         document.finish().map(|()| defs)
     }
 
     /// Reads a file of definitions; see [`NodeDefs::parse`].
     pub fn load(path: impl AsRef<Path>) -> Result<NodeDefs, RuleError> {
-        let toml =
-            text::read(path.as_ref()).map_err(|error| Mistake::new(error.to_string()).into());
-        toml.and_then(|toml| NodeDefs::parse(&toml)).map_err(|error| error.in_file(path.as_ref()))
+        toml_value::load(path.as_ref(), NodeDefs::parse)
     }
 }
 

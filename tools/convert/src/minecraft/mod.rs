@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use voxherd_formats::anvil::AnvilError;
 
 pub(crate) use import::{import, is_origin_of, set_origin};
+pub use mapping::map_states;
 pub(crate) use read::{positions, scan};
 pub(crate) use shard::{Files, Sharded};
 pub(crate) use to_luanti::{to_luanti, with_few_threads, write_world};

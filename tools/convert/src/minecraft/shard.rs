@@ -93,12 +93,8 @@ impl shard::Source for Sharded<'_> {
         }
         let maker = Maker::new(&source, &mapping);
         make_units(&maker, units, &mut outcome.done, |rows| file.write(rows))?;
-        for warning in mapping.warnings() {
-            match warning.contains("the world has no such block") {
-                true => outcome.unmatched.push(warning),
-                false => outcome.done.notes.warnings.push(warning),
-            }
-        }
+        outcome.unmatched.extend(mapping.unused().iter().map(ToString::to_string));
+        outcome.done.notes.warnings.extend(mapping.warnings());
         outcome.done.notes.damaged.sort();
         Ok((outcome, file))
     }

@@ -53,6 +53,7 @@ pub(crate) fn to_luanti(
         job.start("saving", None);
         Ok(())
     })?;
+    done.notes.warnings.extend(mapping.unused().iter().map(ToString::to_string));
     done.notes.warnings.extend(mapping.warnings());
 
     if let Some(edit) = conversion.edit {

@@ -1,21 +1,23 @@
 //! What each of Minecraft's blocks and items becomes in Luanti.
 
+mod checks;
 mod parse;
 mod pattern;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::RwLock;
-use voxherd::exec::nearest;
-use voxherd::{Mistake, Name, NameTable, NodeDefs, NodeId, RuleError};
+use voxherd::exec::{nearest, toml_value};
+use voxherd::{Name, NameTable, NodeDefs, NodeId};
 use voxherd_formats::anvil::{AIR, split_state};
-use voxherd_storage::text;
 
-use self::parse::{Checks, Parsed};
+use self::checks::Checks;
+use self::parse::Parsed;
 use self::pattern::{Conditions, Pattern};
 use crate::JobError;
 use crate::game::Game;
@@ -23,6 +25,17 @@ use crate::game::Game;
 const SHIPPED: &str = include_str!("../../../mappings/minetest_game.toml");
 /// More block states than a world without mods has.
 const MAX_REMEMBERED: usize = 1 << 15;
+/// How many names a warning gives.
+const LISTED: usize = 10;
+
+/// The node and param2 that the text of a mapping file, on its own, gives each block state.
+pub fn map_states(text: &str, states: &[Name]) -> Result<Vec<(Name, u8)>, JobError> {
+    let (defs, mut parsed) = (crate::minetest_game(), Parsed::default());
+    parsed.add(text, Some(&Checks::new(defs, false)))?;
+    let mapping = Mapping::of(parsed, defs.clone());
+    let named = |target: Target| Some((mapping.names.name(target.node)?, target.param2));
+    Ok(mapping.targets(states)?.into_iter().filter_map(named).collect())
+}
 
 /// The shipped mapping, and a user's on top of it or in its place. Threads may share it.
 pub(super) struct Mapping {
@@ -55,6 +68,13 @@ pub(super) struct Extras {
     pub(super) timer_millis: Option<i32>,
 }
 
+/// A pattern of the user's that matched no block of the world.
+pub(super) struct Unused {
+    pub(super) block: String,
+    /// It is `block` itself if only the properties differ.
+    pub(super) nearest: Option<String>,
+}
+
 struct Entry {
     pattern: Pattern,
     node: String,
@@ -77,23 +97,24 @@ type Table = Vec<(Conditions, u8)>;
 impl Mapping {
     /// Reads the user's mapping, if there is one.
     pub(super) fn load(file: Option<&Path>, game: &Game) -> Result<Mapping, JobError> {
-        let defs = game.defs().clone();
+        let defs = game.defs();
         let mut parsed = Parsed::default();
         parsed.add(SHIPPED, None)?;
         if let Some(path) = file {
-            let checks = Checks { defs: &defs, is_complete: matches!(game, Game::Written(_)) };
-            text::read(path)
-                .map_err(|error| RuleError::from(Mistake::new(error.to_string())))
-                .and_then(|text| parsed.add(&text, Some(checks)))
-                .map_err(|error| error.in_file(path))?;
+            let checks = Checks::new(defs, matches!(game, Game::Written(_)));
+            toml_value::load(path, |text| parsed.add(text, Some(&checks)))?;
         }
+        Ok(Mapping::of(parsed, defs.clone()))
+    }
+
+    fn of(mut parsed: Parsed, defs: Arc<NodeDefs>) -> Mapping {
         for entries in [&mut parsed.blocks, &mut parsed.items] {
             // Of equals, the later wins.
             entries.reverse();
             entries.sort_by_cached_key(|entry| Reverse((entry.is_users, entry.pattern.rank())));
         }
         let (names, targets, items) = Default::default();
-        Ok(Mapping { parsed, names, defs, targets, items })
+        Mapping { parsed, names, defs, targets, items }
     }
 
     /// The `gameid` of the world.
@@ -142,22 +163,22 @@ impl Mapping {
         entry.map(|entry| &entry.node[..])
     }
 
-    /// What is probably not meant, now that the world has been read.
-    pub(super) fn warnings(&self) -> Vec<String> {
-        const LISTED: usize = 10;
+    /// The first few of the user's patterns that were never met, now that the world has been read.
+    pub(super) fn unused(&self) -> Vec<Unused> {
         let states = Vec::from_iter(self.targets.read().keys().map(Name::to_text));
         let blocks = BTreeSet::from_iter(states.iter().map(|state| split_state(state).0));
         let own =
             self.parsed.blocks.iter().rev().filter(|entry| entry.is_users && !entry.is_in_set);
         let unused = own.filter(|entry| !states.iter().any(|state| entry.pattern.matches(state)));
-        let mut warnings = Vec::from_iter(unused.take(LISTED).map(|Entry { pattern, .. }| {
-            let hint = match nearest(&pattern.block, &blocks) {
-                Some(block) if block == pattern.block => " with those properties".to_owned(),
-                Some(block) => format!("; the nearest is {block:?}"),
-                None => String::new(),
-            };
-            format!("the mapping has {:?}, and the world has no such block{hint}", pattern.block)
-        }));
+        Vec::from_iter(unused.take(LISTED).map(|Entry { pattern, .. }| Unused {
+            block: pattern.block.clone(),
+            nearest: nearest(&pattern.block, &blocks),
+        }))
+    }
+
+    /// What else is probably not meant.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
         let mut undefined = self.names.to_vec();
         undefined.retain(|name| *name != "ignore" && self.defs.get(name).is_none());
         undefined.sort();
@@ -198,6 +219,17 @@ impl Mapping {
     }
 }
 
+impl fmt::Display for Unused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the mapping has {:?}, and the world has no such block", self.block)?;
+        match &self.nearest {
+            Some(block) if *block == self.block => f.write_str(" with those properties"),
+            Some(block) => write!(f, "; the nearest is {block:?}"),
+            None => Ok(()),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -206,7 +238,7 @@ mod tests {
     fn every_node_of_the_shipped_mapping_is_one_of_minetest_games_own() {
         let defs = crate::minetest_game();
         let mut parsed = Parsed::default();
-        let checked = parsed.add(SHIPPED, Some(Checks { defs, is_complete: true }));
+        let checked = parsed.add(SHIPPED, Some(&Checks::new(defs, true)));
         checked.unwrap_or_else(|error| panic!("{error}"));
         assert!(parsed.blocks.len() > 1000);
     }

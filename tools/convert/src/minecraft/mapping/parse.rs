@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use voxherd::exec::toml_value::{Document, Fields, Value};
-use voxherd::{Mistake, NodeDefs, RuleError};
+use voxherd::{Mistake, RuleError};
 
+use super::checks::{Checks, Reader, well_formed};
 use super::pattern::{Conditions, Pattern};
 use super::{Entry, Extras, Param2, Table};
 
@@ -13,6 +14,10 @@ use super::{Entry, Extras, Param2, Table};
 const MAX_SLOTS: u16 = 1024;
 /// Sets multiply a file's entries, and each new block is compared with them all.
 const MAX_ENTRIES: usize = 200_000;
+/// Of the entries' patterns and nodes, with each set written out.
+const MAX_BYTES: usize = 16 << 20;
+/// Of one node's fields and empty inventory. A mapblock may hold 4,096 of it.
+const MAX_EXTRA_BYTES: usize = 16 << 10;
 
 /// What the files that were read so far come to.
 #[derive(Default)]
@@ -24,19 +29,13 @@ pub(super) struct Parsed {
     pub(super) items: Vec<Entry>,
     sets: BTreeMap<String, Vec<(String, String)>>,
     tables: BTreeMap<String, Arc<Table>>,
-}
-
-/// How a user's file is checked.
-#[derive(Clone, Copy)]
-pub(super) struct Checks<'a> {
-    pub(super) defs: &'a NodeDefs,
-    /// Whether `defs` has every node that the world may hold, and not only Minetest Game's.
-    pub(super) is_complete: bool,
+    /// See [`MAX_BYTES`].
+    bytes: usize,
 }
 
 impl Parsed {
     /// Adds a file, whose entries win over those before. Only a user's has `checks`.
-    pub(super) fn add(&mut self, text: &str, checks: Option<Checks<'_>>) -> Result<(), RuleError> {
+    pub(super) fn add(&mut self, text: &str, checks: Option<&Checks<'_>>) -> Result<(), RuleError> {
         if text.trim().is_empty() {
             return Err(Mistake::new("the file is empty").into());
         }
@@ -55,6 +54,9 @@ impl Parsed {
                 Some(id).filter(is_id).or_else(|| game.expected("the name of a game's folder"))
             });
             self.game = id.unwrap_or_default().to_owned();
+            if self.game != "minetest" && self.game.eq_ignore_ascii_case("minetest") {
+                game.report(|| Mistake::unknown("game", &self.game, ["minetest"]));
+            }
         }
         let reader = Reader { checks, is_minetest: self.game == "minetest" };
         let node = |value: Value<'_>| value.string().map(|name| reader.node(name.into(), value));
@@ -68,7 +70,7 @@ impl Parsed {
                 .insert(set.key.into(), set.entries().into_iter().filter_map(member).collect());
         }
         for table in file.entries("param2") {
-            let row = |row: Value<'_>| Some((noted(row, Conditions::parse(row.key))?, byte(row)?));
+            let row = |row: Value<'_>| Some((noted(row, Conditions::parse(row.key))?, row.byte()?));
             let rows = table.entries().into_iter().filter_map(row).collect();
             self.tables.insert(table.key.into(), Arc::new(rows));
         }
@@ -104,7 +106,16 @@ impl Parsed {
             if list.len() + members.len() > MAX_ENTRIES {
                 return value.report(|| Mistake::new("a mapping has at most 200,000 entries"));
             }
+            let written = |text: &str, word: &str| {
+                text.len().saturating_add(text.matches(&place).count().saturating_mul(word.len()))
+            };
             for (from, to) in members {
+                let bytes = written(text, from).saturating_add(written(node, to));
+                self.bytes = self.bytes.saturating_add(bytes);
+                if self.bytes > MAX_BYTES {
+                    let cause = "a mapping has at most 16 MiB, with its sets written out";
+                    return value.report(|| Mistake::new(cause));
+                }
                 let Some(pattern) = noted(value, Pattern::parse(&text.replace(&place, from)))
                 else {
                     return;
@@ -133,10 +144,13 @@ impl Parsed {
         let param2 = |value: Value<'_>| match value.is_string() {
             true => {
                 let name = value.string()?;
+                if !self.tables.contains_key(name) && name.trim().parse::<u8>().is_ok() {
+                    return value.expected("a number without quotes, or the name of a table");
+                }
                 let unknown = || Mistake::unknown("param2 table", name, self.tables.keys());
                 noted(value, self.tables.get(name).cloned().ok_or_else(unknown)).map(Param2::By)
             }
-            false => byte(value).map(Param2::Fixed),
+            false => value.byte().map(Param2::Fixed),
         };
         let field = |field: Value<'_>| Some((field.key.to_owned(), field.word()?));
         let list = |list: Value<'_>| {
@@ -159,50 +173,21 @@ impl Parsed {
             lists: keys.entries("inventory").into_iter().filter_map(list).collect(),
             timer_millis: keys.get("timer").and_then(timer),
         };
+        if let Some(node) = node.filter(|_| extras.bytes() > MAX_EXTRA_BYTES) {
+            node.report(|| Mistake::new("a node has at most 16 KiB of fields and inventory"));
+        }
         (node, param2, (extras != Extras::default()).then(|| Arc::new(extras)))
     }
 }
 
-#[derive(Clone, Copy)]
-struct Reader<'a> {
-    checks: Option<Checks<'a>>,
-    is_minetest: bool,
-}
-
-impl Reader<'_> {
-    /// Notes a mistake if the game cannot have this node. Of a mod that is not known, it may.
-    fn node(self, name: String, value: Value<'_>) -> String {
-        let Some(Checks { defs, is_complete }) =
-            self.checks.filter(|c| c.defs.get(&name).is_none())
-        else {
-            return name;
-        };
-        let known =
-            || defs.iter().map(|(name, _)| name.to_text()).filter(|name| name.contains(':'));
-        let prefix = name.split_inclusive(':').next().filter(|prefix| prefix.ends_with(':'));
-        let is_of_known_mod = prefix.is_none_or(|prefix| known().any(|n| n.starts_with(prefix)));
-        if (is_complete || self.is_minetest && is_of_known_mod) && !name.contains('{') {
-            value.report(|| Mistake::unknown("node", &name, known().chain(["air".into()])));
-            return name;
-        }
-        well_formed(name, value)
+impl Extras {
+    /// About what they take in a mapblock, for each cell.
+    fn bytes(&self) -> usize {
+        let fields = self.fields.iter().map(|(key, value)| 7 + key.len() + value.len());
+        let lists =
+            self.lists.iter().map(|(name, slots)| 36 + name.len() + 6 * usize::from(*slots));
+        fields.chain(lists).sum()
     }
-}
-
-fn well_formed(name: String, value: Value<'_>) -> String {
-    let is_word = |word: &str| {
-        (1..=255).contains(&word.len())
-            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
-    };
-    if !name.split_once(':').is_some_and(|(of, name)| is_word(of) && is_word(name)) {
-        let hint = if name.contains('{') { "; a {set} must be in the key too" } else { "" };
-        value.report(|| Mistake::new(format!("{name:?} is not a name like \"mod:thing\"{hint}")));
-    }
-    name
-}
-
-fn byte(value: Value<'_>) -> Option<u8> {
-    value.integer("a whole number from 0 to 255")
 }
 
 fn noted<T>(value: Value<'_>, result: Result<T, Mistake>) -> Option<T> {
