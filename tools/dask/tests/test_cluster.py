@@ -87,7 +87,7 @@ def test_mistakes_are_found_early_and_not_retried(case: Case, client: Client) ->
     events = list[Event]()
     with pytest.raises(VoxherdError, match="--seed") as caught:
         run(to_output(case, seed=-1), client=client, voxherd=VOXHERD, progress=events.append)
-    assert (caught.value.status, events) == (2, [])
+    assert (caught.value.exit_status, events) == (2, [])
     with pytest.raises(VoxherdError, match="cannot run voxherd"):
         run(to_output(case), client=client, voxherd=case.folder / "absent")
     with pytest.raises(VoxherdError, match="inside the world"):
@@ -98,8 +98,8 @@ def test_mistakes_are_found_early_and_not_retried(case: Case, client: Client) ->
 
 def test_a_password_stays_off_the_cluster() -> None:
     job = Job.convert("world", "out", pgsql="host=127.0.0.1 password=hunter2")
-    assert "hunter2" in " ".join(job.merge_flags)
-    assert "hunter2" not in " ".join([*job.shard_arguments, repr(job)])
+    assert "hunter2" in " ".join(job._merge_flags)
+    assert "hunter2" not in " ".join([*job._shard_arguments, repr(job)])
 
 
 def test_the_local_cluster_listens_only_on_loopback(client: Client) -> None:

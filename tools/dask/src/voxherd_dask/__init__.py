@@ -1,4 +1,7 @@
-"""Runs the shards of a voxherd job on a Dask cluster, and merges them."""
+"""Runs the shards of a voxherd job on a Dask cluster, and merges them.
+
+Only the names in `__all__` are public.
+"""
 
 from .cluster import local_client
 from .driver import Event, VoxherdError, run

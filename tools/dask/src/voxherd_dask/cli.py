@@ -7,24 +7,25 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NoReturn
 
 from distributed import Client
 
-from .driver import Event, VoxherdError, run
+from .driver import WRONG_USAGE, Event, VoxherdError, run
 from .job import Job
 
 EXAMPLES = """\
 examples:
-  voxherd-dask apply my_world winter.toml --set season=winter -o winter_world
+  voxherd-dask apply my_world seasons.toml --set season=winter -o winter_world
   voxherd-dask convert /data/home /data/my_world --to luanti --scheduler tcp://head:8786
 """
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command, and returns an exit status as voxherd's."""
-    args = _parser().parse_args(_with_areas_joined(sys.argv[1:] if argv is None else argv))
+    words = _with_areas_joined(sys.argv[1:] if argv is None else argv)
     try:
+        args = _parser().parse_args(words)
         with Client(args.scheduler) if args.scheduler else nullcontext() as client:
             report = run(
                 _job(args),
@@ -38,13 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
                 progress=(lambda _: None) if args.quiet else _progress(),
             )
     except (VoxherdError, OSError, ValueError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        if args.json:
-            print(json.dumps({"error": str(error)}))
-        return error.status if isinstance(error, VoxherdError) else 1
+        status = error.exit_status if isinstance(error, VoxherdError) else 1
+        return _fail(str(error), status, "--json" in words)
     except KeyboardInterrupt:
-        print("error: interrupted; the finished shards are kept for the next run", file=sys.stderr)
-        return 1
+        message = "interrupted; the finished shards are kept for the next run"
+        return _fail(message, 1, "--json" in words)
     if args.json:
         print(json.dumps(report))
     elif not args.quiet:
@@ -54,8 +53,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 3 if report["damaged_count"] else 0
 
 
+def _fail(message: str, exit_status: int, as_json: bool) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    if as_json:
+        print(json.dumps({"error": message, "exit_status": exit_status}))
+    return exit_status
+
+
+class _Parser(argparse.ArgumentParser):
+    """Wrong usage ends as every other failure does."""
+
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise VoxherdError(message, WRONG_USAGE)
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="voxherd-dask",
         description="Runs a voxherd job in shards on a Dask cluster, and merges them.",
         epilog=EXAMPLES,
@@ -89,8 +103,9 @@ def _parser() -> argparse.ArgumentParser:
             passed(f"--{name}", metavar="FILE", type=os.path.abspath)
         if command is convert:
             passed("--dimension", metavar="NAME")
-        for name in "invert", "relight", "ignore-labels", "json", "quiet":
+        for name in "invert", "relight", "ignore-labels", "json":
             passed(f"--{name}", action="store_true")
+        passed("-q", "--quiet", action="store_true")
 
         own = command.add_argument_group("the cluster").add_argument
         own("--scheduler", metavar="ADDRESS", help="an existing cluster (default: a local one)")

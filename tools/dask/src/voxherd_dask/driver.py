@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,17 +34,17 @@ _CAPTURE: dict[str, Any] = {
 
 
 class VoxherdError(Exception):
-    """A job failed and changed no world. `status` is an exit status as voxherd's."""
+    """A job failed and changed no world. `exit_status` is as voxherd's: 1 or 2."""
 
-    def __init__(self, message: str, status: int = 1) -> None:
+    def __init__(self, message: str, exit_status: int = 1) -> None:
         super().__init__(message)
-        self.status = status
+        self.exit_status = exit_status
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Event:
     """A shard is `done`, was `reused` from an earlier run, or is to be `retried`; or all are
-    done, and `merging` begins."""
+    done, and `merging` begins. Later releases may add kinds."""
 
     kind: Literal["done", "reused", "retried", "merging"]
     finished: int
@@ -80,15 +81,15 @@ def run(
     place.mkdir(parents=True, exist_ok=True)
 
     files = {index: place / f"{index}-of-{shards}.shard" for index in range(1, shards + 1)}
-    start = [program, "--json", f"--threads={threads}", *job.shard_arguments]
+    start = [program, "--json", f"--threads={threads}", *job._shard_arguments]
     commands = {i: [*start, str(file), f"--shard={i}/{shards}"] for i, file in files.items()}
     try:
         with local_client() if client is None else nullcontext(client) as cluster:
             _run_shards(cluster, commands, retries, progress)
-        progress(Event("merging", shards, shards))
+        progress(Event(kind="merging", finished=shards, total=shards))
         # From inside the folder, so that thousands of names fit on a command line.
         names = [file.name for file in files.values()]
-        merge = [program, "--json", "merge", str(job.source), *names, *job.merge_flags]
+        merge = [program, "--json", "merge", str(job.source), *names, *job._merge_flags]
         report = _report(_run_to_its_end(merge, place))
         if not keep_shards:
             _remove(list(files.values()))
@@ -121,6 +122,7 @@ def _run_shards(
 ) -> None:
     running: dict[Future[Any], int] = {}
     queue, failures, finished = as_completed(loop=client.loop), Counter[int](), 0
+    event = partial(Event, total=len(commands))
 
     def submit(index: int) -> None:
         # The task is of the standard library, so the cluster needs no package of ours.
@@ -138,16 +140,16 @@ def _run_shards(
                 report = _report(future.result())
             except Exception as error:
                 # Dask itself moves a task off a worker that dies, and gives up after a few.
-                status = error.status if isinstance(error, VoxherdError) else 1
+                status = error.exit_status if isinstance(error, VoxherdError) else 1
                 failures[index] += 1
                 if status == WRONG_USAGE or failures[index] > retries:
                     raise VoxherdError(f"shard {index}/{len(commands)}: {error}", status) from error
-                progress(Event("retried", finished, len(commands), index, str(error)))
+                progress(event(kind="retried", finished=finished, shard=index, error=str(error)))
                 submit(index)
             else:
                 finished += 1
                 kind: Literal["done", "reused"] = "reused" if report["already_done"] else "done"
-                progress(Event(kind, finished, len(commands), index))
+                progress(event(kind=kind, finished=finished, shard=index))
             future.release()
     finally:
         if running and client.status == "running":
@@ -160,7 +162,9 @@ def _run_to_its_end(command: list[str], folder: Path) -> subprocess.CompletedPro
         try:
             output = process.communicate()
         except KeyboardInterrupt:
-            process.send_signal(signal.SIGINT)
+            # Windows has no such signal to send; its console has told the merge already.
+            with suppress(ValueError):
+                process.send_signal(signal.SIGINT)
             output = process.communicate()
     return subprocess.CompletedProcess(command, process.returncode, *output)
 

@@ -10,16 +10,16 @@ from pathlib import Path
 StrPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
-    """An `apply` or a `convert`. Every path must be the same on every machine."""
+    """Made by `Job.apply` or `Job.convert`. Every path must be the same on every machine."""
 
     source: Path
     output: Path | None
     #: The arguments of every shard, up to its own file.
-    shard_arguments: tuple[str, ...]
+    _shard_arguments: tuple[str, ...]
     #: The flags of the merge. They may hold a password, and never leave this machine.
-    merge_flags: tuple[str, ...] = field(repr=False)
+    _merge_flags: tuple[str, ...] = field(repr=False)
 
     @staticmethod
     def apply(
@@ -38,7 +38,8 @@ class Job:
         source, target = Path(world).absolute(), None if output is None else Path(output).absolute()
         flags = ["-o", str(target)] if target else ["--in-place" if in_place else "--dry-run"]
         arguments = ("apply", str(source), str(Path(rules).absolute()), *options, "-o")
-        return Job(source, target, arguments, (*flags, *["--force"] * force))
+        merge = (*flags, *["--force"] * force)
+        return Job(source=source, output=target, _shard_arguments=arguments, _merge_flags=merge)
 
     @staticmethod
     def convert(
@@ -49,7 +50,8 @@ class Job:
         # The merge decides where the rows go, so a table can stand for the database until then.
         table, database = ((), ()) if pgsql is None else (("--table=pos",), (f"--pgsql={pgsql}",))
         arguments = ("convert", str(source), "--to=luanti", *table, *options)
-        return Job(source, output, arguments, ("-o", str(output), *database))
+        merge = ("-o", str(output), *database)
+        return Job(source=source, output=output, _shard_arguments=arguments, _merge_flags=merge)
 
     def default_folder(self) -> Path:
         """A place for the shards: beside the output, or else beside the world."""
