@@ -80,6 +80,14 @@ fn a_shard_that_is_cut_or_has_a_flipped_bit() {
 }
 
 #[test]
+fn a_shard_of_a_later_format() {
+    let (world, job) = sharded(2);
+    let whole = fs::read(job.file(2)).unwrap();
+    fs::write(job.file(2), [b"voxherd shard 12\n", &whole[16..]].concat()).unwrap();
+    assert_refused(&world, &job, &["format 12", "later voxherd"]);
+}
+
+#[test]
 fn a_world_that_has_changed_wherever_the_job_read_it() {
     let world = World::of_blobs(Table::Xyz, land(1));
     let job = Job::apply(&world, NEIGHBOURS, &["--area", "-32,-16,-32:31,15,31"]);

@@ -9,6 +9,8 @@ use crate::game::Game;
 use crate::luanti::rewrite::Rewrite;
 use crate::{Destination, EditReport, Job, JobError, WorldPath, luanti, lvl, store};
 
+const NO_LIGHT: &str = "a .lvl has no light";
+
 /// What to do to a world.
 #[derive(Clone, Copy)]
 pub struct Edit<'a> {
@@ -54,6 +56,7 @@ pub(crate) fn apply_checked(
             changing.commit(job)?;
             report
         }
+        WorldPath::Lvl(_) if job.relight => return Err(JobError::Usage(NO_LIGHT)),
         WorldPath::Lvl(path) => {
             edit.check_without_labels(&mut warnings)?;
             lvl::edit(path, job, &edit.workers(&job.game, job)?, edit.seed, destination)?
@@ -86,7 +89,7 @@ pub fn relight(
             changing.relight(job, &mut report)?;
             changing.commit(job)?;
         }
-        WorldPath::Lvl(_) => return Err(JobError::Usage("a .lvl has no light")),
+        WorldPath::Lvl(_) => return Err(JobError::Usage(NO_LIGHT)),
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
     }
     report.notes.damaged.sort();

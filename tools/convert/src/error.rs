@@ -47,6 +47,8 @@ pub enum JobError {
     NothingToDraw,
     #[error("{} is not a voxherd store; `voxherd convert --to store` makes one", .0.display())]
     NotAStore(PathBuf),
+    #[error("{} is not a Luanti world, and `{command}` works only on those; `voxherd convert --to luanti` makes one", path.display())]
+    NotLuanti { path: PathBuf, command: &'static str },
     #[error("{} is not a whole .lvl map: {source}", path.display())]
     Lvl { path: PathBuf, source: LvlError },
     #[error(

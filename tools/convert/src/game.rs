@@ -64,12 +64,7 @@ impl Job {
     /// wrote in its folder, else Minetest Game's. Each job's entry point calls it, once.
     pub(crate) fn for_world(&self, world: &WorldPath) -> Result<Job, JobError> {
         world.check(self)?;
-        let folder = match world {
-            WorldPath::Luanti { folder, map } => {
-                folder.as_deref().or(map.file().and_then(Path::parent))
-            }
-            _ => None,
-        };
+        let folder = matches!(world, WorldPath::Luanti { .. }).then(|| world.files());
         let found = folder.map(|folder| folder.join(NODES_FILE)).filter(|file| file.exists());
         let game = match self.nodes.clone().or(found) {
             Some(file) => match NodeDefs::load(&file)? {

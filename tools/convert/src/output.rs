@@ -31,8 +31,10 @@ pub enum Destination {
 pub(crate) struct Staging {
     target: PathBuf,
     folder: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
+
+const LOCK: &str = "lock";
 
 impl Staging {
     /// Refuses a `target` that exists, or that `needed` bytes clearly cannot fit beside.
@@ -50,12 +52,13 @@ impl Staging {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && !folder.is_symlink() => {}
             result => result.doing("write in", &parent)?,
         }
-        let lock = File::create(folder.join("lock")).doing("write in", &folder)?;
+        let lock = File::create(folder.join(LOCK)).doing("write in", &folder)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(JobError::OutputBusy(target.to_owned()));
         }
-        let staging = Staging { target: parent.join(name), folder, _lock: lock };
-        for left_over in [staging.path(), staging.scratch()] {
+        let staging = Staging { target: parent.join(name), folder, lock: Some(lock) };
+        let entries = fs::read_dir(&staging.folder).into_iter().flatten().flatten();
+        for left_over in entries.filter(|entry| entry.file_name() != LOCK).map(|it| it.path()) {
             let _ = fs::remove_dir_all(&left_over).or_else(|_| fs::remove_file(&left_over));
         }
         check_space(&parent, target, needed)?;
@@ -117,6 +120,9 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
+        // On Windows and NFS an open file keeps its folder from being deleted.
+        self.lock = None;
+        let _ = fs::remove_dir(&self.folder);
     }
 }
 

@@ -99,6 +99,25 @@ impl WorldPath {
         }
     }
 
+    /// The folder and the map, for a `command` that takes only Luanti worlds.
+    pub(crate) fn luanti(
+        &self,
+        command: &'static str,
+    ) -> Result<(Option<&Path>, &MapSource), JobError> {
+        match self {
+            WorldPath::Luanti { folder, map } => Ok((folder.as_deref(), map)),
+            other => Err(JobError::NotLuanti { path: other.path().to_owned(), command }),
+        }
+    }
+
+    /// Where a Luanti world's other files are. Those of a map that is named alone may be beside it.
+    pub(crate) fn files(&self) -> &Path {
+        match self {
+            WorldPath::Luanti { folder: None, .. } => self.path().parent().unwrap_or(Path::new("")),
+            _ => self.path(),
+        }
+    }
+
     /// Refuses a job whose settings mean nothing for this kind of world.
     pub fn check(&self, job: &Job) -> Result<(), JobError> {
         match job.dimension.is_some() && !matches!(self, WorldPath::Minecraft(_)) {

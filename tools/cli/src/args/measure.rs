@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 Examples:
   voxherd simulate --players 20 --seconds 30 --realtime
   voxherd simulate --players 4 --seconds 120 --lockstep --seed 7 --json
-  voxherd simulate --players 100 --seconds 60 --rules my_rules.toml --store my_store
+  voxherd simulate --players 100 --seconds 60 --rules my_rules.toml --store simulated
 
 Players stay in --area, which by default is -1024,-112,-1024:1023,47,1023.
 By default --threads leaves one core to the loop.")]
@@ -27,7 +27,7 @@ pub(crate) struct SimulateArgs {
     /// The rule file [default: the seasons pack, with a new season every minute]
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
-    /// Keep the world in this store, and continue it if it exists [default: in memory]
+    /// Keep the world in this store; one that exists is continued, and so changed in place [default: in memory]
     #[arg(long, value_name = "DIR")]
     pub(crate) store: Option<PathBuf>,
     /// Drain after every tick, so that the digest depends only on the inputs

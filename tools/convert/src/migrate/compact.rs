@@ -56,9 +56,7 @@ pub fn compact(
     compaction: Compaction,
     destination: &Destination,
 ) -> Result<Compacted, JobError> {
-    let WorldPath::Luanti { folder, map } = world else {
-        return Err(MigrateError::NotLuanti(world.path().to_owned()).into());
-    };
+    let (folder, map) = world.luanti("compact")?;
     let mut run = Run { job, compaction, done: Compacted::default() };
     run.done.notes.warnings = world.warnings();
     if job.area != Area::Everywhere && !compaction.reads_blocks() {
@@ -66,7 +64,7 @@ pub fn compact(
     }
     match (destination, map) {
         (Destination::DryRun, _) => run.estimate(map)?,
-        (Destination::New(output), _) => run.write_copy(folder.as_deref(), map, output)?,
+        (Destination::New(output), _) => run.write_copy(folder, map, output)?,
         (&Destination::InPlace { force }, MapSource::Sqlite(path)) => run.in_sqlite(path, force)?,
         (&Destination::InPlace { force }, MapSource::Postgres(conninfo)) => {
             run.in_postgres(conninfo, force)?;

@@ -5,8 +5,6 @@ mod convert;
 mod recompress;
 pub(crate) mod rows;
 
-use std::path::PathBuf;
-
 use voxherd_formats::luanti::{Conninfo, Layout, MAX_BLOCK_BYTES, MapError, PostgresError, Tally};
 use voxherd_storage::MapblockPos;
 
@@ -50,8 +48,6 @@ pub enum MigrateError {
     Differs { written: Tally, found: Tally },
     #[error("changing the table in place would lose {0}; write a copy without that with -o")]
     WouldLose(String),
-    #[error("{} is not a Luanti world, and compact works only on those", .0.display())]
-    NotLuanti(PathBuf),
     #[error(
         "{0}. The PostgreSQL database has the whole map; drop its `blocks` table to start again"
     )]

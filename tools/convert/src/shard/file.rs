@@ -6,6 +6,9 @@
 //! manifest  JSON
 //! u32 length of the manifest, u32 CRC-32 of the rows, u32 CRC-32 of the manifest and those two
 //! ```
+//!
+//! The number in the first line is the version of the format, which covers the manifest and how its
+//! checksums of the source are made. Fields may be added to the manifest within a version.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -24,6 +27,8 @@ use crate::luanti::rewrite::Update;
 use crate::{Job, JobError};
 
 const MAGIC: &[u8; 16] = b"voxherd shard 1\n";
+/// How every version begins.
+const MARK: &[u8] = b"voxherd shard ";
 const ROW_HEAD: u64 = 16;
 const TRAILER: u64 = 12;
 const MAX_MANIFEST_BYTES: u32 = 128 << 20;
@@ -79,6 +84,8 @@ impl Writer {
         (self.file.write_all(&end).and_then(|()| self.file.flush()))
             .and_then(|()| self.file.get_ref().sync_all())
             .doing("write", &self.target)?;
+        // Not every system renames an open file.
+        drop(self.file);
         platform::rename_new(&self.partial, &self.target).doing("create", &self.target)?;
         let folder = self.partial.parent().unwrap_or(&self.partial);
         platform::sync_folder(folder).doing("sync", folder)
@@ -101,8 +108,10 @@ impl Finished {
             let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes));
             read.map(|()| bytes).doing("read", path)
         };
-        if size < MAGIC.len() as u64 || read(0, MAGIC.len() as u64)? != MAGIC {
-            return Err(not_a_shard().into());
+        let start = read(0, size.min(2 * MAGIC.len() as u64))?;
+        if !start.starts_with(MAGIC) {
+            let later = |version| ShardError::LaterFormat { path: path.to_owned(), version };
+            return Err(version(&start).map_or_else(not_a_shard, later).into());
         }
         let cut = || damaged(path, "it is cut short, or its manifest fails its checksum");
         let room = size.checked_sub(MAGIC.len() as u64 + TRAILER).ok_or_else(cut)?;
@@ -114,7 +123,8 @@ impl Finished {
             return Err(cut());
         }
         let json = serde_json::from_slice(&end[..length as usize]).ok();
-        let manifest = json.and_then(Manifest::from_json).ok_or_else(not_a_shard)?;
+        let unreadable = || damaged(path, "its manifest lacks a part");
+        let manifest = json.and_then(Manifest::from_json).ok_or_else(unreadable)?;
         Ok(Finished { path: path.to_owned(), manifest, row_bytes, crc })
     }
 
@@ -168,6 +178,12 @@ pub(super) fn partial_place(target: &Path) -> Result<(PathBuf, OsString), JobErr
     };
     let folder = fs::canonicalize(folder).doing("open the folder", folder)?;
     Ok((folder, OsString::from_iter([".".as_ref(), name, ".".as_ref()])))
+}
+
+/// The version in a shard's first line.
+fn version(start: &[u8]) -> Option<u32> {
+    let rest = start.strip_prefix(MARK)?;
+    str::from_utf8(&rest[..rest.iter().position(|&byte| byte == b'\n')?]).ok()?.parse().ok()
 }
 
 fn damaged(path: &Path, why: &'static str) -> JobError {

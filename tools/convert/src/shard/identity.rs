@@ -10,16 +10,15 @@ use super::Shard;
 use crate::migrate::MapFormat;
 use crate::{Edit, Job};
 
-pub(super) const COMMAND: &str = "the command";
-pub(super) const SOURCE: &str = "the kind of source";
-pub(super) const DIMENSION: &str = "--dimension";
-pub(super) const FORMAT: &str = "--table or --pgsql";
-pub(super) const MAPPING: &str = "the mapping";
-pub(super) const VERSION: &str = "the version of voxherd";
+pub(super) const COMMAND: &str = "command";
+pub(super) const SOURCE: &str = "source";
+pub(super) const DIMENSION: &str = "dimension";
+pub(super) const FORMAT: &str = "map";
+pub(super) const MAPPING: &str = "mapping";
 /// A shard keeps no connection string, which may have a password.
 pub(super) const POSTGRES: &str = "postgresql";
 
-/// Each setting, under the name that the user knows it by. It has no path, which differs between
+/// Each setting, under its key in a manifest. It has no path, which differs between
 /// machines, and no number of threads or instruction set, which change no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Identity(pub(super) BTreeMap<String, String>);
@@ -28,20 +27,20 @@ impl Identity {
     pub(super) fn new(command: &str, job: &Job, edit: Option<Edit<'_>>, shard: Shard) -> Identity {
         let mut identity = Identity(BTreeMap::new());
         identity.set(COMMAND, command);
-        identity.set(VERSION, env!("CARGO_PKG_VERSION"));
-        identity.set("the number of shards", shard.count);
-        identity.set("--area", format!("{:?}", job.area));
+        identity.set("voxherd", env!("CARGO_PKG_VERSION"));
+        identity.set("shards", shard.count);
+        identity.set("area", format!("{:?}", job.area));
         // It sets the columns that shards are made of.
-        identity.set("--window", job.window);
-        identity.set("--relight", job.relight);
-        identity.set("the node definitions", digest(&job.game));
+        identity.set("window", job.window);
+        identity.set("relight", job.relight);
+        identity.set("nodes", digest(&job.game));
         if let Some(Edit { rules, seed, ignore_labels }) = edit {
             // The last field is the file's path.
             let all = format!("{rules:?}");
             let meaning = all.rsplit_once(", source: ").map_or(&all[..], |parts| parts.0);
-            identity.set("the rules or their parameters", digest(&meaning));
-            identity.set("--seed", seed);
-            identity.set("--ignore-labels", ignore_labels);
+            identity.set("rules", digest(&meaning));
+            identity.set("seed", seed);
+            identity.set("ignore_labels", ignore_labels);
         }
         identity
     }
@@ -72,13 +71,33 @@ impl Identity {
         }
     }
 
-    /// The names of the settings that differ, if any do.
+    /// The settings that differ, in words, if any do.
     pub(super) fn differences(&self, other: &Identity) -> Option<String> {
-        let names = BTreeSet::from_iter(self.0.keys().chain(other.0.keys()));
-        let differing = names.into_iter().filter(|name| self.get(name) != other.get(name));
-        let list = Vec::from_iter(differing.map(|name| name.escape_debug().to_string()));
+        let differs = |key: &&str| self.get(key) != other.get(key);
+        let keys = BTreeSet::from_iter(self.0.keys().chain(other.0.keys()).map(String::as_str));
+        // After one of these, the rest need not mean the same.
+        let list = match ["voxherd", COMMAND, SOURCE].into_iter().find(differs) {
+            Some(key) => vec![describe(key)],
+            None => keys.into_iter().filter(differs).map(describe).collect(),
+        };
         (!list.is_empty()).then(|| list.join(", "))
     }
+}
+
+/// A setting, as the user knows it.
+fn describe(key: &str) -> String {
+    let words = match key {
+        COMMAND => "the command",
+        SOURCE => "the kind of source",
+        FORMAT => "--table or --pgsql",
+        MAPPING => "the mapping",
+        "voxherd" => "the version of voxherd",
+        "shards" => "the number of shards",
+        "nodes" => "the node definitions",
+        "rules" => "the rules or their parameters",
+        flag => return format!("--{}", flag.replace('_', "-").escape_debug()),
+    };
+    words.to_owned()
 }
 
 /// Stands for a value that is too long to keep. It tells mistakes apart, and is no signature.

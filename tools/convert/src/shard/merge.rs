@@ -8,7 +8,7 @@ use voxherd::CellBox;
 use voxherd_formats::luanti::{MapSource, Tally};
 
 use super::file::Finished;
-use super::identity::{COMMAND, DIMENSION, FORMAT, POSTGRES, SOURCE, VERSION};
+use super::identity::{COMMAND, DIMENSION, FORMAT, POSTGRES, SOURCE};
 use super::{Outcome, ShardError, luanti};
 use crate::error::Doing;
 use crate::luanti::rewrite::Rewrite;
@@ -114,16 +114,10 @@ impl Shards {
             let mut shard = Finished::open(&path)?;
             shard.manifest.outcome = Outcome::default();
             let (own, index) = (&shard.manifest.identity, shard.manifest.shard.index);
-            let (other, differences) = match found.values().next() {
-                Some(first) => {
-                    (first.path.display().to_string(), own.differences(&first.manifest.identity))
-                }
-                None => {
-                    let is_ours = own.get(VERSION) == Some(env!("CARGO_PKG_VERSION"));
-                    ("this merge".to_owned(), (!is_ours).then(|| VERSION.to_owned()))
-                }
-            };
-            if let Some(differences) = differences {
+            if let Some(first) = found.values().next()
+                && let Some(differences) = own.differences(&first.manifest.identity)
+            {
+                let other = first.path.display().to_string();
                 return Err(ShardError::OtherJob { path, other, differences }.into());
             }
             if let Some(twin) = found.insert(index, shard) {

@@ -36,8 +36,10 @@ pub struct Shard {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum ShardError {
-    #[error("{} is not a shard that this voxherd wrote, and it is left as it is", .0.display())]
+    #[error("{} is not a shard, and it is left as it is", .0.display())]
     NotAShard(PathBuf),
+    #[error("{} is a shard of format {version}, which a later voxherd wrote; use that one", path.display())]
+    LaterFormat { path: PathBuf, version: u32 },
     #[error("{} is not whole: {why}; delete it, and run that shard again", path.display())]
     Damaged { path: PathBuf, why: &'static str },
     #[error("{} is of another job than {other}: they differ in {differences}", path.display())]

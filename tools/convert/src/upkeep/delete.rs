@@ -6,7 +6,7 @@ use voxherd_formats::luanti::Row;
 use voxherd_storage::MapblockPos;
 
 use super::mapchunks::Mapchunks;
-use super::pass::{Named, luanti, rewriting};
+use super::pass::{Named, rewriting};
 use crate::count::add_cube;
 use crate::luanti::read::{Decoder, stream_rows};
 use crate::luanti::rewrite::Rewrite;
@@ -47,7 +47,7 @@ pub fn delete_blocks(
     names: &[Name],
     destination: &Destination,
 ) -> Result<Deleted, JobError> {
-    luanti(world, "clear")?;
+    world.luanti("clear")?;
     let (chunks, named, decoder) = (Mapchunks::of(world)?, Named::new(names), Decoder::new());
     let work = |rows: Vec<Row>| {
         let (mut doomed, mut bytes, mut damaged) = (Vec::new(), 0, Vec::new());

@@ -1,7 +1,5 @@
 //! A world's mapchunks, which unlike a store's chunks need not be cubes.
 
-use std::path::Path;
-
 use voxherd::CellBox;
 use voxherd_formats::luanti::{MAP_BOUNDS, mapchunk_size};
 use voxherd_storage::{ChunkGrid, MapblockPos};
@@ -20,17 +18,9 @@ pub(super) struct Mapchunks {
     pub(super) is_assumed: bool,
 }
 
-/// Where a world's other files are. Those of a map that is named alone may be beside it.
-pub(super) fn folder_of(world: &WorldPath) -> &Path {
-    match world {
-        WorldPath::Luanti { folder: None, .. } => world.path().parent().unwrap_or(Path::new("")),
-        _ => world.path(),
-    }
-}
-
 impl Mapchunks {
     pub(super) fn of(world: &WorldPath) -> Result<Mapchunks, JobError> {
-        let stated = mapchunk_size(folder_of(world))?.transpose();
+        let stated = mapchunk_size(world.files())?.transpose();
         let stated = stated.map_err(|text| UpkeepError::ChunkSize(text.into()))?;
         let size = stated.unwrap_or([ChunkGrid::default().chunk_size(); 3]);
         Ok(Mapchunks { size: size.map(u32::cast_signed), is_assumed: stated.is_none() })

@@ -25,8 +25,6 @@ pub use prune::{Amount, PrunePlan, Pruned, Reason, prune};
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum UpkeepError {
-    #[error("{} is not a Luanti world, and `{command}` works only on those; `voxherd convert --to luanti` makes one", path.display())]
-    NotLuanti { path: PathBuf, command: &'static str },
     #[error("nothing was pruned, since a misspelt --keep would delete builds: {}", .0.join("; and "))]
     KeepUnmatched(Vec<String>),
     #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]

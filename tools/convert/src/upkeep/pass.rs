@@ -1,11 +1,9 @@
 //! What the jobs of upkeep share: opening the world, and one pass over its selected mapblocks.
 
-use std::path::Path;
-
 use voxherd::exec::NodeSet;
 use voxherd::{Name, NameTable, Simd};
 use voxherd_formats::Cube;
-use voxherd_formats::luanti::{MAX_BLOCK_BYTES, MapSource, Mapblock, Row};
+use voxherd_formats::luanti::{MAX_BLOCK_BYTES, Mapblock, Row};
 use voxherd_storage::{Area, MapblockPos};
 
 use super::UpkeepError;
@@ -26,17 +24,6 @@ pub struct Tidied {
     pub notes: Notes,
 }
 
-/// The folder and the map of a world, which must be a Luanti one.
-pub(super) fn luanti<'a>(
-    world: &'a WorldPath,
-    command: &'static str,
-) -> Result<(Option<&'a Path>, &'a MapSource), UpkeepError> {
-    match world {
-        WorldPath::Luanti { folder, map } => Ok((folder.as_deref(), map)),
-        other => Err(UpkeepError::NotLuanti { path: other.path().to_owned(), command }),
-    }
-}
-
 /// Runs `work` on the world, all or nothing.
 pub(super) fn rewriting<T>(
     command: &'static str,
@@ -46,7 +33,7 @@ pub(super) fn rewriting<T>(
     notes: &mut Notes,
     work: impl FnOnce(&Rewrite, &mut Notes) -> Result<T, JobError>,
 ) -> Result<T, JobError> {
-    let (folder, map) = luanti(world, command)?;
+    let (folder, map) = world.luanti(command)?;
     world.check(job)?;
     notes.warnings.extend(world.warnings());
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut notes.warnings)?;

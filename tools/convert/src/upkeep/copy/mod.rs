@@ -17,8 +17,8 @@ use voxherd_storage::{Area, MapblockPos};
 
 use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
-use super::mapchunks::{Mapchunks, folder_of};
-use super::pass::{luanti, rewriting};
+use super::mapchunks::Mapchunks;
+use super::pass::rewriting;
 use crate::luanti::edit::relight_in;
 use crate::luanti::read::{Decoder, positions};
 use crate::luanti::rewrite::Rewrite;
@@ -61,8 +61,8 @@ pub fn copy(
     plan: CopyPlan<'_>,
     destination: &Destination,
 ) -> Result<Copied, JobError> {
-    let (_, map) = luanti(world, "copy")?;
-    let from = plan.from.map(|from| luanti(from, "copy --from")).transpose()?;
+    let (_, map) = world.luanti("copy")?;
+    let from = plan.from.map(|from| from.luanti("copy --from")).transpose()?;
     let from = from.map(|(_, source)| source).filter(|source| !is_same_file(source, map));
     if from.is_none() && plan.offset == [0; 3] {
         return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
@@ -75,7 +75,7 @@ pub fn copy(
     let mut notes = Notes::default();
     notes.warnings.extend(plan.from.into_iter().flat_map(WorldPath::warnings));
     let report = rewriting("copy", world, job, destination, &mut notes, |rewrite, notes| {
-        let now = game_time(folder_of(world))?.and_then(|now| now.try_into().ok()).unwrap_or(0);
+        let now = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
         let report = run(rewrite, other.as_ref(), job, plan, (now, Mapchunks::of(world)?), notes)?;
         other.map_or(Ok(()), |other| other.into_inner().commit())?;
         Ok(report)

@@ -19,8 +19,8 @@ use self::boxes::Boxes;
 use self::survey::{Stored, Survey};
 use super::UpkeepError;
 use super::delete::delete;
-use super::mapchunks::{Mapchunk, Mapchunks, folder_of};
-use super::pass::{luanti, rewriting};
+use super::mapchunks::{Mapchunk, Mapchunks};
+use super::pass::rewriting;
 use crate::luanti::rewrite::Rewrite;
 use crate::{Destination, Job, JobError, Notes, WorldPath, render};
 
@@ -105,7 +105,7 @@ pub fn prune(
     plan: PrunePlan<'_>,
     destination: &Destination,
 ) -> Result<Pruned, JobError> {
-    luanti(world, "prune")?;
+    world.luanti("prune")?;
     if plan.keep.is_empty() {
         return Err(JobError::Usage("prune needs a node to keep"));
     }
@@ -146,7 +146,7 @@ pub fn prune(
 }
 
 fn claims(world: &WorldPath, given: Option<&Path>) -> Result<Vec<CellBox>, UpkeepError> {
-    let path = given.map_or_else(|| folder_of(world).join(CLAIMS_FILE), Path::to_owned);
+    let path = given.map_or_else(|| world.files().join(CLAIMS_FILE), Path::to_owned);
     match read_claims(&path) {
         Err(ClaimsError::Io(error))
             if error.kind() == ErrorKind::NotFound && given.is_none() && !path.is_symlink() =>
