@@ -7,18 +7,18 @@
 //! in `vector` over the trait in `backend`.
 
 mod backend;
+mod block_mask;
 mod dice;
 mod halo;
 mod layout;
 mod mask;
 mod scalar;
 mod simd;
-mod surround;
 mod vector;
 
+pub use block_mask::{BLOCK_CELLS, Block, BlockMask, Layer};
 pub use dice::{Chance, Dice, mix};
 pub use halo::{Cover, FACES, Halo, Offset};
 pub use layout::*;
 pub use mask::{Faces, Mask};
 pub use simd::{ByteRange, Simd, SimdError};
-pub use surround::Surround;

@@ -1,9 +1,8 @@
 //! The naive oracle: every kernel, one cell at a time. It is also the `scalar` level.
 
-use crate::surround::SPAN;
 use crate::{
-    ByteRange, CELLS, Chance, Cover, Dice, FACES, HALF, Halo, Mask, Offset, Row, Rows, SIDE,
-    Surround, cell_at,
+    Block, BlockMask, ByteRange, CELLS, Chance, Cover, Dice, FACES, HALF, Halo, Mask, Offset, Row,
+    Rows, SIDE, cell_at,
 };
 
 fn test_cells<T: Copy>(rows: &[Row<T>], out: &mut [u32], test: impl Fn(T) -> bool) {
@@ -121,27 +120,33 @@ pub(crate) fn keep_members(ids: &[Row<u16>], set: &[u16], invert: bool, bits: &m
     bits.iter_mut().zip(kept).for_each(|(bits, kept)| *bits &= kept);
 }
 
-pub(crate) fn grow(cells: &Surround, open: &Surround, within: usize, out: &mut Surround) -> bool {
-    let has = |set: &Surround, [x, y, z]: [usize; 3]| x < SPAN && set.0[z][y] >> x & 1 != 0;
-    let (near, mut grew) = (HALF - within..HALF + SIDE + within, false);
-    for (z, y) in near.clone().flat_map(|z| near.clone().map(move |y| (z, y))) {
-        out.0[z][y] = cells.0[z][y];
-        for x in (0..SPAN).filter(|&x| has(open, [x, y, z]) && !has(cells, [x, y, z])) {
-            let beside = |step: &Offset| {
-                has(cells, [0, 1, 2].map(|i| [x, y, z][i].wrapping_add_signed(step[i].into())))
-            };
-            if FACES.iter().any(beside) {
-                out.0[z][y] |= 1 << x;
-                grew = true;
-            }
-        }
+pub(crate) fn grow(
+    cells: &BlockMask,
+    beside: &[&BlockMask; 6],
+    open: &BlockMask,
+    out: &mut BlockMask,
+) -> bool {
+    *out = BlockMask::EMPTY;
+    for cell @ [x, y, z] in
+        block_cells().filter(|&cell| open.contains(cell) && !cells.contains(cell))
+    {
+        let is_lit = |(step, other): (&Offset, &&BlockMask)| {
+            let near = [0, 1, 2].map(|i| cell[i].wrapping_add_signed(step[i].into()));
+            let mask = if near.iter().all(|&part| part < HALF) { cells } else { other };
+            mask.contains(near.map(|part| part % HALF))
+        };
+        out.0[y].0[z] |= u16::from(FACES.iter().zip(beside).any(is_lit)) << x;
     }
-    grew
+    *out != BlockMask::EMPTY
 }
 
-pub(crate) fn write_bits(bytes: &mut Rows<u8>, bits: &[Mask; 8], cells: &Mask) {
-    for cell in cells.cells() {
-        let byte = bits.iter().rev().fold(0, |byte, bit| byte << 1 | u8::from(bit.contains(cell)));
-        bytes.as_flattened_mut()[cell] = byte;
+pub(crate) fn write_bits(bytes: &mut Block<u8>, parts: &[(u8, &BlockMask)], cells: &BlockMask) {
+    for (byte, cell) in bytes.iter_mut().zip(block_cells()).filter(|it| cells.contains(it.1)) {
+        *byte = parts.iter().filter(|part| part.1.contains(cell)).fold(0, |all, part| all | part.0);
     }
+}
+
+/// The cells of a [`Block`], in its order.
+fn block_cells() -> impl Iterator<Item = [usize; 3]> {
+    (0..HALF * HALF * HALF).map(|index| [index % HALF, index / HALF % HALF, index / HALF / HALF])
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 #[cfg(target_arch = "x86_64")]
 use crate::backend::Avx2;
 use crate::backend::Portable;
-use crate::{Chance, Cover, Dice, Halo, Mask, Offset, Row, Rows, Surround, scalar, vector};
+use crate::{Block, BlockMask, Chance, Cover, Dice, Halo, Mask, Offset, Row, Rows, scalar, vector};
 
 /// An instruction set that this CPU has: `scalar`, `portable` (SSE2 or NEON) or `avx2`.
 ///
@@ -176,13 +176,13 @@ kernels! {
     /// hides. Returns whether there is any.
     fn exposed_faces(cells: &Mask, covers: &[Cover<'_>], out: &mut [Mask; 6]) -> bool = exposed_faces;
 
-    /// Writes to `out` the `cells`, and those of `open` that share a face with one. Only rows at most
-    /// `within` cells from the leaf are written, which must be under [`Surround::MARGIN`]. Returns
-    /// whether any of them gained a cell.
-    fn grow(cells: &Surround, open: &Surround, within: usize, out: &mut Surround) -> bool = grow;
+    /// Writes to `out` the cells of `open` that are not among `cells` but share a face with one, in
+    /// this mapblock or in those `beside` each of [`FACES`](crate::FACES). Returns whether there is any.
+    fn grow(cells: &BlockMask, beside: &[&BlockMask; 6], open: &BlockMask, out: &mut BlockMask) -> bool
+        = grow;
 
-    /// Gives each of `cells` the byte whose bits, from the lowest, are its places in `bits`.
-    fn write_bits(bytes: &mut Rows<u8>, bits: &[Mask; 8], cells: &Mask) = write_bits;
+    /// Gives each of `cells` the bits of all the `parts` that it is in.
+    fn write_bits(bytes: &mut Block<u8>, parts: &[(u8, &BlockMask)], cells: &BlockMask) = write_bits;
 
     /// Keeps each bit of `bits` whose time is under `cutoff`. There are 64 times for each word, and
     /// no time is over `i64::MAX`.

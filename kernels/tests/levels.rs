@@ -41,6 +41,14 @@ fn mask(seed: u64) -> Mask {
     }))
 }
 
+/// Dense, sparse and empty layers.
+fn block_mask(seed: u64) -> BlockMask {
+    let mut cells = BlockMask::from_eighth(&mask(seed), 0);
+    cells.0[(seed % 12) as usize..][..4].fill(Layer::EMPTY);
+    cells.0.rotate_left((seed >> 8) as usize % HALF);
+    cells
+}
+
 fn palette() -> impl Strategy<Value = Vec<u16>> {
     let id = prop_oneof![0..40u16, 0x7ff0..0x8010u16, 0xfff0..=0xffffu16];
     prop_oneof![1..7usize, 1..60usize]
@@ -228,30 +236,45 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(12))]
 
     #[test]
-    fn growing(seed: u64, within in 0..Surround::MARGIN) {
-        let surround = |seed: u64| {
-            let mut cells = Surround::empty();
-            (0..).zip(all_offsets()).for_each(|(i, side)| cells.add(side, &mask(mix(seed, i))));
-            cells
+    fn growing(seed: u64, thinning in 0..6u64) {
+        let thin = |seed: u64| {
+            (0..thinning).fold(block_mask(seed), |mask, i| mask.zip(&block_mask(mix(seed, i)), |a, b| a & b))
         };
-        let (cells, open) = (surround(seed), surround(!seed));
-        prop_assert_eq!(cells.inside(), mask(mix(seed, 13)));
+        let (cells, open, beside) = (thin(seed), block_mask(!seed), [1, 2, 3, 4, 5, 6].map(|i| thin(seed ^ i)));
         same_on_all_levels(|simd| {
-            let mut out = surround(0);
-            assert!(!simd.grow(&cells, &cells, within, &mut out));
-            assert!(simd.grow(&cells, &open, within, &mut out));
-            out
+            let mut out = BlockMask::FULL;
+            assert!(!simd.grow(&cells, &beside.each_ref(), &cells, &mut out));
+            assert_eq!(out, BlockMask::EMPTY);
+            (simd.grow(&cells, &beside.each_ref(), &open, &mut out), out)
         });
     }
 
     #[test]
     fn writing_bits(seed: u64) {
-        let bits = std::array::from_fn(|place| mask(mix(seed, place as u64)));
+        let masks = [15, 1, 2, 0x40].map(|bits| (bits, block_mask(mix(seed, bits.into()))));
+        let parts = masks.each_ref().map(|(bits, mask)| (*bits, mask));
         same_on_all_levels(|simd| {
-            let mut bytes = plane(|i| mix(seed, i) as u8);
-            simd.write_bits(&mut bytes, &bits, &mask(seed));
+            let mut bytes = std::array::from_fn(|i| mix(seed, i as u64) as u8);
+            simd.write_bits(&mut bytes, &parts, &block_mask(seed));
             bytes
         });
+    }
+
+    #[test]
+    fn a_block_mask_knows_its_cells_and_faces(cell in prop::array::uniform3(prop_oneof![0..HALF, Just(0), Just(HALF - 1)]), eighth in 0..8usize) {
+        let ([x, y, z], corner) = (cell, eighth_corner(eighth));
+        let (mut words, mut leaf) = ([0; BLOCK_CELLS / SIDE], Mask::EMPTY);
+        let index = (z * HALF + y) * HALF + x;
+        words[index / SIDE] = 1 << (index % SIDE);
+        leaf.set(cell_index([0, 1, 2].map(|i| corner[i] + cell[i])), true);
+        let mask = BlockMask::from_rows(&words);
+        prop_assert!(mask.contains(cell));
+        prop_assert_eq!(mask, BlockMask::from_eighth(&leaf, eighth));
+        prop_assert_eq!(mask.first(), Some(index));
+        for (face, step) in FACES.iter().enumerate() {
+            let leaves = (0..3).any(|i| cell[i].wrapping_add_signed(step[i].into()) >= HALF);
+            prop_assert_eq!(mask.faces() >> face & 1 != 0, leaves);
+        }
     }
 
     #[test]

@@ -21,7 +21,10 @@ use voxherd_storage::{Area, Damage, NameError, NameTable};
 
 pub use batch::{Batch, Nothing, Surroundings, Work};
 pub use compile::{CompiledWorker, NodeSet, Reach};
-pub use light::{Lighting, Optics, Relit, Sky, SkyOf, Sunlight};
+pub use light::{
+    BlockLighting, BlockSky, Cells, Land, Lighting, NewLight, Optic, Optical, Optics, Relit,
+    RelitBlocks, Sky, SkyOf, Sunlight,
+};
 pub use odds::Odds;
 
 pub(crate) use id_cache::IdCache;

@@ -114,6 +114,29 @@ impl Vector for Lanes {
     }
 
     #[inline(always)]
+    fn shl16<const N: i32>(self) -> Lanes {
+        Lanes(avx2!(_mm256_slli_epi16::<N>(self.0)))
+    }
+
+    #[inline(always)]
+    fn shr16<const N: i32>(self) -> Lanes {
+        Lanes(avx2!(_mm256_srli_epi16::<N>(self.0)))
+    }
+
+    #[inline(always)]
+    fn rotate16_up(self) -> Lanes {
+        // Bytes shift only within 128-bit halves, so each half is joined with the other.
+        let swapped = avx2!(_mm256_permute4x64_epi64::<0b01_00_11_10>(self.0));
+        Lanes(avx2!(_mm256_alignr_epi8::<14>(self.0, swapped)))
+    }
+
+    #[inline(always)]
+    fn rotate16_down(self) -> Lanes {
+        let swapped = avx2!(_mm256_permute4x64_epi64::<0b01_00_11_10>(self.0));
+        Lanes(avx2!(_mm256_alignr_epi8::<2>(swapped, self.0)))
+    }
+
+    #[inline(always)]
     fn bits16(self, high: Lanes) -> u32 {
         // Packing works within 128-bit halves, which leaves the middle quarters swapped.
         let packed = avx2!(_mm256_packs_epi16(self.0, high.0));

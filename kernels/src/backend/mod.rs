@@ -73,6 +73,12 @@ pub(crate) trait Vector:
 
     fn eq16(self, other: Self) -> Self;
     fn sub16(self, other: Self) -> Self;
+    fn shl16<const N: i32>(self) -> Self;
+    fn shr16<const N: i32>(self) -> Self;
+    /// Moves each lane to the next, and the last to the first.
+    fn rotate16_up(self) -> Self;
+    /// The inverse.
+    fn rotate16_down(self) -> Self;
     /// A bit for each lane of two comparisons' results, `self` in the low half.
     fn bits16(self, high: Self) -> u32;
 

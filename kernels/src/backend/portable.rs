@@ -77,6 +77,28 @@ impl Vector for u32x8 {
     }
 
     #[inline(always)]
+    fn shl16<const N: i32>(self) -> Self {
+        cast(cast::<_, u16x16>(self) << N)
+    }
+
+    #[inline(always)]
+    fn shr16<const N: i32>(self) -> Self {
+        cast(cast::<_, u16x16>(self) >> N)
+    }
+
+    #[inline(always)]
+    fn rotate16_up(self) -> Self {
+        let [a, b, c, d, e, f, g, h] = self.to_array();
+        self << 16 | u32x8::from_array([h, a, b, c, d, e, f, g]) >> 16
+    }
+
+    #[inline(always)]
+    fn rotate16_down(self) -> Self {
+        let [a, b, c, d, e, f, g, h] = self.to_array();
+        self >> 16 | u32x8::from_array([b, c, d, e, f, g, h, a]) << 16
+    }
+
+    #[inline(always)]
     fn bits16(self, high: Self) -> u32 {
         let low = i8x16::from_i16x16_saturate(cast::<_, i16x16>(self));
         let high = i8x16::from_i16x16_saturate(cast::<_, i16x16>(high));

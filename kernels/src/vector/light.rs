@@ -1,45 +1,67 @@
 //! Light spreads as a mask grows: one step for each level that it loses.
 
 use crate::backend::{Backend, Vector};
-use crate::{HALF, Mask, Rows, SIDE, Surround};
+use crate::{Block, BlockMask, HALF, SIDE};
 
-/// Plain loops over 64-bit rows, which the compiler vectorises with the back end's instructions.
 #[inline(always)]
 pub(crate) fn grow<B: Backend>(
-    _: B,
-    cells: &Surround,
-    open: &Surround,
-    within: usize,
-    out: &mut Surround,
+    b: B,
+    cells: &BlockMask,
+    beside: &[&BlockMask; 6],
+    open: &BlockMask,
+    out: &mut BlockMask,
 ) -> bool {
-    let (first, rows) = (HALF - within, SIDE + 2 * within);
-    let mut added = 0;
-    for z in first..first + rows {
-        let slab = &cells.0[z];
-        let (below, here, above) =
-            (&slab[first - 1..][..rows], &slab[first..][..rows], &slab[first + 1..][..rows]);
-        let (south, north) = (&cells.0[z - 1][first..][..rows], &cells.0[z + 1][first..][..rows]);
-        let (open, out) = (&open.0[z][first..][..rows], &mut out.0[z][first..][..rows]);
-        for y in 0..rows {
-            let near = here[y] << 1 | here[y] >> 1 | below[y] | above[y] | south[y] | north[y];
-            let new = near & open[y] & !here[y];
-            added |= new;
-            out[y] = here[y] | new;
-        }
+    let [south, north, east, west, top, bottom] = *beside;
+    let (mut first, mut last) = ([0u16; HALF], [0u16; HALF]);
+    (first[0], last[HALF - 1]) = (!0, !0);
+    let (first, last, mut any) = (b.load(&first), b.load(&last), b.zero());
+    let (mut below, mut here) = (b.load(&bottom.0[HALF - 1].0), b.load(&cells.0[0].0));
+    for y in 0..HALF {
+        let above = b.load(if y + 1 < HALF { &cells.0[y + 1].0 } else { &top.0[0].0 });
+        let across = b.load(&west.0[y].0).shr16::<15>() | b.load(&east.0[y].0).shl16::<15>();
+        // The lane that a rotation would bring round is the neighbour's instead.
+        let from_south = (here.without(last) | b.load(&south.0[y].0) & last).rotate16_up();
+        let from_north = (here.without(first) | b.load(&north.0[y].0) & first).rotate16_down();
+        let near = here.shl16::<1>() | here.shr16::<1>() | across | from_south | from_north;
+        let new = ((near | below | above) & b.load(&open.0[y].0)).without(here);
+        new.store(&mut out.0[y].0);
+        (any, below, here) = (any | new, here, above);
     }
-    added != 0
+    !any.is_zero()
 }
 
 #[inline(always)]
-pub(crate) fn write_bits<B: Backend>(b: B, bytes: &mut Rows<u8>, bits: &[Mask; 8], cells: &Mask) {
-    for (row, (bytes, &cells)) in bytes.iter_mut().zip(&cells.0).enumerate() {
-        if cells != 0 {
-            let mut value = b.zero();
-            for (place, bits) in bits.iter().enumerate() {
-                value = value | (b.spread8(bits.0[row]) & b.splat8(1 << place));
+pub(crate) fn write_bits<B: Backend>(
+    b: B,
+    bytes: &mut Block<u8>,
+    parts: &[(u8, &BlockMask)],
+    cells: &BlockMask,
+) {
+    // A vector of bytes is two rows, one above the other.
+    let rows = bytes.as_chunks_mut::<SIDE>().0;
+    for y in (0..HALF).step_by(2) {
+        let (low, high) = (cells.0[y], cells.0[y + 1]);
+        if (low | high).is_empty() {
+            continue;
+        }
+        let mut values = [b.zero(); HALF];
+        for (bits, mask) in parts {
+            let (bits, low, high) = (b.splat8(*bits), mask.0[y], mask.0[y + 1]);
+            if !(low | high).is_empty() {
+                for (z, value) in values.iter_mut().enumerate() {
+                    *value = *value | b.spread8(pair(low.0[z], high.0[z])) & bits;
+                }
             }
+        }
+        for (z, value) in values.into_iter().enumerate() {
+            let bytes = &mut rows[(z * HALF + y) / 2];
             let old = b.load(bytes);
-            (old ^ ((old ^ value) & b.spread8(cells))).store(bytes);
+            (old ^ ((old ^ value) & b.spread8(pair(low.0[z], high.0[z])))).store(bytes);
         }
     }
+}
+
+#[inline(always)]
+fn pair(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << HALF
 }

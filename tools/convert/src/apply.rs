@@ -81,7 +81,7 @@ pub fn relight(
     match world {
         WorldPath::Luanti { folder, map } => {
             let rewrite = Rewrite::begin(folder.as_deref(), map, job, destination, warnings)?;
-            luanti::edit::relight_in(&rewrite, job, &mut report)?;
+            luanti::relight::relight_in(&rewrite, job, &mut report)?;
             rewrite.commit(job)?;
         }
         WorldPath::Store(path) => {

@@ -1,13 +1,13 @@
-//! What nodes do to light, and the masks of a leaf that follow from that.
+//! What nodes do to light, and the masks of a mapblock that follow from that.
 
 use std::sync::Arc;
 
-use voxherd_kernels::{ByteRange, Mask, Simd};
-use voxherd_storage::{Damage, Leaf, NameTable, NodeId, View};
+use voxherd_kernels::{Block, ByteRange, Simd};
+use voxherd_storage::{Name, NameTable, NodeId};
 
-use super::{SUN, Sky};
+use super::{Cells, SUN};
 use crate::NodeDefs;
-use crate::exec::{IdCache, narrow_to_nodes};
+use crate::exec::IdCache;
 
 /// Node definitions, and what they come to for each id. Use it with one name table only.
 #[derive(Debug)]
@@ -16,45 +16,33 @@ pub struct Optics {
     by_id: IdCache,
 }
 
-/// The light that a node gives in bits 0-3, and then its flags.
+/// What one node does to light: the level that it gives in bits 0-3, and then its flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Optic(u32);
+pub struct Optic(u32);
 
-impl Optic {
-    const LIGHT: u32 = 1 << 4;
-    const SUNLIGHT: u32 = 1 << 5;
-    const UNDEFINED: u32 = 1 << 6;
-
-    fn has(self, flag: u32) -> bool {
-        self.0 & flag != 0
-    }
-
-    fn gives(self) -> u8 {
-        (self.0 & 15) as u8
-    }
-}
-
-/// One leaf as light sees it. `None` is an empty mask.
-pub(super) struct Lit {
+/// One mapblock as light sees it.
+#[derive(Clone, Debug, Default)]
+pub struct Optical {
     /// The cells that light spreads through. They are the ones that store it.
-    pub(super) open: Option<Box<Mask>>,
-    /// Those of `open` that are in sunlight.
-    pub(super) sun: Option<Box<Mask>>,
+    pub(super) open: Cells,
+    /// The cells that let sunlight through.
+    pub(super) clear: Cells,
+    /// Those of `open` and `clear` whose stored light is sunlight.
+    pub(super) stored: Cells,
+    /// The cells that are `ignore` or not stored.
+    pub(super) void: Cells,
     /// For each level that is given, the cells that give it.
-    pub(super) sources: Vec<(u8, Box<Mask>)>,
-    /// The cells whose part in the light has changed.
-    pub(super) seeds: Option<Box<Mask>>,
+    pub(super) sources: Vec<(u8, Cells)>,
+    pub(super) sky: BlockSky,
 }
 
-/// What sunlight needs to fall through a leaf.
-pub(super) struct Shaft {
-    pub(super) open: Mask,
-    /// The cells that let sunlight through.
-    pub(super) clear: Mask,
-    /// Those of `open` and `clear` whose stored light is sunlight.
-    pub(super) stored: Mask,
-    /// The cells that are `ignore` or not stored.
-    pub(super) void: Mask,
+/// What is known of the sky over a mapblock.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BlockSky {
+    /// Whether it is whole land. If not, its stored sunlight is trusted.
+    pub is_generated: bool,
+    /// Whether the sun shines into it if no generated one is above: it is not underground.
+    pub is_open: bool,
 }
 
 impl Optics {
@@ -68,111 +56,120 @@ impl Optics {
         &self.defs
     }
 
-    /// Whether light is the same with one node in a cell as with the other. The stored light is that
-    /// of what an undefined node really was, so one is like no other.
-    pub(crate) fn are_alike(&self, ids: [u16; 2], names: &NameTable) -> bool {
-        let [a, b] = ids.map(|id| self.of(id, names));
-        a == b && !a.has(Optic::UNDEFINED)
+    /// What the node of this name does.
+    pub fn of_name(&self, name: &Name) -> Optic {
+        Optic(match self.defs.get(name) {
+            _ if *name == "ignore" => Optic::VOID,
+            Some(def) => {
+                u32::from(def.light_source.min(SUN - 1))
+                    | if def.passes_light { Optic::LIGHT } else { 0 }
+                    | if def.passes_sunlight { Optic::SUNLIGHT } else { 0 }
+            }
+            None => Optic::UNDEFINED,
+        })
     }
 
-    pub(super) fn is_undefined(&self, id: u16, names: &NameTable) -> bool {
-        self.of(id, names).has(Optic::UNDEFINED)
-    }
-
-    fn of(&self, id: u16, names: &NameTable) -> Optic {
+    /// What the node with this id does.
+    pub fn of(&self, id: u16, names: &NameTable) -> Optic {
         Optic(self.by_id.get(id).unwrap_or_else(|| {
-            let optic = match names.name(NodeId(id)).and_then(|name| self.defs.get(name)) {
-                _ if NodeId(id) == NodeId::IGNORE => 0,
-                Some(def) => {
-                    u32::from(def.light_source.min(SUN - 1))
-                        | if def.passes_light { Optic::LIGHT } else { 0 }
-                        | if def.passes_sunlight { Optic::SUNLIGHT } else { 0 }
-                }
-                None => Optic::UNDEFINED,
-            };
+            let name = names.name(NodeId(id));
+            let optic = name.map_or(Optic::UNDEFINED, |name| self.of_name(&name).0);
             self.by_id.set(id, optic);
             optic
         }))
     }
+
+    /// Whether light is the same with one node in a cell as with the other. The stored light is that
+    /// of what an undefined node really was, so one is like no other.
+    pub(crate) fn are_alike(&self, ids: [u16; 2], names: &NameTable) -> bool {
+        let [a, b] = ids.map(|id| self.of(id, names));
+        a == b && !a.is_undefined()
+    }
 }
 
-/// Reads masks from leaves.
-#[derive(Clone, Copy)]
-pub(super) struct Lens<'a> {
-    pub(super) simd: Simd,
-    pub(super) names: &'a NameTable,
-    pub(super) optics: &'a Optics,
+impl Optic {
+    const LIGHT: u32 = 1 << 4;
+    const SUNLIGHT: u32 = 1 << 5;
+    const UNDEFINED: u32 = 1 << 6;
+    const VOID: u32 = 1 << 7;
+
+    /// Whether the node has no definition, and is taken as opaque.
+    pub fn is_undefined(self) -> bool {
+        self.has(Optic::UNDEFINED)
+    }
+
+    fn has(self, flag: u32) -> bool {
+        self.0 & flag != 0
+    }
+
+    fn gives(self) -> u8 {
+        (self.0 & 15) as u8
+    }
 }
 
-impl Lens<'_> {
-    /// The leaf with the sunlight that it has stored.
-    pub(super) fn as_stored(self, leaf: &Leaf) -> Result<Lit, Damage> {
-        let open = self.cells(leaf, Mask::FULL, |optic| optic.has(Optic::LIGHT))?;
-        let sunlit = self.stored_sun(leaf, open)?;
-        let sun = self.cells(leaf, sunlit, |optic| optic.has(Optic::SUNLIGHT))?;
-        self.lit(leaf, &open, &sun, None)
-    }
-
-    pub(super) fn lit(
-        self,
-        leaf: &Leaf,
-        open: &Mask,
-        sun: &Mask,
-        seeds: Option<&Mask>,
-    ) -> Result<Lit, Damage> {
-        let mut levels = Vec::from_iter(leaf.summary().iter().map(|&id| self.optic(id).gives()));
-        levels.sort_unstable();
-        levels.dedup();
-        let mut sources = Vec::new();
-        for level in levels.into_iter().filter(|&level| level > 0) {
-            let cells = self.cells(leaf, Mask::FULL, |optic| optic.gives() == level)?;
-            sources.push((level, Box::new(cells)));
-        }
-        let boxed = |mask: &Mask| (!mask.is_empty()).then(|| Box::new(*mask));
-        Ok(Lit { open: boxed(open), sun: boxed(sun), sources, seeds: seeds.and_then(boxed) })
-    }
-
-    pub(super) fn shaft(self, leaf: &Leaf, sky: Sky) -> Result<Shaft, Damage> {
-        let open = self.cells(leaf, Mask::FULL, |optic| optic.has(Optic::LIGHT))?;
-        let mut clear = self.cells(leaf, Mask::FULL, |optic| optic.has(Optic::SUNLIGHT))?;
-        let mut stored = open;
-        stored &= &clear;
-        let (stored, mut void) = (self.stored_sun(leaf, stored)?, Mask::FULL);
-        if narrow_to_nodes(self.simd, leaf, &mut void, |id| NodeId(id) == NodeId::IGNORE)? {
-            let mut holes = Mask::of_eighths(sky.generated);
-            holes &= &void;
-            clear |= &holes;
-        }
-        void |= &Mask::of_eighths(!leaf.present);
-        Ok(Shaft { open, clear, stored, void })
-    }
-
-    /// Those of `cells` that store sunlight. Unwritten space that lets light in is open sky.
-    fn stored_sun(self, leaf: &Leaf, mut cells: Mask) -> Result<Mask, Damage> {
-        if !cells.is_empty() {
-            let (range, mut sunlit) = (ByteRange { bits: 15, min: SUN, max: SUN }, Mask::EMPTY);
-            match leaf.light.view()? {
-                View::Uniform(byte) if range.contains(byte) => return Ok(cells),
-                View::Uniform(_) => {}
-                View::Rows(rows) => self.simd.in_range(rows, range, &mut sunlit.0),
+impl Optical {
+    /// A mapblock with no stored sunlight. `nodes` lists every id in it, and may list more; `ids` is
+    /// not read if they all do the same.
+    pub fn new(simd: Simd, nodes: &[(u16, Optic)], ids: &Block<u16>, sky: BlockSky) -> Optical {
+        let cells = |is_wanted: &dyn Fn(Optic) -> bool| {
+            let count = nodes.iter().filter(|node| is_wanted(node.1)).count();
+            if count == 0 || count == nodes.len() {
+                return if count == 0 { Cells::None } else { Cells::All };
             }
-            sunlit |= &Mask::of_eighths(!leaf.present);
-            cells &= &sunlit;
+            // The shorter of the two lists is compared.
+            let invert = 2 * count > nodes.len();
+            let set = nodes.iter().filter(|node| is_wanted(node.1) != invert).map(|node| node.0);
+            Cells::members(simd, ids, &Vec::from_iter(set), invert)
+        };
+        let open = cells(&|optic| optic.has(Optic::LIGHT));
+        // In generated land, `ignore` is a hole that the sun falls through.
+        let passes = Optic::SUNLIGHT | if sky.is_generated { Optic::VOID } else { 0 };
+        let clear = match nodes.iter().all(|node| node.1.has(passes) == node.1.has(Optic::LIGHT)) {
+            true => open.clone(),
+            false => cells(&|optic| optic.has(passes)),
+        };
+        let levels = nodes.iter().fold(0u16, |levels, node| levels | 1 << node.1.gives());
+        let sources = (1..SUN).filter(|level| levels >> level & 1 != 0);
+        let sources = sources.map(|level| (level, cells(&|optic| optic.gives() == level)));
+        let sources = sources.filter(|(_, cells)| !cells.is_empty()).collect();
+        let void = cells(&|optic| optic.has(Optic::VOID));
+        Optical { open, clear, stored: Cells::None, void, sources, sky }
+    }
+
+    /// The cells that store light.
+    pub fn open(&self) -> &Cells {
+        &self.open
+    }
+
+    /// Takes the stored sunlight from the mapblock's light.
+    pub fn read_light(&mut self, simd: Simd, light: &Block<u8>) {
+        if self.can_store_sun() {
+            self.set_sunlit(&Cells::in_range(
+                simd,
+                light,
+                ByteRange { bits: 15, min: SUN, max: SUN },
+            ));
         }
-        Ok(cells)
     }
 
-    fn cells(
-        self,
-        leaf: &Leaf,
-        mut among: Mask,
-        wanted: impl Fn(Optic) -> bool,
-    ) -> Result<Mask, Damage> {
-        narrow_to_nodes(self.simd, leaf, &mut among, |id| wanted(self.optic(id)))?;
-        Ok(among)
+    /// As [`Optical::read_light`], where every open cell has this byte.
+    pub fn read_one_light(&mut self, byte: u8) {
+        self.set_sunlit(if byte & 15 == SUN { &Cells::All } else { &Cells::None });
     }
 
-    fn optic(self, id: u16) -> Optic {
-        self.optics.of(id, self.names)
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let sets = [&self.open, &self.clear, &self.stored, &self.void].into_iter();
+        let sets = sets.chain(self.sources.iter().map(|source| &source.1));
+        let masks = sets.filter(|cells| matches!(cells, Cells::Some(_)));
+        size_of::<Optical>() + masks.map(|cells| size_of_val(cells.mask())).sum::<usize>()
+    }
+
+    pub(super) fn can_store_sun(&self) -> bool {
+        !self.open.is_empty() && !self.clear.is_empty()
+    }
+
+    fn set_sunlit(&mut self, sunlit: &Cells) {
+        self.stored = sunlit.and(&self.open).and(&self.clear);
     }
 }

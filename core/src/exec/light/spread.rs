@@ -1,128 +1,143 @@
-//! The light of one leaf, from the sunlight and the sources in and around it.
+//! Light spreads through some mapblocks a level at a time, in only those that it is entering.
 
-use voxherd_kernels::{Mask, Offset, Simd, Surround};
-use voxherd_storage::{Damage, Plane, View};
+use voxherd_kernels::{BlockMask, Simd};
 
-use super::SUN;
-use super::optics::Lit;
-use crate::world::difference;
+use super::sun::Sunlit;
+use super::{Cells, SUN};
 
-/// The leaves that touch one, and that one first.
-pub(super) type Around<'a> = [(Offset, &'a Lit)];
+/// The index that stands for a mapblock which is not there.
+pub(super) const NOTHING: u32 = 0;
 
-/// Buffers that one thread uses for leaf after leaf.
-pub(super) struct Spreader {
-    simd: Simd,
-    open: Box<Surround>,
-    has_open: bool,
-    cells: [Box<Surround>; 2],
+/// Mapblocks that know their neighbours. The first is [`NOTHING`].
+pub(super) struct Web<'a> {
+    pub(super) simd: Simd,
+    pub(super) blocks: Vec<&'a Sunlit<'a>>,
+    /// For each, the index of the one at each of the six faces.
+    pub(super) beside: Vec<[u32; 6]>,
 }
 
-/// Some cells of the leaf at a side, and the level of light that they give.
-type Source<'a> = (u8, Offset, &'a Mask);
+/// The level of light in each cell of a web.
+pub(super) struct Levels<'a> {
+    /// For each mapblock, the cells at level 15.
+    brightest: Vec<&'a Cells>,
+    /// For each mapblock, those with less, if there are any.
+    dimmer: Vec<Option<Box<Dimmer>>>,
+}
 
-impl Spreader {
-    pub(super) fn new(simd: Simd) -> Spreader {
-        let cells = [Surround::empty(), Surround::empty()];
-        Spreader { simd, open: Surround::empty(), has_open: false, cells }
-    }
+struct Dimmer {
+    /// Every cell that has light, the brightest too.
+    lit: BlockMask,
+    /// The four bits of each level under 15.
+    bits: [BlockMask; 4],
+}
 
-    /// The leaf's new light and the eighths in which it differs, if it does. Only the `present`
-    /// cells that light can reach from a seed are written.
-    pub(super) fn relight(
-        &mut self,
-        around: &Around<'_>,
-        old: &Plane<u8>,
-        present: u8,
-    ) -> Result<Option<(Plane<u8>, u8)>, Damage> {
-        let Some(mut cells) = around[0].1.open.as_deref().copied() else {
-            return Ok(None);
-        };
-        cells &= &Mask::of_eighths(present);
-        self.has_open = false;
-        let brightest = |of: fn(&Lit) -> Option<&Mask>| {
-            Vec::from_iter(around.iter().filter_map(|(side, lit)| Some((SUN, *side, of(lit)?))))
-        };
-        let seeds = brightest(|lit| lit.seeds.as_deref());
-        let reached = self.levels(around, &seeds, &cells);
-        for (row, cells) in cells.0.iter_mut().enumerate() {
-            *cells &= reached.iter().fold(0, |any, bit| any | bit.0[row]);
-        }
-        if cells.is_empty() {
-            return Ok(None);
-        }
+/// The mapblocks that light may enter with its next step.
+struct Front<'a> {
+    beside: &'a [[u32; 6]],
+    /// Whether each has a dark cell to begin with, and is not listed yet.
+    can_wake: Vec<bool>,
+    awake: Vec<u32>,
+}
 
-        let mut sources = Vec::new();
-        for (side, lit) in around {
-            sources.extend(lit.sources.iter().map(|(level, cells)| (*level, *side, &**cells)));
-        }
-        let (night, suns) =
-            (self.levels(around, &sources, &cells), brightest(|lit| lit.sun.as_deref()));
-        let day = match suns.is_empty() {
-            true => night,
-            false => self.levels(around, &[suns, sources].concat(), &cells),
-        };
-        self.write(old, bytemuck::cast_ref(&[day, night]), &cells)
-    }
-
-    /// The four bits of the light that `sources` give to each of the `wanted` cells.
-    fn levels(&mut self, around: &Around<'_>, sources: &[Source<'_>], wanted: &Mask) -> [Mask; 4] {
-        let (mut bits, mut dark) = ([Mask::EMPTY; 4], *wanted);
-        let mut assign = |level: u8, mut cells: Mask| {
-            cells &= &dark;
-            dark.remove(&cells);
-            (0..4).filter(|bit| level >> bit & 1 != 0).for_each(|bit| bits[bit] |= &cells);
-            dark.is_empty()
-        };
-        // Open sky is settled without looking at a neighbour.
-        let own = sources.iter().find(|source| (source.0, source.1) == (SUN, [0; 3]));
-        if sources.is_empty() || own.is_some_and(|source| assign(SUN, *source.2)) {
-            return bits;
-        }
-        if !std::mem::replace(&mut self.has_open, true) {
-            self.open.clear();
-            for (side, lit) in around {
-                lit.open.iter().for_each(|open| self.open.add(*side, open));
-            }
-        }
-        let [lit, next] = &mut self.cells;
-        lit.clear();
-        let mut is_spreading = false;
-        for level in (1..=SUN).rev() {
-            if is_spreading {
-                // Light of this level matters only where it can still reach the leaf.
-                is_spreading = self.simd.grow(lit, &self.open, usize::from(level) - 1, next);
-                std::mem::swap(lit, next);
-            }
-            for (_, side, cells) in sources.iter().filter(|source| source.0 == level) {
-                lit.add(*side, cells);
-                is_spreading = true;
-            }
-            if is_spreading && assign(level, lit.inside()) {
-                break;
-            }
-        }
-        bits
-    }
-
-    fn write(
+impl<'a> Web<'a> {
+    /// The light that comes from the `brightest` cells of each mapblock, and if `with_sources`, from
+    /// the nodes that shine.
+    pub(super) fn spread(
         &self,
-        old: &Plane<u8>,
-        bits: &[Mask; 8],
-        cells: &Mask,
-    ) -> Result<Option<(Plane<u8>, u8)>, Damage> {
-        if let View::Uniform(byte) = old.view()? {
-            let has = |(place, bit): (usize, &Mask)| match byte >> place & 1 {
-                0 => bit.is_empty(),
-                _ => bit == cells,
-            };
-            if bits.iter().enumerate().all(has) {
-                return Ok(None);
+        brightest: fn(&'a Sunlit<'a>) -> &'a Cells,
+        with_sources: bool,
+    ) -> Levels<'a> {
+        let brightest = Vec::from_iter(self.blocks.iter().map(|&block| brightest(block)));
+        let is_dark = |(it, lit): (&&Sunlit<'_>, &&Cells)| !lit.covers(&it.block.open);
+        let can_wake = Vec::from_iter(self.blocks.iter().zip(&brightest).map(is_dark));
+        let mut front = Front { beside: &self.beside, can_wake, awake: Vec::new() };
+        let mut sources = Vec::new();
+        for ((it, lit), index) in self.blocks.iter().zip(&brightest).zip(0..) {
+            match lit {
+                Cells::None => {}
+                Cells::All => front.wake(index, !0),
+                Cells::Some(mask) => front.wake(index, mask.faces()),
+            }
+            let own = it.block.sources.iter().filter(|_| with_sources);
+            sources.extend(own.map(|(level, cells)| (*level, index, cells.mask())));
+        }
+        let mut levels = Levels { dimmer: brightest.iter().map(|_| None).collect(), brightest };
+        let (mut gains, mut awake) = (Vec::new(), Vec::new());
+        for level in (1..SUN).rev() {
+            // Every step reads the level before, so gains wait until all are known.
+            front.take(&mut awake);
+            if gains.len() < awake.len() {
+                gains.resize(awake.len(), (NOTHING, BlockMask::EMPTY));
+            }
+            let mut count = 0;
+            for &index in &awake {
+                let beside = self.beside[index as usize].map(|index| levels.lit(index));
+                let (open, gain) =
+                    (self.blocks[index as usize].block.open.mask(), &mut gains[count]);
+                gain.0 = index;
+                count += usize::from(self.simd.grow(levels.lit(index), &beside, open, &mut gain.1));
+            }
+            for (index, cells) in &gains[..count] {
+                levels.add(*index, level, cells);
+                front.wake(*index, cells.faces());
+            }
+            for &(_, index, cells) in sources.iter().filter(|source| source.0 == level) {
+                let cells = cells.zip(levels.lit(index), |source, lit| source & !lit);
+                if !cells.any().is_empty() {
+                    levels.add(index, level, &cells);
+                    front.wake(index, cells.faces());
+                }
             }
         }
-        let (mut new, mut changed) = (old.clone(), Mask::EMPTY);
-        self.simd.write_bits(new.rows_mut()?, bits, cells);
-        difference::add_bytes(self.simd, old, &new, &mut changed)?;
-        Ok(Some((new, changed.eighths())).filter(|new| new.1 != 0))
+        levels
+    }
+}
+
+impl Levels<'_> {
+    /// The cells of a mapblock that have any light.
+    pub(super) fn lit(&self, index: u32) -> &BlockMask {
+        match &self.dimmer[index as usize] {
+            Some(dimmer) => &dimmer.lit,
+            None => self.brightest[index as usize].mask(),
+        }
+    }
+
+    /// Sets of cells of a mapblock, each with bits that their levels have.
+    pub(super) fn parts(&self, index: u32) -> impl Iterator<Item = (u8, &BlockMask)> {
+        let brightest = Some(self.brightest[index as usize]).filter(|cells| !cells.is_empty());
+        let dimmer = self.dimmer[index as usize].iter().flat_map(|dimmer| &dimmer.bits);
+        let dimmer = [1, 2, 4, 8].into_iter().zip(dimmer);
+        brightest.map(|cells| (SUN, cells.mask())).into_iter().chain(dimmer)
+    }
+
+    fn add(&mut self, index: u32, level: u8, cells: &BlockMask) {
+        let lit = self.brightest[index as usize].mask();
+        let new = || Box::new(Dimmer { lit: *lit, bits: [BlockMask::EMPTY; 4] });
+        let dimmer = self.dimmer[index as usize].get_or_insert_with(new);
+        dimmer.lit.add(cells);
+        for (place, bit) in dimmer.bits.iter_mut().enumerate() {
+            if level >> place & 1 != 0 {
+                bit.add(cells);
+            }
+        }
+    }
+}
+
+impl Front<'_> {
+    /// Notes that a mapblock has new light, which lies on these faces.
+    fn wake(&mut self, index: u32, faces: u8) {
+        let beside = self.beside[index as usize].into_iter().enumerate();
+        let beside = beside.filter(|(face, _)| faces >> face & 1 != 0).map(|(_, index)| index);
+        for index in [index].into_iter().chain(beside) {
+            if std::mem::take(&mut self.can_wake[index as usize]) {
+                self.awake.push(index);
+            }
+        }
+    }
+
+    fn take(&mut self, awake: &mut Vec<u32>) {
+        awake.clear();
+        std::mem::swap(awake, &mut self.awake);
+        awake.iter().for_each(|&index| self.can_wake[index as usize] = true);
     }
 }

@@ -1,19 +1,22 @@
-//! Sunlight falls down a column of leaves, and a change of it as far as it makes a difference.
+//! Sunlight falls down a column of mapblocks, and a change of it as far as it makes a difference.
+
+use std::borrow::Cow;
 
 use foldhash::HashMap;
-use voxherd_kernels::{HALF, Mask, SIDE, eighth_of, row_index};
-use voxherd_storage::{CellBox, Damage, LeafId};
+use voxherd_kernels::{BlockMask, HALF, Layer};
+use voxherd_storage::{CellBox, Damage, MapblockPos};
 
-use super::optics::{Lit, Shaft};
-use super::{Lighting, Sky};
-
-/// One bit for each cell of a leaf at one height: a word for each z.
-type Layer = [u32; SIDE];
+use super::{Cells, Land, Optical};
 
 /// The sunlight at some heights, as a job found it in the window above the one that it is at.
 #[derive(Default)]
-pub struct Sunlight(HashMap<LeafId, Given>);
+pub struct Sunlight {
+    given: HashMap<MapblockPos, Given>,
+    /// The box, one cell high, whose sunlight the window below will need.
+    kept: Option<CellBox>,
+}
 
+#[derive(Clone, Copy)]
 struct Given {
     y: usize,
     known: Layer,
@@ -21,27 +24,57 @@ struct Given {
     changed: Layer,
 }
 
-/// How sunlight fell through a leaf.
-pub(super) struct Fall {
+/// A mapblock and the sunlight in it.
+#[derive(Clone)]
+pub(super) struct Sunlit<'a> {
+    pub(super) block: Cow<'a, Optical>,
+    /// The open cells that are in sunlight.
+    pub(super) sun: Cells,
+    /// The cells whose part in the light has changed.
+    pub(super) seeds: Cells,
+}
+
+/// How sunlight fell through a mapblock.
+struct Fall {
     /// The cells that pass it on.
-    sun: Mask,
+    sun: Cells,
     /// The cells under which it may not be what is stored.
-    changed: Mask,
+    changed: Cells,
 }
 
 /// What the cells just above a layer pass down.
-#[derive(Clone, Copy)]
 struct Above {
     sun: Layer,
     changed: Layer,
     void: Layer,
-    generated: u8,
+    is_generated: bool,
+}
+
+/// What a fall down one column came to.
+#[derive(Default)]
+pub(super) struct Fallen<'a> {
+    pub(super) blocks: Vec<(MapblockPos, Sunlit<'a>)>,
+    pub(super) handed_down: Sunlight,
 }
 
 impl Sunlight {
-    /// Forgets the leaves for which `is_done` holds.
-    pub fn forget(&mut self, is_done: impl Fn(LeafId) -> bool) {
-        self.0.retain(|&id, _| !is_done(id));
+    /// Has later runs hand down the sunlight in `layer`, a box one cell high.
+    pub fn keep(&mut self, layer: CellBox) {
+        self.kept = Some(layer);
+    }
+
+    /// Takes what a run has handed down.
+    pub fn add(&mut self, more: Sunlight) {
+        for (pos, more) in more.given {
+            let given = self.given.entry(pos).or_insert(more);
+            given.known = given.known | more.known;
+            (given.sun, given.changed) = (given.sun | more.sun, given.changed | more.changed);
+        }
+    }
+
+    /// Forgets the mapblocks for which `is_done` holds.
+    pub fn forget(&mut self, is_done: impl Fn(MapblockPos) -> bool) {
+        self.given.retain(|&pos, _| !is_done(pos));
     }
 
     /// Whether a shadow or a shaft of light is still falling.
@@ -49,132 +82,123 @@ impl Sunlight {
         self.falling().next().is_some()
     }
 
-    pub(super) fn falling(&self) -> impl Iterator<Item = LeafId> + '_ {
-        self.0.iter().filter(|(_, given)| given.changed != [0; SIDE]).map(|(&id, _)| id)
+    pub(super) fn falling(&self) -> impl Iterator<Item = MapblockPos> + '_ {
+        self.given.iter().filter(|(_, given)| !given.changed.is_empty()).map(|(&pos, _)| pos)
     }
 
-    /// Keeps what fell through those of a leaf's cells that are in `layer`, a box one cell high.
-    pub(super) fn keep(&mut self, id: LeafId, fall: &Fall, layer: CellBox) {
-        let Some([[_, y, _], _]) = layer.within(id) else {
-            return;
-        };
-        let (cells, none) = (layer.mask(id), [0; SIDE]);
-        let given = self.0.entry(id).or_insert(Given { y, known: none, sun: none, changed: none });
-        for (z, row) in (0..SIDE).map(|z| (z, row_index(y, z))) {
-            given.known[z] |= cells.0[row];
-            given.sun[z] |= fall.sun.0[row] & cells.0[row];
-            given.changed[z] |= fall.changed.0[row] & cells.0[row];
-        }
-    }
-}
-
-impl Lighting<'_> {
     /// Lets sunlight fall from each of `starts`, which are one above another, the highest first.
-    pub(super) fn fall(
+    /// Each has its dirty cells.
+    pub(super) fn fall<'a>(
         &self,
-        starts: &[LeafId],
-        dirty: &HashMap<LeafId, &Mask>,
-        given: &Sunlight,
-    ) -> Result<Vec<(LeafId, Lit, Fall)>, Damage> {
-        let top = |(index, &id): (usize, &LeafId)| {
+        land: &'a dyn Land,
+        starts: &[(MapblockPos, &Cells)],
+    ) -> Result<Fallen<'a>, Damage> {
+        let top = |(index, &(pos, dirty)): (usize, &(MapblockPos, _))| {
             // The start above has its own top, and from there the fall goes straight on.
-            let is_next =
-                starts[..index].last().is_some_and(|&it| id.beside([0, 1, 0]) == Some(it));
-            Ok((id, if is_next { id } else { self.top_of(id)? }))
+            let is_next = starts[..index].last().is_some_and(|upper| upper.0.y == pos.y + 1);
+            Ok((pos, dirty, if is_next { pos } else { top_of(land, pos)? }))
         };
         let starts: Vec<_> = starts.iter().enumerate().map(top).collect::<Result<_, Damage>>()?;
-        let (mut fallen, mut starts) = (Vec::new(), starts.into_iter().peekable());
-        while let Some(&(_, top)) = starts.peek() {
-            let (mut next, mut above) = (Some(top), Above::NOTHING);
-            while let Some(id) = next {
-                starts.next_if(|start| start.0 == id);
-                let Some(leaf) = self.world.leaf(id)? else { break };
-                let sky = (self.sky)(id, leaf)?;
-                let shaft = self.lens().shaft(leaf, sky)?;
-                let dirty = dirty.get(&id).copied().unwrap_or(&Mask::EMPTY);
-                let fall = above.fall_through(&shaft, sky, dirty, given.0.get(&id));
-                let (mut sun, mut seeds) = (fall.sun, fall.changed);
-                sun &= &shaft.open;
-                seeds &= &shaft.open;
-                seeds |= dirty;
-                fallen.push((id, self.lens().lit(leaf, &shaft.open, &sun, Some(&seeds))?, fall));
-                next = id.beside([0, -1, 0]).filter(|below| {
-                    let leads_on = |(_, top): &(_, LeafId)| top.grid()[1] >= below.grid()[1];
-                    above.changed != [0; SIDE] || starts.peek().is_some_and(leads_on)
-                });
+        let (mut fallen, mut starts) = (Fallen::default(), starts.into_iter().peekable());
+        fallen.blocks.reserve(starts.len() + 1);
+        while let Some(&(_, _, mut pos)) = starts.peek() {
+            let mut above = Above::NOTHING;
+            loop {
+                let dirty = starts.next_if(|start| start.0 == pos).map_or(&Cells::None, |it| it.1);
+                let Some(block) = land.block(pos)? else { break };
+                let fall = above.fall_through(&block, dirty, self.given.get(&pos));
+                fallen.handed_down.given.extend(self.to_keep(pos, &fall).map(|kept| (pos, kept)));
+                let (sun, seeds) = (fall.sun.and(&block.open), fall.changed.and(&block.open));
+                fallen.blocks.push((pos, Sunlit { block, sun, seeds: seeds.or(dirty) }));
+                pos.y -= 1;
+                let leads_on = starts.peek().is_some_and(|(_, _, top)| top.y >= pos.y);
+                if above.changed.is_empty() && !leads_on {
+                    break;
+                }
             }
         }
         Ok(fallen)
     }
 
-    /// The leaf from whose stored light the sunlight on top of `id` can be told: the one above, or a
-    /// higher one if sunlight can pass all through that without being stored.
-    fn top_of(&self, mut id: LeafId) -> Result<LeafId, Damage> {
-        while let Some(upper) = id.beside([0, 1, 0]) {
-            let Some(leaf) = self.world.leaf(upper)? else { break };
-            id = upper;
-            let Shaft { mut clear, open, .. } = self.lens().shaft(leaf, (self.sky)(id, leaf)?)?;
-            clear.remove(&open);
-            if !clear.0.chunks(SIDE).any(|slab| slab.iter().fold(!0, |all, row| all & row) != 0) {
-                break;
-            }
-        }
-        Ok(id)
+    fn to_keep(&self, pos: MapblockPos, fall: &Fall) -> Option<Given> {
+        let cells = self.kept.filter(|kept| MapblockPos::of(kept.min()).y == pos.y)?;
+        let cells = cells.intersection(pos.cells())?;
+        let [[west, y, south], [east, _, north]] =
+            [cells.min(), cells.max()].map(|cell| cell.to_array().map(|it| it as usize % HALF));
+        let mut known = Layer::EMPTY;
+        known.0[south..=north].fill(u16::MAX << west & u16::MAX >> (HALF - 1 - east));
+        let [sun, changed] = [&fall.sun, &fall.changed].map(|cells| cells.mask().0[y] & known);
+        Some(Given { y, known, sun, changed })
     }
+}
+
+impl<'a> Sunlit<'a> {
+    /// A mapblock with the sunlight that it has stored.
+    pub(super) fn as_stored(block: Cow<'a, Optical>) -> Sunlit<'a> {
+        Sunlit { sun: block.stored.clone(), block, seeds: Cells::None }
+    }
+}
+
+/// The mapblock from whose stored light the sunlight on top of `pos` can be told: the one above, or
+/// a higher one if sunlight can pass all through that without being stored.
+fn top_of(land: &dyn Land, mut pos: MapblockPos) -> Result<MapblockPos, Damage> {
+    while let Some(upper) = land.block(MapblockPos { y: pos.y + 1, ..pos })? {
+        pos.y += 1;
+        if upper.clear.mask().zip(upper.open.mask(), |clear, open| clear & !open).all().is_empty() {
+            break;
+        }
+    }
+    Ok(pos)
 }
 
 impl Above {
     const NOTHING: Above =
-        Above { sun: [0; SIDE], changed: [0; SIDE], void: [!0; SIDE], generated: 0 };
+        Above { sun: Layer::EMPTY, changed: Layer::EMPTY, void: Layer::FULL, is_generated: false };
 
-    /// Becomes what the leaf's lowest cells pass down.
-    fn fall_through(
-        &mut self,
-        shaft: &Shaft,
-        sky: Sky,
-        dirty: &Mask,
-        given: Option<&Given>,
-    ) -> Fall {
-        let mut fall = Fall { sun: Mask::EMPTY, changed: Mask::EMPTY };
-        if given.is_none() && shaft.clear.is_empty() {
-            // Solid rock: no sunlight gets in, and none is stored.
-            let bottom = |mask: &Mask| std::array::from_fn(|z| mask.0[row_index(0, z)]);
-            (self.sun, self.changed, self.void) = ([0; SIDE], bottom(dirty), bottom(&shaft.void));
-            self.generated = sky.generated;
-            return Fall { changed: *dirty, ..fall };
+    /// Becomes what the mapblock's lowest cells pass down.
+    fn fall_through(&mut self, block: &Optical, dirty: &Cells, given: Option<&Given>) -> Fall {
+        let is_generated = block.sky.is_generated;
+        if is_generated && !self.is_generated {
+            // Under land that is not there, the block's own word decides.
+            let sun = if block.sky.is_open { Layer::FULL } else { Layer::EMPTY };
+            (self.sun, self.changed) = (sun, Layer::EMPTY);
         }
-        let row_of = |set: u8, y, z| {
-            [0, 0xffff, 0xffff_0000, !0u32][usize::from(set >> eighth_of([0, y, z]) & 3)]
-        };
-        for z in 0..SIDE {
-            let (mut sun, mut changed, mut void) = (self.sun[z], self.changed[z], self.void[z]);
-            let mut generated = row_of(self.generated, 0, z);
-            for y in (0..SIDE).rev() {
-                if y % HALF == HALF - 1 {
-                    // Under land that is not there, the block's own word decides.
-                    let here = row_of(sky.generated, y, z);
-                    let first = here & !generated;
-                    sun = sun & !first | row_of(sky.open, y, z) & first;
-                    (changed, generated) = (changed & !first, here);
-                }
-                let row = row_index(y, z);
-                let (open, clear) = (shaft.open.0[row], shaft.clear.0[row]);
-                let (stored, dirty) = (shaft.stored.0[row], dirty.0[row]);
-                // In a block that is not generated, a cell with nothing above keeps what it has.
-                let loose = !generated & void;
-                (sun, changed) = (sun & !loose | stored & loose, changed & !loose);
-                let afresh = dirty | changed | !open;
-                sun = afresh & sun & clear | !afresh & stored;
-                changed = dirty | changed & (open & (sun ^ stored) | !open & clear);
-                if let Some(given) = given.filter(|given| given.y == y) {
-                    sun = sun & !given.known[z] | given.sun[z];
-                    changed = changed & !given.known[z] | given.changed[z];
-                }
-                (fall.sun.0[row], fall.changed.0[row], void) = (sun, changed, shaft.void.0[row]);
+        let is_afresh = is_generated && matches!(dirty, Cells::All);
+        let fall = match &block.clear {
+            _ if given.is_some() => self.by_layers(block, dirty, given),
+            // Rock, shadow and open sky are most of a world, and need no arithmetic.
+            Cells::None => Fall { sun: Cells::None, changed: dirty.clone() },
+            _ if is_afresh && self.sun.is_empty() => Fall { sun: Cells::None, changed: Cells::All },
+            Cells::All if is_afresh && self.sun == Layer::FULL => {
+                Fall { sun: Cells::All, changed: Cells::All }
             }
-            (self.sun[z], self.changed[z], self.void[z]) = (sun, changed, void);
-        }
-        self.generated = sky.generated;
+            _ => self.by_layers(block, dirty, None),
+        };
+        let [sun, changed, void] = [&fall.sun, &fall.changed, &block.void].map(|it| it.mask().0[0]);
+        *self = Above { sun, changed, void, is_generated };
         fall
+    }
+
+    fn by_layers(&self, block: &Optical, dirty: &Cells, given: Option<&Given>) -> Fall {
+        let Above { mut sun, mut changed, mut void, .. } = *self;
+        let masks = [&block.open, &block.clear, &block.stored, dirty].map(Cells::mask);
+        let (mut suns, mut changes) = (BlockMask::EMPTY, BlockMask::EMPTY);
+        for y in (0..HALF).rev() {
+            let [open, clear, stored, dirty] = masks.map(|mask| mask.0[y]);
+            if !block.sky.is_generated {
+                // Here a cell with nothing above keeps what it has.
+                (sun, changed) = (sun & !void | stored & void, changed & !void);
+                void = block.void.mask().0[y];
+            }
+            let afresh = dirty | changed | !open;
+            sun = afresh & sun & clear | !afresh & stored;
+            changed = dirty | changed & (open & (sun ^ stored) | !open & clear);
+            if let Some(given) = given.filter(|given| given.y == y) {
+                sun = sun & !given.known | given.sun;
+                changed = changed & !given.known | given.changed;
+            }
+            (suns.0[y], changes.0[y]) = (sun, changed);
+        }
+        Fall { sun: Cells::of(&suns), changed: Cells::of(&changes) }
     }
 }

@@ -1,11 +1,12 @@
 //! Runs workers over a map.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use voxherd::NameTable;
 use voxherd::exec::{CompiledWorker, Executor, Optics};
-use voxherd_formats::luanti::{MapSource, Mapblock};
+use voxherd::{Name, NameTable};
+use voxherd_formats::luanti::MapSource;
 use voxherd_storage::Area;
 
 use super::rewrite::{Rewrite, Update};
@@ -19,8 +20,6 @@ pub(super) struct Editing<'a> {
     pub(super) exec: Executor<'a>,
     pub(super) workers: &'a [CompiledWorker],
     pub(super) rewrite: &'a Rewrite,
-    /// Whether to relight all of the area, changed or not.
-    pub(super) relights_area: bool,
 }
 
 /// What was done to some mapblocks.
@@ -34,6 +33,8 @@ pub(super) struct Edited {
     pub(super) cells_with_old_metadata: u64,
     pub(super) nodes_changed: bool,
     pub(super) cells_relit: u64,
+    /// The nodes with no definition that light met.
+    pub(super) undefined: BTreeSet<Name>,
     pub(super) updates: Vec<Update>,
 }
 
@@ -86,7 +87,7 @@ pub(crate) fn run_workers(
         relight: job.relight,
         ..Executor::new(job.simd, &names, &optics)
     };
-    let editing = Editing { job, exec, workers, rewrite, relights_area: false };
+    let editing = Editing { job, exec, workers, rewrite };
     let only_renames = workers.iter().all(CompiledWorker::is_plain_rename);
     if job.area == Area::Everywhere && only_renames && !margin.relights {
         rename::run(&editing, report)?;
@@ -100,19 +101,7 @@ pub(crate) fn run_workers(
     Ok(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)).collect())
 }
 
-/// Recomputes the light in the job's area, and wherever that reaches, as one step of a rewrite.
-pub(crate) fn relight_in(
-    rewrite: &Rewrite,
-    job: &Job,
-    report: &mut EditReport,
-) -> Result<(), JobError> {
-    let margin = Margin::of(&[], true)?;
-    let (names, optics) = (NameTable::default(), optics(job, margin)?);
-    let exec = Executor::new(job.simd, &names, &optics);
-    window::run(&Editing { job, exec, workers: &[], rewrite, relights_area: true }, margin, report)
-}
-
-fn optics(job: &Job, margin: Margin) -> Result<Optics, JobError> {
+pub(super) fn optics(job: &Job, margin: Margin) -> Result<Optics, JobError> {
     if !margin.relights {
         return Ok(Optics::new(Arc::default()));
     }
@@ -120,23 +109,18 @@ fn optics(job: &Job, margin: Margin) -> Result<Optics, JobError> {
     Ok(Optics::new(Arc::clone(job.game.defs())))
 }
 
-impl Editing<'_> {
-    /// The bytes to store for a block that changed; none in a dry run.
-    pub(super) fn encode(&self, block: &mut Mapblock) -> Option<Vec<u8>> {
-        block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
-        (!self.rewrite.dry_run).then(|| block.encode())
-    }
-
+impl Edited {
     /// Adds to the report, and returns the blocks to write.
-    pub(super) fn account(&self, edited: Edited, report: &mut EditReport) -> Vec<Update> {
-        self.job.advance(edited.blocks + edited.damaged.len() as u64);
-        report.blocks += edited.blocks;
-        report.blocks_changed += edited.blocks_changed;
-        report.cells_with_old_metadata += edited.cells_with_old_metadata;
-        report.cells_relit.iter_mut().for_each(|cells| *cells += edited.cells_relit);
-        report.light_is_old |= edited.nodes_changed;
-        report.workers.iter_mut().zip(edited.cells_changed).for_each(|(sum, cells)| sum.1 += cells);
-        report.notes.add_damaged(edited.damaged);
-        edited.updates
+    pub(super) fn account(self, job: &Job, report: &mut EditReport) -> Vec<Update> {
+        job.advance(self.blocks + self.damaged.len() as u64);
+        report.blocks += self.blocks;
+        report.blocks_changed += self.blocks_changed;
+        report.cells_with_old_metadata += self.cells_with_old_metadata;
+        report.cells_relit.iter_mut().for_each(|cells| *cells += self.cells_relit);
+        report.undefined.extend(self.undefined);
+        report.light_is_old |= self.nodes_changed;
+        report.workers.iter_mut().zip(self.cells_changed).for_each(|(sum, cells)| sum.1 += cells);
+        report.notes.add_damaged(self.damaged);
+        self.updates
     }
 }

@@ -9,11 +9,13 @@ mod labels;
 pub(crate) mod leaves;
 mod origin;
 pub(crate) mod read;
+pub(crate) mod relight;
 mod rename;
 pub(crate) mod rewrite;
 pub(crate) mod sky;
 mod window;
 pub(crate) mod window_plan;
+mod window_stream;
 
 pub(crate) use create::create;
 pub(crate) use edit::edit;

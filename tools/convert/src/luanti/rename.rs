@@ -56,7 +56,8 @@ pub(super) fn run(editing: &Editing<'_>, report: &mut EditReport) -> Result<(), 
         }
         Ok(edited)
     };
-    let write = |edited| editing.rewrite.write(&editing.account(edited, report)).map(|()| true);
+    let write =
+        |edited: Edited| editing.rewrite.write(&edited.account(editing.job, report)).map(|()| true);
     let strays = stream_rows(&editing.rewrite.map, editing.job, "editing", work, write)?;
     report.notes.add_strays(strays);
     Ok(())
@@ -97,6 +98,6 @@ fn rename(editing: &Editing<'_>, mut block: Mapblock) -> Result<Renamed, JobErro
         census::translate(&block.cube.cells.ids, &pairs, &mut ids);
         census::set_nodes(simd, &mut block.cube, &ids, names);
     }
-    renamed.blob = editing.encode(&mut block);
+    renamed.blob = editing.rewrite.encode(&mut block);
     Ok(renamed)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use voxherd_formats::luanti::{
-    Conninfo, Layout, MAP_FILE, Map, MapSource, Settings, SqliteMap, set_backend,
+    Conninfo, Layout, MAP_FILE, Map, MapSource, Mapblock, Settings, SqliteMap, set_backend,
 };
 use voxherd_storage::MapblockPos;
 
@@ -75,6 +75,12 @@ impl Rewrite {
     pub(crate) fn into_shard(self) -> Result<shard::Writer, JobError> {
         self.map.into_inner().commit()?;
         Ok(self.shard.expect("the rewrite is a shard's").into_inner())
+    }
+
+    /// The bytes to store for a block that changed; none in a dry run.
+    pub(super) fn encode(&self, block: &mut Mapblock) -> Option<Vec<u8>> {
+        block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
+        (!self.dry_run).then(|| block.encode())
     }
 
     pub(crate) fn write(&self, updates: &[Update]) -> Result<(), JobError> {

@@ -3,29 +3,25 @@
 //! Workers run on the margin too. Its outer cells come out wrong, for lack of their neighbours, but
 //! each worker spreads that error inwards only by its own reach, so the core is exact.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use foldhash::HashMap;
 use rayon::prelude::*;
-use voxherd::exec::{Batch, CompiledWorker, Nothing, Reach, Scope, Sky, Work};
-use voxherd::{CellBox, LeafId, Mask, NodeId};
+use voxherd::exec::{Batch, CompiledWorker, Executor, Lighting, Nothing, Reach, Scope, Sky, Work};
+use voxherd::{CellBox, LeafId, Name};
 use voxherd_formats::luanti::{BlockError, Mapblock, Row};
 use voxherd_storage::{Leaf, MapblockPos};
 
 use super::edit::{Edited, Editing};
-use super::hold_back::HoldBack;
 use super::leaves::{LeafBuilder, Survey, ids_of, world_ids};
 use super::read::SMALL_EXTRAS;
 use super::sky::{Daylight, note_flags};
-use super::window_plan::{Margin, Turn, Window, Windows};
+use super::window_plan::{Margin, Window};
+use super::window_stream::WindowStream;
 use crate::memo::Memo;
 use crate::{Damaged, EditReport, JobError, census};
-
-/// Threads share a window's leaves, so memory does not follow their number.
-const WINDOWS_QUEUED: usize = 1;
-const HOLD_BACK_BYTES: usize = 16 << 20;
 
 /// What windows learn from those before them.
 struct Loader {
@@ -61,7 +57,6 @@ struct Loaded {
 
 /// A window that the workers are done with.
 struct Worked {
-    window: Window,
     batch: Batch,
     /// For each leaf of the batch.
     loaded: Vec<Loaded>,
@@ -82,51 +77,17 @@ pub(super) fn run(
     margin: Margin,
     report: &mut EditReport,
 ) -> Result<(), JobError> {
-    let (job, rewrite) = (editing.job, editing.rewrite);
     let loader = Loader { known: Memo::new(), holds_blocks: AtomicBool::new(true) };
-    let mut windows = Windows::plan(&rewrite.map, job, margin)?;
-    let mut held = HoldBack::new(rewrite.scratch_folder(), HOLD_BACK_BYTES);
-    let release = |held: &mut HoldBack, turn: Turn| {
-        while let Some(updates) = held.pop_before(turn)? {
-            job.check_cancel()?;
-            rewrite.write(&updates)?;
-        }
-        Ok::<_, JobError>(())
-    };
-    let mut write = |turn: Turn, edited: Edited, report: &mut EditReport| {
-        held.push(margin.last_reader(turn, job), editing.account(edited, report))?;
-        release(&mut held, turn).map(|()| true)
-    };
-    let work = |window| work(editing, margin, &loader, window);
-    if margin.relights {
-        // Sunlight goes from window to window, so light is computed in their order.
-        let (mut daylight, done) = (Daylight::default(), Mutex::new(None));
-        report.cells_relit.get_or_insert(0);
-        let light = |mut worked: Worked| {
-            let (turn, undefined) = (worked.window.turn, &mut report.undefined);
-            let edited = job.pool.install(|| {
-                let nodes = relight(editing, &mut daylight, &mut worked)?;
-                undefined
-                    .extend(nodes.into_iter().map(|id| census::name_of(editing.exec.names, id)));
-                if worked.window.ends_column(job.area) && !daylight.falls_below(&worked.window) {
-                    *done.lock() = Some(worked.window.column());
-                }
-                finish(editing, &loader, worked)
-            })?;
-            write(turn, edited, report)
-        };
-        let read = || {
-            let done = *done.lock();
-            windows.next(done)
-        };
-        job.stream(WINDOWS_QUEUED, read, work, light)?;
-        report.notes.warnings.extend(job.game.warn_of_undefined(&report.undefined));
-    } else {
-        let work = |window: Window| Ok((window.turn, finish(editing, &loader, work(window)?)?));
-        let write = |(turn, edited)| write(turn, edited, report);
-        job.stream(WINDOWS_QUEUED, || windows.next(None), work, write)?;
+    let windows = WindowStream::plan(editing.rewrite, editing.job, margin)?;
+    let work = |window: &Window| work(editing, margin, &loader, window);
+    if !margin.relights {
+        return windows.edit(|window| finish(editing, &loader, window, work(window)?), report);
     }
-    release(&mut held, [i32::MAX; 3])
+    let relight = |window: &Window, mut worked: Worked, daylight: &mut Daylight| {
+        let undefined = relight(&editing.exec, window, &mut worked, daylight)?;
+        Ok(Edited { undefined, ..finish(editing, &loader, window, worked)? })
+    };
+    windows.relight(work, relight, report)
 }
 
 /// Decodes a window and runs the workers on it.
@@ -134,7 +95,7 @@ fn work(
     editing: &Editing<'_>,
     margin: Margin,
     loader: &Loader,
-    window: Window,
+    window: &Window,
 ) -> Result<Worked, JobError> {
     let mut rows_by_leaf = BTreeMap::<LeafId, Vec<(usize, usize)>>::new();
     for (index, row) in window.rows.iter().enumerate() {
@@ -142,7 +103,7 @@ fn work(
         rows_by_leaf.entry(leaf).or_default().push((eighth, index));
     }
     let leaves = Vec::from_iter(rows_by_leaf);
-    let load = |(_, rows): &(LeafId, Vec<_>)| load_leaf(editing, loader, &window, rows);
+    let load = |(_, rows): &(LeafId, Vec<_>)| load_leaf(editing, loader, window, rows);
     let built: Vec<(Leaf, Loaded)> = leaves.par_iter().map(load).collect::<Result<_, _>>()?;
 
     let (mut batch, mut loaded) = (Batch::default(), Vec::new());
@@ -151,28 +112,42 @@ fn work(
         loaded.push(from);
     }
     let cells_changed = run_workers(editing, margin, window.core, &mut batch)?;
-    Ok(Worked { window, batch, loaded, cells_changed })
+    Ok(Worked { batch, loaded, cells_changed })
 }
 
-/// Returns the undefined nodes that the light met.
+/// Relights the core around the cells that the workers changed. Returns the undefined nodes there.
 fn relight(
-    editing: &Editing<'_>,
+    exec: &Executor<'_>,
+    window: &Window,
+    Worked { batch, loaded, .. }: &mut Worked,
     daylight: &mut Daylight,
-    worked: &mut Worked,
-) -> Result<Vec<NodeId>, JobError> {
-    for work in worked.batch.leaves_mut().iter_mut().filter(|_| editing.relights_area) {
-        let cells = work.dirty.insert(Box::new(Mask::of_eighths(work.leaf.present)));
-        editing.job.area.clip(work.id, cells);
+) -> Result<BTreeSet<Name>, JobError> {
+    // Further out, the workers lacked their neighbours, and nothing can reach the core anyway.
+    for work in batch.leaves_mut() {
+        work.dirty.iter_mut().for_each(|cells| **cells &= &window.lit_from().mask(work.id));
     }
-    let skies =
-        worked.batch.leaves().iter().zip(&worked.loaded).map(|(work, it)| (work.id, it.sky));
-    let skies = skies.collect();
-    daylight.relight(&editing.exec, &worked.window, &mut worked.batch, &skies)
+    let skies = batch.leaves().iter().zip(loaded).map(|(work, leaf)| (work.id, leaf.sky));
+    let (skies, Executor { simd, names, optics, .. }) = (HashMap::from_iter(skies), *exec);
+    let mut relit = {
+        let (world, sky) = (&batch.over(&Nothing), |id, _: &Leaf| Ok(skies[&id]));
+        let lighting = Lighting { simd, names, optics, world, sky: &sky, parallel: true };
+        let in_core = |id: LeafId| window.core.contains(id.corner());
+        lighting.run(&batch.dirty(), daylight.enter(window), in_core)?
+    };
+    daylight.leave(std::mem::take(&mut relit.handed_down));
+    let undefined = relit.undefined.iter().map(|&id| census::name_of(names, id)).collect();
+    relit.put_in(batch, &Nothing)?;
+    Ok(undefined)
 }
 
 /// Encodes the blocks of the core that differ.
-fn finish(editing: &Editing<'_>, loader: &Loader, worked: Worked) -> Result<Edited, JobError> {
-    let Worked { window, batch, mut loaded, cells_changed } = worked;
+fn finish(
+    editing: &Editing<'_>,
+    loader: &Loader,
+    window: &Window,
+    worked: Worked,
+) -> Result<Edited, JobError> {
+    let Worked { batch, mut loaded, cells_changed } = worked;
     let mut edited = Edited { cells_changed, ..Edited::default() };
     for leaf in &mut loaded {
         edited.blocks += leaf.selected;
@@ -317,7 +292,7 @@ fn change(
         block.cells_with_data().into_iter().filter(|&c| before[c] != after[c]).count();
     Ok(Some(Change {
         pos,
-        blob: editing.encode(&mut block),
+        blob: editing.rewrite.encode(&mut block),
         nodes_changed,
         cells_with_old_metadata,
         cells_relit,

@@ -14,7 +14,7 @@ use crate::{Job, JobError};
 /// The furthest that all workers together may read. A window's memory grows with its cube.
 pub(crate) const MAX_REACH: u32 = 96;
 
-/// A window with more stored bytes than this is read a leaf at a time.
+/// A window with more stored bytes than this is read in pieces.
 const MAX_STORED_BYTES: usize = 32 << 20;
 
 /// A window's place in the order of work: `[z, x, -y]`, so column by column, from the top down.
@@ -27,6 +27,8 @@ pub(crate) struct Margin {
     pub(crate) reach: Reach,
     moves: bool,
     pub(super) relights: bool,
+    /// Whether windows are decoded into leaves. If not, they can be larger.
+    builds_leaves: bool,
 }
 
 /// Some leaves to edit, and the rows in and around them as they were before the job.
@@ -45,7 +47,7 @@ pub(super) struct Windows<'a> {
     job: &'a Job,
     margin: Margin,
     turns: BTreeSet<Turn>,
-    /// The leaves that are left of a window that was too large, the highest last.
+    /// What is left of a window that was too large, the highest last.
     pieces: Vec<(Turn, CellBox)>,
 }
 
@@ -56,9 +58,15 @@ impl Margin {
         let reach = workers.iter().fold(light, |sum, worker| sum + worker.reach());
         let moves = workers.iter().any(|worker| worker.steps().next().is_some());
         match reach.low.into_iter().chain(reach.high).fold(0, u32::max) {
-            ..=MAX_REACH => Ok(Margin { reach, moves, relights }),
+            ..=MAX_REACH => Ok(Margin { reach, moves, relights, builds_leaves: true }),
             cells => Err(JobError::ReachTooFar(cells)),
         }
+    }
+
+    /// For a job that relights, and runs no worker.
+    pub(super) fn of_light_alone() -> Margin {
+        let reach = Reach::all_round(Lighting::REACH);
+        Margin { reach, moves: false, relights: true, builds_leaves: false }
     }
 
     /// The cells that a job over `area` can change. A move ends beside it; light spreads around it,
@@ -94,6 +102,7 @@ impl Margin {
     fn window_size(self, job: &Job) -> [i32; 3] {
         let reads = |axis: usize| self.reach.low[axis] + self.reach.high[axis] > 0;
         let leaves = match job.window {
+            side if !self.builds_leaves => [side * (side - 1).clamp(1, 3); 3],
             side if reads(1) && !reads(2) && side % 2 == 0 => [side, side * 2, side / 2],
             side => [side; 3],
         };
@@ -102,6 +111,11 @@ impl Margin {
 }
 
 impl Window {
+    /// The cells whose light can reach those that are wanted.
+    pub(super) fn lit_from(&self) -> CellBox {
+        Reach::all_round(Lighting::REACH).around(self.wanted)
+    }
+
     pub(super) fn column(&self) -> [i32; 2] {
         [self.turn[0], self.turn[1]]
     }
@@ -123,7 +137,8 @@ impl<'a> Windows<'a> {
         let (mut turns, mut beside, mut blocks) = (BTreeSet::new(), BTreeSet::new(), 0);
         let size = margin.window_size(job);
         let turn_of = |cell: CellPos| {
-            let [x, y, z] = [0, 1, 2].map(|i| cell.to_array()[i].div_euclid(size[i]));
+            let cell = cell.offset([0, sinking(size), 0]).to_array();
+            let [x, y, z] = [0, 1, 2].map(|i| cell[i].div_euclid(size[i]));
             [z, x, -y]
         };
         positions(&mut map.lock(), &job.within(margin.effects(job.area)), |pos| {
@@ -148,31 +163,29 @@ impl<'a> Windows<'a> {
     /// Passes over what is left of the column `done`.
     pub(super) fn next(&mut self, done: Option<[i32; 2]>) -> Result<Option<Window>, JobError> {
         loop {
-            if let Some((turn, core)) = self.pieces.pop() {
-                match self.wanted(core) {
-                    Some(wanted) => {
-                        let rows = self.read(wanted, usize::MAX)?.unwrap_or_default();
-                        return Ok(Some(Window { turn, core, wanted, is_whole: false, rows }));
-                    }
-                    None => continue,
-                }
-            }
-            let Some(turn @ [z, x, down]) = self.turns.pop_first() else {
+            let piece = self.pieces.pop();
+            let Some((turn @ [z, x, _], core)) = piece.or_else(|| self.next_core()) else {
                 return Ok(None);
             };
-            let size = self.margin.window_size(self.job);
-            let corner = CellPos::new(x * size[0], -down * size[1], z * size[2]);
-            let core = CellBox::new(corner, corner.offset(size.map(|cells| cells - 1)));
             let Some(wanted) = self.wanted(core).filter(|_| done != Some([z, x])) else {
                 continue;
             };
-            if let Some(rows) = self.read(wanted, MAX_STORED_BYTES)? {
-                return Ok(Some(Window { turn, core, wanted, is_whole: true, rows }));
+            let is_leaf = core.leaves().nth(1).is_none();
+            match self.read(wanted, if is_leaf { usize::MAX } else { MAX_STORED_BYTES })? {
+                Some(rows) => {
+                    let is_whole = piece.is_none();
+                    return Ok(Some(Window { turn, core, wanted, is_whole, rows }));
+                }
+                None => self.pieces.extend(pieces(core).into_iter().map(|cells| (turn, cells))),
             }
-            let leaves = core.leaves().map(|id| (turn, id.cells()));
-            self.pieces = leaves.collect();
-            self.pieces.sort_by_key(|(_, cells)| cells.min().y);
         }
+    }
+
+    fn next_core(&mut self) -> Option<(Turn, CellBox)> {
+        let (turn @ [z, x, down], size) =
+            (self.turns.pop_first()?, self.margin.window_size(self.job));
+        let corner = CellPos::new(x * size[0], -down * size[1] - sinking(size), z * size[2]);
+        Some((turn, CellBox::new(corner, corner.offset(size.map(|cells| cells - 1)))))
     }
 
     fn wanted(&self, core: CellBox) -> Option<CellBox> {
@@ -194,6 +207,26 @@ impl<'a> Windows<'a> {
     }
 }
 
+/// How far below height 0 a window begins. The costliest blocks are at the surface, so that is kept
+/// out of the margins.
+fn sinking(size: [i32; 3]) -> i32 {
+    size[1] / LeafId::SIZE[1] / 2 * LeafId::SIZE[1]
+}
+
+/// The parts of a core that is too large, the highest last: slabs one leaf high, or a slab's leaves.
+fn pieces(core: CellBox) -> Vec<CellBox> {
+    const SLAB_LEAVES: i32 = 4;
+    let (leaf, size) = (LeafId::SIZE[0], core.size());
+    let is_slab = size[1] <= leaf as u64 && size[0].max(size[2]) <= (SLAB_LEAVES * leaf) as u64;
+    let (side, min) = (if is_slab { leaf } else { SLAB_LEAVES * leaf }, core.min());
+    let corners = core.leaves().map(LeafId::corner);
+    let corners = corners.filter(|at| (at.x - min.x) % side == 0 && (at.z - min.z) % side == 0);
+    let boxes = corners.map(|at| CellBox::new(at, at.offset([side - 1, leaf - 1, side - 1])));
+    let mut pieces = Vec::from_iter(boxes.filter_map(|cells| cells.intersection(core)));
+    pieces.sort_by_key(|cells| cells.min().y);
+    pieces
+}
+
 #[cfg(test)]
 mod tests {
     use voxherd_formats::luanti::{Layout, SqliteMap};
@@ -211,7 +244,12 @@ mod tests {
         let reaches = [([0, 2, 0], [0, 1, 0]), ([70, 0, 0], [0, 40, 0]), ([1, 1, 40], [1; 3])];
         for (side, (low, high)) in (1..=4).flat_map(|side| reaches.map(|reach| (side, reach))) {
             job.window = side;
-            let margin = Margin { reach: Reach { low, high }, moves: false, relights: false };
+            let margin = Margin {
+                reach: Reach { low, high },
+                moves: false,
+                relights: false,
+                builds_leaves: true,
+            };
             let mut plan = Windows::plan(&map, &job, margin).unwrap();
             let windows = Vec::from_iter(std::iter::from_fn(|| plan.next(None).unwrap()));
             for reader in &windows {

@@ -19,8 +19,8 @@ use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
 use super::mapchunks::Mapchunks;
 use super::pass::rewriting;
-use crate::luanti::edit::relight_in;
 use crate::luanti::read::{Decoder, positions};
+use crate::luanti::relight::relight_in;
 use crate::luanti::rewrite::Rewrite;
 use crate::{Destination, EditReport, Job, JobError, Notes, WorldPath};
 
