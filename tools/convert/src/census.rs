@@ -25,6 +25,15 @@ pub(crate) fn counts(simd: Simd, cube: &Cube) -> Vec<u32> {
     counts
 }
 
+/// Those of the ids under `count` that occur, in rising order.
+pub(crate) fn ids_in(simd: Simd, ids: &[u16], count: usize) -> Vec<u16> {
+    let rows: &[Row<u16>] = ids.as_chunks().0;
+    match count {
+        MANY.. => simd.distinct_ids(rows),
+        _ => (0..count as u16).filter(|&id| simd.contains_id(rows, id)).collect(),
+    }
+}
+
 /// One of a cube's ids that some cell holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Used {
@@ -47,12 +56,15 @@ pub(crate) fn used(simd: Simd, cube: &Cube, names: &NameTable) -> Result<Vec<Use
 
 /// Writes the target of each of `ids` to `out`. Every id must be a source in `pairs`, once.
 pub(crate) fn translate(ids: &[u16], pairs: &[(u16, u16)], out: &mut [u16]) {
-    match *pairs {
-        [(_, only)] => out.fill(only),
+    let first = pairs.first().map_or(0, |pair| pair.1);
+    let others = pairs.iter().filter(|pair| pair.1 != first);
+    match others.clone().count() {
+        0 => out.fill(first),
+        _ if pairs.iter().all(|pair| pair.0 == pair.1) => out.copy_from_slice(ids),
         // Runs short enough to stay in registers while every pair is tried.
-        [(_, first), ref rest @ ..] if pairs.len() <= FEW && ids.len().is_multiple_of(RUN) => {
+        ..FEW if ids.len().is_multiple_of(RUN) => {
             let splat = |&(source, target)| (u16x8::splat(source), u16x8::splat(first ^ target));
-            let flips: Vec<_> = rest.iter().map(splat).collect();
+            let flips: Vec<_> = others.map(splat).collect();
             for (out, ids) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(ids.as_chunks::<RUN>().0)
             {
                 let ids: [u16x8; RUN / 8] = bytemuck::cast(*ids);

@@ -21,10 +21,10 @@ mod sun;
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 use voxherd_kernels::Simd;
-use voxherd_storage::{Damage, MapblockPos};
+use voxherd_storage::{Damage, MapblockPos, points};
 
 pub use cells::Cells;
 pub use leaves::{Lighting, Relit, Sky, SkyOf};
@@ -90,7 +90,7 @@ impl BlockLighting<'_> {
             fallen.extend(column.blocks);
             handed_down.add(column.handed_down);
         }
-        let mut near = with_neighbours(seeded);
+        let mut near = with_neighbours(&seeded);
         near.retain(|&pos| wanted(pos));
 
         let mut pieces = Vec::new();
@@ -116,17 +116,21 @@ impl BlockLighting<'_> {
     }
 }
 
-/// Some mapblocks and all that touch them, once each.
-fn with_neighbours(mut blocks: Vec<MapblockPos>) -> Vec<MapblockPos> {
-    let mut known = HashSet::from_iter(blocks.iter().copied());
-    for axis in 0..3 {
-        for (index, step) in (0..blocks.len()).flat_map(|index| [(index, -1), (index, 1)]) {
-            let mut pos = blocks[index].to_array();
-            pos[axis] += step;
-            if known.insert(pos.into()) {
-                blocks.push(pos.into());
-            }
-        }
+/// Some mapblocks and all that touch them, once each. They come column by column from the top down,
+/// and so mostly in long runs.
+fn with_neighbours(blocks: &[MapblockPos]) -> Vec<MapblockPos> {
+    let mut runs = Vec::new();
+    for run in blocks.chunk_by(|a, b| (a.x, a.y - 1, a.z) == (b.x, b.y, b.z)) {
+        let (MapblockPos { x, y: top, z }, bottom) = (run[0], run[run.len() - 1].y);
+        let columns = points([x - 1, 0, z - 1], [x + 1, 0, z + 1]);
+        runs.extend(columns.map(|[x, _, z]| (z, x, bottom - 1, top + 1)));
     }
-    blocks
+    runs.sort_unstable();
+    let mut near: Vec<MapblockPos> = Vec::new();
+    for (z, x, bottom, top) in runs {
+        let listed = near.last().filter(|last| (last.x, last.z) == (x, z));
+        let first = listed.map_or(bottom, |last| bottom.max(last.y + 1));
+        near.extend((first..=top).map(|y| MapblockPos { x, y, z }));
+    }
+    near
 }

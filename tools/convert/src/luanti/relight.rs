@@ -72,7 +72,7 @@ pub(crate) fn relight_in(
         edited.undefined.extend(near.flat_map(|(_, seen)| &seen.undefined).cloned());
         Ok(edited)
     };
-    WindowStream::plan(rewrite, job, margin)?.relight(load, relight, report)
+    WindowStream::plan(rewrite, job, margin, report)?.relight(load, relight, report)
 }
 
 fn load(

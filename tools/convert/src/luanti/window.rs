@@ -78,7 +78,7 @@ pub(super) fn run(
     report: &mut EditReport,
 ) -> Result<(), JobError> {
     let loader = Loader { known: Memo::new(), holds_blocks: AtomicBool::new(true) };
-    let windows = WindowStream::plan(editing.rewrite, editing.job, margin)?;
+    let windows = WindowStream::plan(editing.rewrite, editing.job, margin, report)?;
     let work = |window: &Window| work(editing, margin, &loader, window);
     if !margin.relights {
         return windows.edit(|window| finish(editing, &loader, window, work(window)?), report);

@@ -8,7 +8,7 @@ use voxherd::{CellBox, CellPos, LeafId};
 use voxherd_formats::luanti::{MAP_BOUNDS, Map, Row, Scan};
 use voxherd_storage::{Area, MapblockPos};
 
-use super::read::positions;
+use super::read::positions_and_strays;
 use crate::{Job, JobError};
 
 /// The furthest that all workers together may read. A window's memory grows with its cube.
@@ -49,6 +49,8 @@ pub(super) struct Windows<'a> {
     turns: BTreeSet<Turn>,
     /// What is left of a window that was too large, the highest last.
     pieces: Vec<(Turn, CellBox)>,
+    /// The rows that have no position.
+    pub(super) strays: u64,
 }
 
 impl Margin {
@@ -141,7 +143,8 @@ impl<'a> Windows<'a> {
             let [x, y, z] = [0, 1, 2].map(|i| cell[i].div_euclid(size[i]));
             [z, x, -y]
         };
-        positions(&mut map.lock(), &job.within(margin.effects(job.area)), |pos| {
+        let reached = job.within(margin.effects(job.area));
+        let strays = positions_and_strays(&mut map.lock(), &reached, |pos| {
             let own = turn_of(pos.corner());
             turns.insert(own);
             blocks += u64::from(job.area.touches(pos.cells()) && job.owns(pos.corner()));
@@ -157,7 +160,7 @@ impl<'a> Windows<'a> {
         turns.append(&mut beside);
         turns.retain(|&[z, x, _]| job.owns(CellPos::new(x * size[0], 0, z * size[2])));
         job.start("editing", Some(blocks));
-        Ok(Windows { map, job, margin, turns, pieces: Vec::new() })
+        Ok(Windows { map, job, margin, turns, pieces: Vec::new(), strays })
     }
 
     /// Passes over what is left of the column `done`.

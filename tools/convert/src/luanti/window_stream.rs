@@ -31,9 +31,14 @@ impl<'a> WindowStream<'a> {
         rewrite: &'a Rewrite,
         job: &'a Job,
         margin: Margin,
+        report: &mut EditReport,
     ) -> Result<WindowStream<'a>, JobError> {
         let held = HoldBack::new(rewrite.scratch_folder(), HOLD_BACK_BYTES);
         let windows = Windows::plan(&rewrite.map, job, margin)?;
+        // A shard's plan has counted them for the whole map.
+        if job.share.is_none() {
+            report.notes.add_strays(windows.strays);
+        }
         Ok(WindowStream { windows, writer: Writer { rewrite, job, margin, held } })
     }
 

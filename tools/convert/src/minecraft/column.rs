@@ -1,136 +1,144 @@
-//! Maps and turns 2 x 2 chunks into a column of leaves.
+//! Maps and turns a chunk into a column of mapblocks.
 
 use std::collections::BTreeMap;
 
-use voxherd::{NodeId, Simd};
+use parking_lot::Mutex;
+use voxherd::Simd;
+use voxherd::exec::{BlockSky, Optical, Optics};
+use voxherd_formats::Cube;
 use voxherd_formats::anvil::{BlockEntity, Chunk, Section, Wanted, split_state};
-use voxherd_kernels::{HALF, Row, Rows, eighth_corner, row_index};
-use voxherd_storage::{Leaf, MapblockPos, Plane};
+use voxherd_formats::luanti::Mapblock;
+use voxherd_kernels::{BLOCK_CELLS, Block, HALF};
+use voxherd_storage::MapblockPos;
 
 use super::contents::Contents;
 use super::mapping::{Mapping, Target};
 use super::source::{Passed, Regions};
-use super::unit::{self, SECTIONS_DOWN, Unit};
+use super::unit::{self, SECTIONS_DOWN};
 use super::{LeftOut, Losses};
-use crate::JobError;
+use crate::{JobError, census};
 
-const CELLS: usize = MapblockPos::CELLS;
+/// Every converted mapblock is whole land, and the highest is under the open sky.
+pub(super) const SKY: BlockSky = BlockSky { is_generated: true, is_open: true };
 
-/// A column of leaves, in Luanti's nodes and axes and with no light yet.
+/// A chunk's sections, in Luanti's nodes and axes.
 #[derive(Default)]
 pub(super) struct Column {
-    /// By their height in leaves. The others are air.
-    pub(super) leaves: BTreeMap<i32, Leaf>,
-    /// Each mapblock that a section went to, and if it is the unit's own, what its cells hold.
-    pub(super) blocks: Vec<(MapblockPos, Contents)>,
-    /// Of the unit's own chunks only, so that each is reported once.
+    pub(super) blocks: Vec<(MapblockPos, Turned)>,
+    /// Of a unit's own chunks only, so that each is reported once.
     pub(super) passed: Passed,
 }
 
-/// A leaf's planes while its sections come in.
-struct Planes {
-    ids: Plane<u16>,
-    param2: Plane<u8>,
+/// What a section has become.
+pub(super) struct Turned {
+    pub(super) optical: Optical,
+    /// Nothing in a margin, or once it has been taken.
+    pub(super) body: Mutex<Option<Body>>,
 }
 
-impl Column {
-    /// Reads the chunks under the leaves at `[x, z]` that are in `unit` or its margin.
+pub(super) enum Body {
+    /// It has no cell that stores light, so it was encoded while it was in the cache.
+    Solid(Vec<u8>),
+    Unlit(Box<Mapblock>),
+}
+
+/// Turns chunks into columns.
+#[derive(Clone, Copy)]
+pub(super) struct Turner<'a> {
+    pub(super) simd: Simd,
+    pub(super) mapping: &'a Mapping,
+    pub(super) optics: &'a Optics,
+}
+
+impl Turner<'_> {
+    /// Reads the chunk that becomes the mapblocks at `[x, z]`. Unless it `is_own`, only light needs it.
     pub(super) fn read(
-        [x, z]: [i32; 2],
-        unit: Unit,
+        self,
+        place @ [x, z]: [i32; 2],
+        is_own: bool,
         regions: &Regions<'_>,
-        mapping: &Mapping,
-        simd: Simd,
     ) -> Result<Column, JobError> {
-        let (mut column, mut planes) = (Column::default(), BTreeMap::new());
-        for place in [0, 1, 2, 3].map(|corner| [2 * x + corner % 2, 2 * z + corner / 2]) {
-            let (pos, is_own) = (unit::chunk_of(place), unit.has(place, 0));
-            if !unit.has(place, 1) || !unit::is_inside_map(pos) {
-                continue;
+        let (mut column, pos) = (Column::default(), unit::chunk_of(place));
+        let passed = if is_own { &mut column.passed } else { &mut Passed::default() };
+        let wanted = Wanted { light: false, block_entities: is_own };
+        let chunk =
+            if unit::is_inside_map(pos) { regions.chunk(pos, wanted, passed)? } else { None };
+        let Some(Chunk { sections, block_entities, .. }) = chunk else {
+            return Ok(column);
+        };
+        for section in sections {
+            let (targets, ids) = (self.mapping.targets(&section.names)?, turn(&section.ids));
+            let optic = |target: &Target| self.optics.of(target.node.0, &self.mapping.names);
+            let nodes = Vec::from_iter((0..).zip(targets.iter().map(optic)));
+            let (optical, mut body) = (Optical::new(self.simd, &nodes, &ids, SKY), None);
+            if is_own {
+                let here = block_entities.iter().filter(|entity| entity.cell.y >> 4 == section.y);
+                let here = here.map(|entity| (Section::index_of(entity.cell), entity)).collect();
+                count_unmapped(&section, &targets, self.simd, &mut passed.losses);
+                let mut block = Mapblock::new(self.cube(&ids, &targets));
+                fill_cells(&section, &targets, here, self.mapping, &mut passed.losses)
+                    .put_in(&mut block);
+                body = Some(match optical.open().is_empty() {
+                    true => Body::Solid(encode(block, false)),
+                    false => Body::Unlit(Box::new(block)),
+                });
             }
-            let passed = if is_own { &mut column.passed } else { &mut Passed::default() };
-            let wanted = Wanted { light: false, block_entities: is_own };
-            let Some(Chunk { sections, block_entities, .. }) =
-                regions.chunk(pos, wanted, passed)?
-            else {
-                continue;
-            };
-            for section in sections {
-                let block = MapblockPos { x: place[0], y: section.y - SECTIONS_DOWN, z: place[1] };
-                let targets = mapping.targets(&section.names)?;
-                let planes = planes.entry(block.y >> 1).or_insert_with(Planes::air);
-                planes.set(block.leaf()?.1, &section, &targets, is_own)?;
-                let mut contents = Contents::default();
-                if is_own {
-                    let here = block_entities.iter().filter(|e| e.cell.y >> 4 == section.y);
-                    let here = BTreeMap::from_iter(
-                        here.map(|entity| (Section::index_of(entity.cell), entity)),
-                    );
-                    count_unmapped(&section, &targets, simd, &mut passed.losses);
-                    contents = fill_cells(&section, &targets, here, mapping, &mut passed.losses);
-                }
-                column.blocks.push((block, contents));
-            }
-        }
-        for (y, Planes { ids, param2 }) in planes {
-            let mut leaf = Leaf::filled(NodeId::AIR);
-            leaf.edit_ids(simd, |plane| {
-                *plane = ids;
-                Ok(())
-            })?;
-            (leaf.param2, leaf.present) = (param2, 0xff);
-            column.leaves.insert(y, leaf);
+            let pos = MapblockPos { x, y: section.y - SECTIONS_DOWN, z };
+            column.blocks.push((pos, Turned { optical, body: Mutex::new(body) }));
         }
         Ok(column)
     }
 
+    /// Lists each node that is used, once.
+    fn cube(self, ids: &Block<u16>, targets: &[Target]) -> Cube {
+        let (mut nodes, mut pairs, mut param2) = (Vec::new(), Vec::new(), Vec::new());
+        for id in census::ids_in(self.simd, ids, targets.len()) {
+            let target = targets[usize::from(id)];
+            let known = nodes.iter().position(|&node| node == target.node);
+            pairs.push((id, known.unwrap_or(nodes.len()) as u16));
+            nodes.extend(known.is_none().then_some(target.node));
+            param2.push((id, u16::from(target.param2)));
+        }
+        let names = nodes.into_iter().map(|node| census::name_of(&self.mapping.names, node));
+        let mut cube = Cube { names: names.collect(), cells: bytemuck::zeroed_box() };
+        let cells = &mut *cube.cells;
+        if param2.iter().any(|pair| pair.1 != 0) {
+            param2.sort_unstable_by_key(|pair| pair.1);
+            census::translate(ids, &param2, &mut cells.ids);
+            cells.param2.iter_mut().zip(&cells.ids).for_each(|(byte, wide)| *byte = *wide as u8);
+        }
+        census::translate(ids, &pairs, &mut cells.ids);
+        cube
+    }
+}
+
+impl Column {
     /// Roughly the memory that the column holds.
     pub(super) fn bytes(&self) -> usize {
-        let leaves = self.leaves.values().map(Leaf::heap_bytes);
-        leaves.chain(self.blocks.iter().map(|(_, contents)| contents.bytes())).sum()
+        let body = |body: &Body| match body {
+            Body::Solid(blob) => blob.capacity(),
+            Body::Unlit(block) => size_of_val(&*block.cube.cells) + block.extra_bytes(),
+        };
+        let bytes = |it: &Turned| it.optical.bytes() + it.body.lock().as_ref().map_or(0, body);
+        self.blocks.iter().map(|(_, turned)| bytes(turned)).sum()
     }
 }
 
-impl Planes {
-    fn air() -> Planes {
-        Planes { ids: Plane::uniform(NodeId::AIR.0), param2: Plane::uniform(0) }
+/// The engine lets the sun into a block with nothing stored above it, unless it is underground.
+pub(super) fn encode(mut block: Mapblock, is_under_sky: bool) -> Vec<u8> {
+    if !is_under_sky {
+        block.flags |= Mapblock::UNDERGROUND;
     }
-
-    /// Light needs no param2, so the margin goes without.
-    fn set(
-        &mut self,
-        eighth: usize,
-        section: &Section,
-        targets: &[Target],
-        with_param2: bool,
-    ) -> Result<(), JobError> {
-        let nodes = Vec::from_iter(targets.iter().map(|target| target.node.0));
-        turn(&section.ids, &nodes, self.ids.rows_mut()?, eighth);
-        if with_param2 && targets.iter().any(|target| target.param2 != 0) {
-            let param2 = Vec::from_iter(targets.iter().map(|target| target.param2));
-            turn(&section.ids, &param2, self.param2.rows_mut()?, eighth);
-        }
-        Ok(())
-    }
+    block.encode()
 }
 
-/// Writes the value for each of a section's ids to the eighth of a leaf that the section becomes.
-fn turn<T: Copy + Default>(ids: &[u16; CELLS], values: &[T], plane: &mut Rows<T>, eighth: usize) {
-    // A table that any byte can index needs no test of the index.
-    let mut small = [T::default(); 256];
-    small.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);
-    let [x, y, z] = eighth_corner(eighth);
-    for (row, ids) in ids.as_chunks::<HALF>().0.iter().enumerate() {
-        let row = row_index(y + row / HALF, z + HALF - 1 - row % HALF);
-        let cells = plane[row][x..][..HALF].iter_mut().zip(ids);
-        if *ids == [ids[0]; HALF] {
-            cells.for_each(|(cell, _)| *cell = values[usize::from(ids[0])]);
-        } else if values.len() <= small.len() {
-            cells.for_each(|(cell, &id)| *cell = small[usize::from(id as u8)]);
-        } else {
-            cells.for_each(|(cell, &id)| *cell = values[usize::from(id)]);
-        }
+/// A section's ids in the order of the mapblock that it becomes.
+fn turn(ids: &Block<u16>) -> Block<u16> {
+    let (rows, mut turned) = (ids.as_chunks::<HALF>().0, [0; BLOCK_CELLS]);
+    for (row, ids) in rows.iter().enumerate() {
+        turned[turned_index(row * HALF)..][..HALF].copy_from_slice(ids);
     }
+    turned
 }
 
 /// From an index in a section to the one in its mapblock.
@@ -140,7 +148,7 @@ fn turned_index(index: usize) -> usize {
 }
 
 fn count_unmapped(section: &Section, targets: &[Target], simd: Simd, losses: &mut Losses) {
-    let rows: &[Row<u16>] = bytemuck::cast_slice(&section.ids[..]);
+    let rows = section.ids.as_chunks().0;
     for ((name, _), id) in section.names.iter().zip(targets).zip(0..).filter(|e| e.0.1.is_unmapped)
     {
         let cells = simd.count_id(rows, id) as u64;

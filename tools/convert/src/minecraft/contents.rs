@@ -52,15 +52,9 @@ impl Contents {
         }
     }
 
-    pub(super) fn put_in(&self, block: &mut Mapblock) {
-        self.metadata.iter().for_each(|entry| block.add_metadata(entry.clone(), LIST_VERSION));
-        block.timers.clone_from(&self.timers);
-    }
-
-    /// Roughly the memory that it holds.
-    pub(super) fn bytes(&self) -> usize {
-        let metadata = self.metadata.iter().map(|entry| size_of::<Metadata>() + entry.body.len());
-        metadata.sum::<usize>() + size_of_val(&self.timers[..])
+    pub(super) fn put_in(self, block: &mut Mapblock) {
+        self.metadata.into_iter().for_each(|entry| block.add_metadata(entry, LIST_VERSION));
+        block.timers = self.timers;
     }
 }
 

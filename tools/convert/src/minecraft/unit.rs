@@ -42,6 +42,11 @@ impl Unit {
         })
     }
 
+    /// The column of mapchunks that a column of mapblocks is in.
+    pub(super) fn mapchunks_at([x, z]: [i32; 2]) -> Unit {
+        Unit { x: mapchunk_start(x), z: mapchunk_start(z), side: CHUNK_SIZE }
+    }
+
     /// Whether a column of mapblocks is in the unit, or within `margin` of it.
     pub(super) fn has(self, [x, z]: [i32; 2], margin: i32) -> bool {
         [x - self.x, z - self.z].iter().all(|part| (-margin..self.side + margin).contains(part))
@@ -95,6 +100,10 @@ pub(super) fn is_inside_map(chunk: ChunkPos) -> bool {
 pub(super) fn whole_mapchunks(heights: impl Iterator<Item = i32>) -> Option<RangeInclusive<i32>> {
     let (low, high) =
         heights.fold((i32::MAX, i32::MIN), |(low, high), y| (low.min(y), high.max(y)));
-    let floor = |y: i32| (y + SHIFT).div_euclid(CHUNK_SIZE) * CHUNK_SIZE - SHIFT;
-    (low <= high).then(|| floor(low - 1)..=floor(high + 1) + CHUNK_SIZE - 1)
+    (low <= high).then(|| mapchunk_start(low - 1)..=mapchunk_start(high + 1) + CHUNK_SIZE - 1)
+}
+
+/// Along any axis, the first mapblock of the mapchunk that one is in.
+fn mapchunk_start(block: i32) -> i32 {
+    (block + SHIFT).div_euclid(CHUNK_SIZE) * CHUNK_SIZE - SHIFT
 }

@@ -11,17 +11,23 @@ use super::nbt::Tag;
 use super::section::{CELLS, Nibbles, array, nibble, nibbles};
 use super::{AIR, ChunkError, Section, split_state};
 
-/// A cell's key is its id, and below that its data and one more bit for a door's hinge.
+/// A state's key is its id, and below that its data and one more bit for a door's hinge.
 const DATA_BITS: usize = 5;
+/// A cell is stored as twelve bits of id and four of data, which make its code.
+const CODES: usize = 1 << 16;
+const ROW: usize = 16;
 const DOUBLE_PLANT: usize = 175;
 const UPPER_HALF: usize = 8;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("numeric.txt")));
 
 thread_local! {
-    /// For each key: 1 + its index in the palette that is being made. Otherwise all 0.
-    static PLACES: RefCell<Vec<u16>> = RefCell::new(vec![0; 4096 << DATA_BITS]);
+    /// For each code, and then for the key of each whole door or plant: 1 + its index in the palette
+    /// that is being made. Otherwise all 0.
+    static PLACES: RefCell<Box<Places>> = RefCell::new(bytemuck::zeroed_box());
 }
+
+type Places = [u16; CODES + (256 << DATA_BITS)];
 
 /// The arrays of one section.
 pub(super) struct Stored<'a> {
@@ -51,10 +57,73 @@ impl<'a> Stored<'a> {
         Ok(Stored { y, blocks, data, add: nibbles(add, "Add")? })
     }
 
-    #[inline]
+    fn codes(&self) -> Box<[u16; CELLS]> {
+        let mut codes = bytemuck::zeroed_box::<[u16; CELLS]>();
+        let mut add_nibbles = |nibbles: &Nibbles, shift: u32| {
+            for (pair, &byte) in codes.as_chunks_mut::<2>().0.iter_mut().zip(nibbles) {
+                *pair = [
+                    pair[0] | u16::from(byte & 15) << shift,
+                    pair[1] | u16::from(byte >> 4) << shift,
+                ];
+            }
+        };
+        add_nibbles(self.data, 0);
+        self.add.inspect(|add| add_nibbles(add, 12));
+        codes.iter_mut().zip(self.blocks).for_each(|(code, &id)| *code |= u16::from(id) << 4);
+        codes
+    }
+
     fn key(&self, cell: usize) -> usize {
         let high = self.add.map_or(0, |add| usize::from(nibble(add, cell)) << 8);
         (high | usize::from(self.blocks[cell])) << DATA_BITS | usize::from(nibble(self.data, cell))
+    }
+
+    /// The section, unless it is all air.
+    fn decode(&self, all: &[Stored<'_>], places: &mut Places) -> Option<Section> {
+        let (mut ids, mut listed) = (self.codes(), Vec::new());
+        for (first, row) in (0..).step_by(ROW).zip(ids.as_chunks_mut::<ROW>().0) {
+            let (place, [low, high]) =
+                (places[usize::from(row[0])], bytemuck::cast::<_, [u128; 2]>(*row));
+            if place != 0 && low == high && low == low.rotate_left(16) {
+                *row = [place - 1; ROW];
+                continue;
+            }
+            for (cell, id) in (first..).zip(row) {
+                *id = match places[usize::from(*id)] {
+                    0 => self.list(cell, *id, all, places, &mut listed),
+                    place => place - 1,
+                };
+            }
+        }
+        listed.iter().for_each(|&(place, _)| places[place] = 0);
+        let name = |(_, key): (usize, usize)| {
+            let unknown = || format!("numeric:{}[data={}]", key >> DATA_BITS, key & 15).into();
+            TABLE.states.get(key).cloned().flatten().unwrap_or_else(unknown)
+        };
+        Section::unless_air(self.y, listed.into_iter().map(name).collect(), ids)
+    }
+
+    /// The index in the palette for a code that has none. Half of a door or a tall plant never has
+    /// one, since its state depends on its other half.
+    #[cold]
+    fn list(
+        &self,
+        cell: usize,
+        code: u16,
+        all: &[Stored<'_>],
+        places: &mut Places,
+        listed: &mut Vec<(usize, usize)>,
+    ) -> u16 {
+        let (mut place, mut key) = (usize::from(code), self.key(cell));
+        if TABLE.has_halves.get(key >> DATA_BITS) == Some(&true) {
+            key = self.whole_key(cell, all);
+            place = CODES + key;
+        }
+        if places[place] == 0 {
+            listed.push((place, key));
+            places[place] = listed.len() as u16;
+        }
+        places[place] - 1
     }
 
     /// The key of half a door or a tall plant, with what only its other half stores.
@@ -73,32 +142,10 @@ impl<'a> Stored<'a> {
 
 /// The sections of a chunk that are not all air.
 pub(super) fn sections(all: &[Stored<'_>]) -> Vec<Section> {
-    let decode = |stored: &Stored<'_>, places: &mut [u16]| {
-        let (mut ids, mut keys) = (bytemuck::zeroed_box::<[u16; CELLS]>(), Vec::new());
-        let table = &*TABLE;
-        for (cell, id) in ids.iter_mut().enumerate() {
-            let mut key = stored.key(cell);
-            if table.has_halves.get(key >> DATA_BITS) == Some(&true) {
-                key = stored.whole_key(cell, all);
-            }
-            if places[key] == 0 {
-                keys.push(key);
-                places[key] = keys.len() as u16;
-            }
-            *id = places[key] - 1;
-        }
-        keys.iter().for_each(|&key| places[key] = 0);
-        let name = |key: usize| {
-            let unknown = || format!("numeric:{}[data={}]", key >> DATA_BITS, key & 15).into();
-            table.states.get(key).cloned().flatten().unwrap_or_else(unknown)
-        };
-        Section::unless_air(stored.y, keys.into_iter().map(name).collect(), ids)
-    };
     match all {
         [] => Vec::new(),
-        _ => {
-            PLACES.with_borrow_mut(|places| all.iter().filter_map(|s| decode(s, places)).collect())
-        }
+        _ => PLACES
+            .with_borrow_mut(|places| all.iter().filter_map(|it| it.decode(all, places)).collect()),
     }
 }
 
