@@ -161,6 +161,29 @@ fn incremental_light_equals_light_from_scratch() {
 }
 
 #[test]
+fn light_crosses_the_cuts_in_land_that_is_too_wide_to_spread_at_once() {
+    let node =
+        |at @ [x, y, z]: Pos| match at.iter().fold(0, |key, part| mix(key, *part as u64)) % 900 {
+            0 => "torch",
+            1..90 => "stone",
+            _ if y == 13 && (x + z) % 40 > 2 => "stone",
+            _ => "air",
+        };
+    // Three beams from one corner, all in one window.
+    let beams = [[20, 0, 0], [0, -11, 0], [0, 9, 0], [0, 0, 20]];
+    let mut blocks = Blocks::new();
+    for end in beams {
+        blocks.extend(build(end.map(|part: i32| part.min(0)), end.map(|part| part.max(0)), node));
+    }
+    let mut expected = cells::of_blocks(&blocks);
+    model(&blocks).relight(&mut expected, |_| true);
+    let world = World::new(Table::Pos, blocks);
+    voxherd!("relight", world.path(), "--in-place", "--nodes", world.file("nodes", nodes_file()))
+        .json();
+    assert_cells(&world, &expected, "");
+}
+
+#[test]
 fn a_shadow_falls_far_below_the_area_and_no_other_block_is_rewritten() {
     let mut blocks = build([0, -40, 0], [4, 0, 0], |_| "air");
     blocks.values_mut().for_each(|block| block.light.fill(15));
@@ -198,7 +221,7 @@ fn undefined_nodes_are_opaque_and_are_named() {
 }
 
 #[test]
-fn windows_that_are_taken_a_leaf_at_a_time_hand_sunlight_down() {
+fn windows_that_are_taken_in_pieces_hand_sunlight_down() {
     let node = |[x, y, z]: Pos| if y == 70 && (x + z) % 64 > 20 { "stone" } else { "air" };
     let mut blocks = build([0, -3, 0], [3, 4, 2], node);
     let mut expected = cells::of_blocks(&blocks);
