@@ -20,7 +20,7 @@ pub fn check(input: &[u8]) -> bool {
     let parts = input::parts(input);
     let plain_bytes = MIB + 32 * parts.iter().map(Vec::len).sum::<usize>();
     let (blob, memory) = match &parts[..] {
-        [head, cells, metadata, rest] => {
+        [head, cells, metadata, rest] if head.len() <= 6 && head.first() != Some(&29) => {
             ([&head[..], &zlib(cells), &zlib(metadata), rest].concat(), plain_bytes)
         }
         [version, plain] if version == &[29] => {

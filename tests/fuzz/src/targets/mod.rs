@@ -1,16 +1,16 @@
 //! What is asked of each parser, whatever bytes it is given.
 //!
-//! The fuzzer and the seeded tests in `tests/tests/fuzzed.rs` both include this module.
+//! The fuzzer and the seeded tests in `tests/tests/fuzzed` both include this module.
 
 mod anvil;
-mod input;
+pub mod input;
 mod inventory;
 mod lua;
 mod lvl;
 mod mapblock;
 mod settings;
 mod shard;
-mod store;
+pub mod store;
 mod toml;
 
 use std::path::PathBuf;

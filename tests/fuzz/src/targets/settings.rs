@@ -61,21 +61,27 @@ fn assert_is_the_servers(map: &MapSource, file: &[u8]) {
 
 /// The settings as the server reads them on Unix, plainly and slowly.
 fn as_server<'a>(file: &'a [u8], end: &str) -> Values<'a> {
-    group(&mut file.split(|&byte| byte == b'\n'), end)
+    let mut values = Values::new();
+    read_group(&mut file.split(|&byte| byte == b'\n'), end, &mut values);
+    values
 }
 
-fn group<'a>(lines: &mut dyn Iterator<Item = &'a [u8]>, end: &str) -> Values<'a> {
-    let mut values = Values::new();
+/// Returns whether it found the group's end.
+fn read_group<'a>(
+    lines: &mut dyn Iterator<Item = &'a [u8]>,
+    end: &str,
+    values: &mut Values<'a>,
+) -> bool {
     while let Some(line) = lines.next().map(trim) {
         if !line.is_empty() && line == end.as_bytes() {
-            break;
+            return true;
         }
         let Some(equals) = line.iter().position(|&byte| byte == b'=').filter(|_| line[0] != b'#')
         else {
             continue;
         };
         let value = match trim(&line[equals + 1..]) {
-            b"{" => format!("a group of {}", group(lines, "}").len()).into_bytes(),
+            b"{" if !read_group(lines, "}", &mut Values::new()) => break,
             b"\"\"\"" => {
                 let inside = Vec::from_iter(lines.take_while(|line| line != b"\"\"\""));
                 trim(&inside.join(&b'\n')).to_vec()
@@ -84,7 +90,7 @@ fn group<'a>(lines: &mut dyn Iterator<Item = &'a [u8]>, end: &str) -> Values<'a>
         };
         values.insert(trim(&line[..equals]), value);
     }
-    values
+    false
 }
 
 fn trim(mut text: &[u8]) -> &[u8] {

@@ -1,7 +1,9 @@
 //! The targets of the fuzzer in `tests/fuzz`, on seeded mutations of their own seeds.
 
-#[path = "../fuzz/src/targets/mod.rs"]
+#[path = "../../fuzz/src/targets/mod.rs"]
 mod targets;
+
+mod stores;
 
 use std::cell::Cell;
 

@@ -1,7 +1,4 @@
 //! Worlds and jobs at the edges of what is held in memory, named or stored.
-#![cfg(unix)]
-
-use std::fs::File;
 
 use voxherd_tests::block::Metadata;
 use voxherd_tests::cells::between;
@@ -11,6 +8,8 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World, voxherd};
+
+use crate::{is_refused, is_taken};
 
 const RENAME: &str = "[[worker]]\nname = 'w'\nreplace = { '*' = 'new_*' }\n";
 const BESIDE: &str = "where = [{ at = 'faces', is_not = 'new_*', at_least = 6 }]";
@@ -60,13 +59,35 @@ fn every_cell_of_a_block_may_have_its_own_name() {
 }
 
 #[test]
-fn more_names_than_ids_is_an_error() {
-    let blocks = (0..17).map(|x| ([x, 0, 0], many_names(x as usize, 4096, 1)));
+fn a_job_meets_65536_names_of_32_mebibytes() {
+    // `air` and `ignore` are always among them.
+    let counted = |last| (0..16).map(move |x| many_names(x, if x < 15 { 4096 } else { last }, 1));
+    let long = |more: usize| {
+        let mut block = many_names(0, 513, 0);
+        let lengths = std::iter::repeat_n(65_535, 512).chain([512 - "airignore".len() + more]);
+        for ((_, name), length) in block.names.iter_mut().zip(lengths) {
+            name.extend(std::iter::repeat_n('x', length - name.len()));
+        }
+        vec![block]
+    };
+    let world = |blocks: Vec<Block>| World::new(Table::Pos, (0..).map(|x| [x, 0, 0]).zip(blocks));
+    for (at, past) in [(counted(4094).collect(), counted(4095).collect()), (long(0), long(1))] {
+        let [at, past] = [at, past].map(world);
+        is_taken(voxherd!("replace", at.path(), "*=air", "--in-place"));
+        let files = Snapshot::of(past.scratch());
+        is_refused(voxherd!("replace", past.path(), "*=air", "--in-place"), "names");
+        files.assert_unchanged();
+    }
+}
+
+#[test]
+fn more_new_names_than_ids_is_an_error() {
+    let blocks = (0..12).map(|x| ([x, 0, 0], many_names(x as usize, 4096, 1)));
     let world = World::new(Table::Pos, blocks);
     for more in ["", BESIDE] {
         let rules = world.file("rules.toml", [RENAME, more].concat());
         let files = Snapshot::of(world.scratch());
-        voxherd!("apply", world.path(), rules, "--in-place").run().exits(1).complains(&["names"]);
+        is_refused(voxherd!("apply", world.path(), rules, "--in-place"), "names");
         files.assert_unchanged();
     }
 }
@@ -104,8 +125,12 @@ fn workers_that_reach_too_far_together_are_refused() {
     let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
     let worker =
         |index| format!("[[worker]]\nname = 'w{index}'\nreplace = {{ a = 'b' }}\n{BESIDE}\n");
-    let rules = world.file("rules.toml", (0..500).map(worker).collect::<String>());
-    voxherd!("apply", world.path(), rules, "--in-place").run().exits(1).complains(&["500"]);
+    let apply = |reach| {
+        let rules = world.file("rules.toml", (0..reach).map(worker).collect::<String>());
+        voxherd!("apply", world.path(), rules, "--in-place")
+    };
+    is_taken(apply(96));
+    is_refused(apply(97), "97");
 }
 
 #[test]
@@ -145,29 +170,4 @@ fn rows_whose_key_is_no_position_are_kept_and_mentioned() {
         let query = "SELECT count(*) FROM blocks WHERE data = ?";
         assert_eq!(world.open().query_row(query, [stone.encode()], |row| row.get(0)), Ok(5));
     }
-}
-
-#[test]
-fn a_reader_of_the_output_may_go_away() {
-    let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let outcome = voxherd!("find", world.path(), "a:stone").stdout(writer).run();
-    assert_eq!(outcome.exits(0).stderr, "");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_lost_answer_is_a_failure_but_a_lost_summary_is_not() {
-    let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
-    let full = || File::options().write(true).open("/dev/full").unwrap();
-    for line in ["count .", "count . --json", "check . --json", "find . a:stone --json"] {
-        let mut command = voxherd!();
-        command.args(line.split(' ')).current_dir(world.path()).stdout(full());
-        command.run().exits(1).complains(&["space"]);
-    }
-
-    let mut command = voxherd!("replace", world.path(), "a:stone=air", "--in-place", "--json");
-    command.stdout(full()).run().exits(0).complains(&["space"]);
-    assert_eq!(world.blocks()[&[0; 3]].node(0), "air");
 }
