@@ -11,6 +11,18 @@ pub type Offset = [i8; 3];
 pub const FACES: [Offset; 6] =
     [[0, 0, -1], [0, 0, 1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]];
 
+/// All 27 steps, the one that stays included; x changes fastest, then y.
+pub fn all_steps() -> impl Iterator<Item = Offset> + Clone {
+    (0..27).map(|index| [index % 3 - 1, index / 3 % 3 - 1, index / 9 - 1])
+}
+
+/// Where the leaves lie that these steps lead into from the cells of a leaf, that leaf included.
+pub fn sides_reached(steps: &[Offset]) -> impl Iterator<Item = Offset> + '_ {
+    all_steps().filter(|side| {
+        steps.iter().any(|step| (0..3).all(|axis| side[axis] == 0 || side[axis] == step[axis]))
+    })
+}
+
 /// Rows along y, and along z, in a halo.
 pub(crate) const PADDED: usize = SIDE + 2;
 

@@ -18,7 +18,7 @@ mod vector;
 
 pub use block_mask::{BLOCK_CELLS, Block, BlockMask, Layer};
 pub use dice::{Chance, Dice, mix};
-pub use halo::{Cover, FACES, Halo, Offset};
+pub use halo::{Cover, FACES, Halo, Offset, all_steps, sides_reached};
 pub use layout::*;
 pub use mask::{Faces, Mask};
 pub use simd::{ByteRange, Simd, SimdError};

@@ -75,7 +75,7 @@ fn merged(
             }
         }
         world.copy_cells(host, &mut leaf, &written.cells)?;
-        if !leaf.light.is_same(&host.light) {
+        if !written.lit.is_empty() && !leaf.light.is_same(&host.light) {
             let light = host.light.view()?;
             leaf.light.set_all(written.lit.cells().map(|cell| (cell, light.get(cell))))?;
         }

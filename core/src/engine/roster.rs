@@ -62,34 +62,35 @@ impl Roster {
         let finders = new.finders.iter().filter(|finder| !self.rules.finders.contains(finder));
         rules.finders.extend(finders.cloned());
         // A changed group can make a tie in an older worker.
-        let rules = rules.with_groups_of(world.node_defs());
+        rules.groups.game = rules.game_groups(world.node_defs());
         rules.check()?;
 
         new.tags.iter().try_for_each(|tag| world.register_tag(tag))?;
-        self.compile(rules, world, interval);
+        let is_regrouped = rules.groups != self.rules.groups;
+        self.rules = rules;
+        self.compile(is_regrouped, world, interval);
         Ok(())
     }
 
-    /// Takes `rules` as its own, and compiles again only the workers whose meaning has changed.
-    fn compile(&mut self, rules: Rules, world: &mut World, interval: Duration) {
+    /// Compiles again only the workers whose meaning has changed.
+    fn compile(&mut self, is_regrouped: bool, world: &mut World, interval: Duration) {
+        let rules = &self.rules;
         let is_same = |old: &Member, worker: &Worker| {
-            rules.groups == self.rules.groups
-                && old.worker.spec() == worker
-                && old.scaled == scaled(worker, &rules)
+            !is_regrouped && old.worker.spec() == worker && old.scaled == scaled(worker, rules)
         };
         let compile = |(index, worker): (usize, &Worker)| match self.members.get(index) {
             Some(old) if is_same(old, worker) => Arc::clone(old),
             _ => {
                 let due = DueRule::new(worker, interval, &mut world.now.state.labels);
                 Arc::new(Member {
-                    worker: CompiledWorker::new(worker, &rules),
+                    worker: CompiledWorker::new(worker, rules),
                     due,
-                    scaled: scaled(worker, &rules),
+                    scaled: scaled(worker, rules),
                 })
             }
         };
         self.members = rules.workers.iter().enumerate().map(compile).collect();
-        (self.rules, self.is_stale) = (rules, true);
+        self.is_stale = true;
         self.optics = Arc::downgrade(&world.shapes.optics);
     }
 
@@ -113,13 +114,22 @@ impl Roster {
 
     /// Whether [`Roster::settle`] has anything to do.
     pub(super) fn is_unsettled(&self, world: &World) -> bool {
-        self.is_stale || self.optics.as_ptr() != Arc::as_ptr(&world.shapes.optics)
+        self.is_stale || self.has_old_definitions(world)
+    }
+
+    fn has_old_definitions(&self, world: &World) -> bool {
+        self.optics.as_ptr() != Arc::as_ptr(&world.shapes.optics)
     }
 
     /// Lets the changes since the last tick take effect. Only what holds at a tick counts, so a host
     /// that restarts, registers its workers and sets its parameters has switched nothing.
     pub(super) fn settle(&mut self, world: &mut World, interval: Duration) -> Result<(), Error> {
-        self.compile(self.rules.with_groups_of(world.node_defs()), world, interval);
+        // This runs inside a tick, and a game has thousands of nodes to sort into groups.
+        let is_regrouped = self.has_old_definitions(world) && {
+            let groups = self.rules.game_groups(world.node_defs());
+            std::mem::replace(&mut self.rules.groups.game, groups) != self.rules.groups.game
+        };
+        self.compile(is_regrouped, world, interval);
         let stored = decode(world.value(VALUE).unwrap_or_default()).unwrap_or_default();
         let mut since = stored.clone();
         since.retain(|name, _| {

@@ -6,7 +6,7 @@ use voxherd_storage::{Damage, Leaf, View};
 use super::compile::Target;
 use super::probe::narrow_to_nodes;
 use super::select::{Cells, Selection};
-use super::{CompiledWorker, ExecError, Executor, Outcome, Work};
+use super::{CompiledWorker, ExecError, Executor, Outcome, Work, add_cells};
 
 impl Executor<'_> {
     pub(super) fn apply(
@@ -49,13 +49,13 @@ impl Executor<'_> {
                     pair.is_some_and(|&pair| !self.optics.are_alike(pair.into(), self.names))
                 };
                 if narrow_to_nodes(simd, leaf, &mut dirty, alters_light)? {
-                    **work.dirty.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &dirty;
+                    add_cells(&mut work.dirty, &dirty);
                 }
             }
             leaf.replace_where(simd, &pairs, &changed)?;
             if spec.clear_metadata {
                 leaf.detach(&changed)?;
-                **work.cleared.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &changed;
+                add_cells(&mut work.cleared, &changed);
             }
         }
         if let Some(param2) = spec.set_param2 {

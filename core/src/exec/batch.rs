@@ -34,6 +34,11 @@ pub trait Surroundings: Sync {
 /// No surroundings: the batch is all there is.
 pub struct Nothing;
 
+/// Adds to a set in which `None` is no cell.
+pub(crate) fn add_cells(set: &mut Option<Box<Mask>>, cells: &Mask) {
+    **set.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= cells;
+}
+
 impl Batch {
     /// Adds a leaf that is not in the batch yet, and returns its index.
     pub fn push(&mut self, id: LeafId, leaf: Leaf) -> usize {

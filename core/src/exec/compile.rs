@@ -92,9 +92,9 @@ impl CompiledWorker {
         self.chance
     }
 
-    /// The steps that it can move a cell by; none if it is no move.
-    pub fn steps(&self) -> impl Iterator<Item = Offset> + '_ {
-        self.moves.iter().flat_map(|moves| moves.steps())
+    /// Whether it changes cells in pairs, and so may write one cell beyond those that it visits.
+    pub fn is_move(&self) -> bool {
+        self.moves.is_some()
     }
 
     /// How far from a cell the cells are that decide what becomes of it.
@@ -108,7 +108,7 @@ impl CompiledWorker {
         spec.tests.is_empty()
             && self.chance >= 1.0
             && self.scalers.is_empty()
-            && self.moves.is_none()
+            && !self.is_move()
             && !spec.relight
             && spec.set_param2.is_none()
             && !spec.clear_metadata

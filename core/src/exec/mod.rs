@@ -27,11 +27,12 @@ pub use light::{
 };
 pub use odds::Odds;
 
+pub(crate) use batch::add_cells;
 pub(crate) use id_cache::IdCache;
 pub(crate) use probe::narrow_to_nodes;
 
 use crate::Tie;
-pub use crate::rules::{nearest, toml_value};
+pub use crate::rules::{nearest, toml_value, wildcard};
 
 /// What all the visits of a job or batch share.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use bytemuck::Pod;
-use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, Rows, SIDE, Simd};
-use voxherd_storage::{CellPos, Damage, Leaf, NodeId, Plane, View, points};
+use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, Rows, SIDE, Simd, sides_reached};
+use voxherd_storage::{CellPos, Damage, Leaf, NodeId, Plane, View};
 
 use super::{Executor, NodeSet, Surroundings, Work};
 use crate::Test;
@@ -48,12 +48,7 @@ impl Probe {
 
     pub(super) fn new(test: &Test, groups: &Groups) -> Probe {
         let at = test.at.offsets();
-        let reaches = |side: &Offset| {
-            *side != HERE
-                && at.iter().any(|step| (0..3).all(|i| side[i] == 0 || side[i] == step[i]))
-        };
-        let sides =
-            points([-1; 3], [1; 3]).map(|p| p.map(|part| part as i8)).filter(reaches).collect();
+        let sides = sides_reached(&at).filter(|side| *side != HERE).collect();
         let field = |limits: Option<Limits>, bits: u8| {
             let placed = |value: i64| (value as u8) << bits.trailing_zeros();
             limits.map(|l| ByteRange {

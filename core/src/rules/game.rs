@@ -14,7 +14,8 @@ impl Rules {
     /// group is a mistake.
     #[doc(hidden)]
     pub fn for_game(&self, defs: &NodeDefs) -> Result<Rules, RuleError> {
-        let rules = self.with_groups_of(defs);
+        let mut rules = self.clone();
+        rules.groups.game = self.game_groups(defs);
         let mistakes = check::mistakes(&rules, true);
         match &self.source.0 {
             Some((file, text)) if !mistakes.is_empty() => {
@@ -30,8 +31,8 @@ impl Rules {
         Ok(rules)
     }
 
-    /// As [`Rules::for_game`], where an unknown group has no member.
-    pub(crate) fn with_groups_of(&self, defs: &NodeDefs) -> Rules {
+    /// The members of each of the game's groups, if the rules name any.
+    pub(crate) fn game_groups(&self, defs: &NodeDefs) -> BTreeMap<String, Vec<Name>> {
         let mut groups = BTreeMap::<String, Vec<Name>>::new();
         if self.names_game_groups() {
             // A name that reads as a pattern or a group would stand for others.
@@ -45,9 +46,7 @@ impl Rules {
                 }
             }
         }
-        let mut rules = self.clone();
-        rules.groups.game = groups;
-        rules
+        groups
     }
 
     /// Whether any name is a `group:NAME`.

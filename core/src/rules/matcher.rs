@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use voxherd_storage::Name;
 
 use super::Groups;
+use super::wildcard::captures;
 
 /// What starts the name of one of the game's groups.
 pub(super) const GAME_GROUP: &str = "group:";
@@ -107,8 +108,10 @@ impl Matcher {
     }
 
     fn claims<'a>(&'a self, node: &'a Name) -> impl Iterator<Item = Claim> + 'a {
-        let patterns =
-            self.patterns.iter().filter(|(pattern, _)| captures(pattern, node).is_some());
+        let patterns = self
+            .patterns
+            .iter()
+            .filter(|(pattern, _)| captures(pattern.as_bytes(), node.as_bytes()).is_some());
         let exact = self.exact.get(node).into_iter().flatten();
         exact.chain(patterns.map(|(_, claim)| claim)).copied().filter(|_| *node != "ignore")
     }
@@ -146,24 +149,9 @@ fn members<'a>(name: &'a Name, groups: &'a Groups) -> Vec<&'a Name> {
     found
 }
 
-/// What each `*` of `pattern` matches in `node`. Each takes as little as it can, from the left.
-fn captures<'a>(pattern: &Name, node: &'a Name) -> Option<Vec<&'a [u8]>> {
-    let mut literals = pattern.as_bytes().split(|&byte| byte == b'*');
-    let rest = node.as_bytes().strip_prefix(literals.next()?)?;
-    let mut rest = rest.strip_suffix(literals.next_back()?)?;
-    let mut captures = Vec::new();
-    for literal in literals {
-        let start = (0..=rest.len()).find(|&start| rest[start..].starts_with(literal))?;
-        captures.push(&rest[..start]);
-        rest = &rest[start + literal.len()..];
-    }
-    captures.push(rest);
-    Some(captures)
-}
-
 /// `target` with each `*` replaced by what the same `*` of `source` matched in `node`.
 fn fill(target: &Name, source: &Name, node: &Name) -> Name {
-    let mut captures = captures(source, node).unwrap_or_default().into_iter();
+    let mut captures = captures(source.as_bytes(), node.as_bytes()).unwrap_or_default().into_iter();
     let mut name = Vec::new();
     for &byte in target.as_bytes() {
         match byte {

@@ -15,6 +15,7 @@ mod size;
 mod test;
 mod toml_syntax;
 pub mod toml_value;
+pub mod wildcard;
 mod worker;
 
 use std::collections::BTreeMap;

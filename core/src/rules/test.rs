@@ -2,8 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use voxherd_kernels::Offset;
-use voxherd_storage::{Name, points};
+use voxherd_kernels::{Offset, all_steps};
+use voxherd_storage::Name;
 
 /// Which cells a [`Test`] looks at, seen from the cell that might change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl At {
         };
         match self {
             At::Offsets(offsets) => offsets.clone(),
-            _ => points([-1; 3], [1; 3]).map(|p| p.map(|part| part as i8)).filter(wanted).collect(),
+            _ => all_steps().filter(wanted).collect(),
         }
     }
 }

@@ -180,7 +180,7 @@ fn run_worker(
     };
 
     let (mut found, mut cells_changed) = (HashMap::<ChunkId, bool>::default(), 0);
-    let moves = worker.steps().next().is_some();
+    let moves = worker.is_move();
     let windows = windows(&before, leaves, moves);
     for window in &windows {
         let (mut batch, mut scopes) = (Batch::default(), Vec::new());

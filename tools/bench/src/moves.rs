@@ -76,7 +76,7 @@ fn side(
         let (outcomes, time) =
             pool.install(|| timed(|| world.executor().run(&worker, &mut batch, &scopes, &Nothing)));
         let changed: usize = outcomes?.iter().map(|leaf| leaf.cells_changed as usize).sum();
-        let lost = if worker.steps().next().is_some() { 0 } else { changed };
+        let lost = if worker.is_move() { 0 } else { changed };
         check(changed > 0 && count(&batch) + lost == before, "a pass made or lost a cell")?;
         Ok(time)
     })

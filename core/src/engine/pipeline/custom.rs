@@ -6,7 +6,7 @@ use voxherd_storage::labels::{ColumnKey, Kind};
 
 use super::Failure;
 use super::visit::{Results, Turn, Visiting};
-use crate::exec::Surroundings;
+use crate::exec::{Surroundings, add_cells};
 use crate::world::{difference, guarded, read_volume};
 use crate::{CellBox, Error, LabelChanges, NodeId, Visit, Volume};
 
@@ -117,7 +117,7 @@ fn write_back(
         }
         let mut changed = difference::nodes(world.simd, &old, &work.leaf)?;
         if relight && !changed.is_empty() {
-            **work.dirty.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= &changed;
+            add_cells(&mut work.dirty, &changed);
         }
         difference::add_bytes(world.simd, &old.param2, &work.leaf.param2, &mut changed)?;
         count += world.simd.count_cells(&changed) as u64;

@@ -242,9 +242,8 @@ fn run_workers(
     let last_reader = editing.workers.iter().rposition(|worker| worker.reach() != Reach::default());
     let run = |(index, worker): (usize, &CompiledWorker)| {
         // The margin matters only while something that reads it is still to come.
-        let margin_matters = margin.relights
-            || last_reader.is_some_and(|last| index < last)
-            || worker.steps().next().is_some();
+        let margin_matters =
+            margin.relights || last_reader.is_some_and(|last| index < last) || worker.is_move();
         let scope =
             |&in_core: &bool| Scope::new(if in_core || margin_matters { 0xff } else { 0 }, worker);
         let scopes: Vec<Scope> = in_core.iter().map(scope).collect();

@@ -58,7 +58,7 @@ impl Margin {
         let relights = relight || workers.iter().any(|worker| worker.spec().relights());
         let light = Reach::all_round(if relights { Lighting::REACH } else { 0 });
         let reach = workers.iter().fold(light, |sum, worker| sum + worker.reach());
-        let moves = workers.iter().any(|worker| worker.steps().next().is_some());
+        let moves = workers.iter().any(|worker| worker.is_move());
         match reach.low.into_iter().chain(reach.high).fold(0, u32::max) {
             ..=MAX_REACH => Ok(Margin { reach, moves, relights, builds_leaves: true }),
             cells => Err(JobError::ReachTooFar(cells)),

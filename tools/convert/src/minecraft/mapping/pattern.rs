@@ -1,6 +1,7 @@
 //! Which blocks an entry of a mapping is for: `oak_stairs`, `*_door[half=lower,hinge=left|right]`.
 
 use voxherd::Mistake;
+use voxherd::exec::wildcard::captures;
 use voxherd_formats::anvil::split_state;
 
 /// The properties that mappings usually ask for, and the values of those whose values are words.
@@ -71,18 +72,7 @@ impl Pattern {
     }
 
     pub(super) fn matches(&self, state: &str) -> bool {
-        let (block, mut literals) = (split_state(state).0, self.block.split('*'));
-        let Some(rest) = literals.next().and_then(|first| block.strip_prefix(first)) else {
-            return false;
-        };
-        let is_named = match literals.next_back() {
-            None => rest.is_empty(),
-            Some(last) => (rest.strip_suffix(last))
-                .and_then(|rest| {
-                    literals.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
-                })
-                .is_some(),
-        };
+        let is_named = captures(self.block.as_bytes(), split_state(state).0.as_bytes()).is_some();
         is_named && self.conditions.hold_for(state)
     }
 }

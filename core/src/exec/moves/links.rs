@@ -1,0 +1,51 @@
+//! The leaves that a move reaches, and masks seen across their borders.
+
+use voxherd_kernels::{Mask, Offset, all_steps};
+use voxherd_storage::Damage;
+
+use super::{Moves, Part, Set, unless_empty};
+use crate::exec::{Batch, Surroundings, Work};
+
+/// Where each leaf's neighbours are in the batch.
+pub(super) struct Links(Vec<[Option<usize>; 27]>);
+
+/// Adds the leaves that a source can step into. Also says which leaves those are.
+pub(super) fn include_takers(
+    moves: &Moves,
+    batch: &mut Batch,
+    parts: &[Part],
+    outside: &dyn Surroundings,
+) -> Result<(Links, Vec<bool>), Damage> {
+    let (sides, mut near) = (Vec::from_iter(all_steps()), Vec::new());
+    for (index, part) in parts.iter().enumerate() {
+        let Some(faces) = part.sources.mask().map(Mask::faces) else { continue };
+        let id = batch.leaves()[index].id;
+        for id in moves.sides.iter().filter(|s| faces.touch(**s)).filter_map(|s| id.beside(*s)) {
+            near.extend(batch.include(id, outside)?);
+        }
+    }
+    let mut is_near = vec![false; batch.leaves().len()];
+    near.into_iter().for_each(|index| is_near[index] = true);
+    let link = |(work, &is_near): (&Work, &bool)| match is_near {
+        true => std::array::from_fn(|side| batch.position(work.id.beside(sides[side])?)),
+        false => [None; 27],
+    };
+    Ok((Links(batch.leaves().iter().zip(&is_near).map(link).collect()), is_near))
+}
+
+impl Links {
+    /// Those of a leaf's `cells` whose neighbour at `step` is in `mask_of` its leaf.
+    pub(super) fn at_step<'a>(
+        &self,
+        leaf: usize,
+        step: Offset,
+        cells: &Mask,
+        mask_of: impl Fn(usize) -> Option<&'a Mask>,
+    ) -> Set {
+        let place = |[x, y, z]: Offset| ((z + 1) * 9 + (y + 1) * 3 + x + 1) as usize;
+        let mut shifted: Box<Mask> = bytemuck::zeroed_box();
+        shifted.add_shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
+        *shifted &= cells;
+        unless_empty(shifted)
+    }
+}
