@@ -166,7 +166,8 @@ fn rows_whose_key_is_no_position_are_kept_and_mentioned() {
 
         let rules = world.file("rules.toml", [RENAME, more].concat());
         let apply = voxherd!("apply", world.path(), rules, "--in-place", "--json").run();
-        assert_eq!(apply.json()["blocks_changed"], 1);
+        assert_eq!(apply.complains(&["5 rows"]).json()["blocks_changed"], 1);
+        voxherd!("relight", world.path(), "--dry-run").run().complains(&["5 rows"]);
         let query = "SELECT count(*) FROM blocks WHERE data = ?";
         assert_eq!(world.open().query_row(query, [stone.encode()], |row| row.get(0)), Ok(5));
     }

@@ -100,7 +100,8 @@ impl Margin {
     }
 
     /// A window's cells along each axis. Most tests look only up and down, and then a window of
-    /// twice the height and half the depth has half the margin to decode.
+    /// twice the height and half the depth has half the margin to decode. Without leaves a
+    /// window takes a small part of the memory, and is up to three times as wide.
     fn window_size(self, job: &Job) -> [i32; 3] {
         let reads = |axis: usize| self.reach.low[axis] + self.reach.high[axis] > 0;
         let leaves = match job.window {
