@@ -31,6 +31,9 @@
 //! # assert!(engine.stats().cells_changed > 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What these pages show keeps working in every later release. Items that they hide serve
+//! voxherd's own tools, and may change.
 
 mod engine;
 mod error;
@@ -55,7 +58,7 @@ pub use voxherd_kernels::Mask;
 pub use voxherd_kernels::{Simd, SimdError};
 pub use voxherd_storage::store::StoreError;
 pub use voxherd_storage::{
-    Area, BadChunkKey, BadChunkSize, Cell, CellBox, CellPos, ChunkGrid, ChunkId, ColumnId, Damage,
+    BadChunkKey, BadChunkSize, Cell, CellBox, CellPos, ChunkGrid, ChunkId, ColumnId, Damage,
     LeafId, Name, NameError, NameTable, NodeId, OutOfRange, SedectileId, TileId, Volume,
     VolumeTooLarge, ZoneId,
 };

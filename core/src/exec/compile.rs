@@ -97,6 +97,11 @@ impl CompiledWorker {
         self.moves.is_some()
     }
 
+    /// Whether it can move a cell up or down.
+    pub fn moves_vertically(&self) -> bool {
+        self.moves.iter().flat_map(|moves| &moves.sides).any(|side| side[1] != 0)
+    }
+
     /// How far from a cell the cells are that decide what becomes of it.
     pub fn reach(&self) -> Reach {
         self.reach

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use voxherd_kernels::eighths;
-use voxherd_storage::MapblockPos;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
+use voxherd_storage::{Area, MapblockPos};
 
 use super::light::Dirty;
 use super::{Cause, Draft, LabelPlan, Snapshot, World};
 use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Scope, SkyOf};
-use crate::{Area, CellBox, ChunkId, Error, LeafId, Name, NodeDefs, Rules};
+use crate::{CellBox, ChunkId, Error, LeafId, Name, NodeDefs, Rules};
 
 /// A window is 8 x 4 x 8 leaves.
 const WINDOW_BITS: [i32; 3] = [3, 2, 3];
@@ -36,17 +36,27 @@ pub struct ApplyOptions<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Applied {
-    /// Each worker that ran, and the cells whose node or param2 it changed.
-    pub workers: Vec<(String, u64)>,
+    /// Each worker that ran, in order.
+    pub workers: Vec<AppliedWorker>,
     /// The leaves whose cells, masks or attachments differ now, sorted.
     pub leaves: Vec<LeafId>,
     /// Sources that matched nothing.
     pub warnings: Vec<String>,
     /// The nodes near recomputed light that have no definition, and were taken as opaque.
     pub undefined: Vec<Name>,
-    /// For each worker, the nodes that it had to turn others into.
+}
+
+/// What one worker did in [`World::apply`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AppliedWorker {
+    /// Its name.
+    pub name: String,
+    /// The cells whose node or param2 it changed.
+    pub cells_changed: u64,
+    /// The nodes that it had to turn others into.
     #[doc(hidden)]
-    pub targets: Vec<Vec<Name>>,
+    pub targets: Vec<Name>,
 }
 
 impl<'a> ApplyOptions<'a> {
@@ -60,8 +70,19 @@ impl<'a> ApplyOptions<'a> {
         ApplyOptions { seed, ..self }
     }
 
-    /// The cells that may change or be found. A chunk that is only partly selected gets no
+    /// Only the cells in a box may change or be found. A chunk that is only partly selected gets no
     /// `not_found` labels, since the rest of it was not looked at.
+    pub fn inside(self, cells: CellBox) -> ApplyOptions<'a> {
+        self.area(Area::Inside(cells))
+    }
+
+    /// In place of [`ApplyOptions::inside`]: only the cells that are not in a box.
+    pub fn outside(self, cells: CellBox) -> ApplyOptions<'a> {
+        self.area(Area::Outside(cells))
+    }
+
+    /// Either, for converters.
+    #[doc(hidden)]
     pub fn area(self, area: Area) -> ApplyOptions<'a> {
         ApplyOptions { area, ..self }
     }
@@ -131,8 +152,11 @@ impl World {
                 &mut advance,
             )?;
             labelled.extend(labels.into_iter().filter(|_| self.journal.is_some()));
-            applied.workers.push((worker.spec().name.clone(), cells));
-            applied.targets.push(worker.targets_met(self.names()));
+            applied.workers.push(AppliedWorker {
+                name: worker.spec().name.clone(),
+                cells_changed: cells,
+                targets: worker.targets_met(self.names()),
+            });
             applied.warnings.extend(worker.unmatched_sources(self.names()));
         }
         applied.undefined = draft.relight(dirty, &optics, options.sky, &mut advance)?;

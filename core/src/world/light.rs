@@ -8,7 +8,8 @@ use voxherd_storage::{Leaf, MapblockPos};
 
 use super::{Applied, ApplyOptions, Cause, Draft, Snapshot, World};
 use crate::exec::{Lighting, Optics, Sky, SkyOf, Sunlight, Surroundings};
-use crate::{Area, CellBox, Damage, Error, LeafId, Name, NodeId, Unwritten};
+use crate::{CellBox, Damage, Error, LeafId, Name, NodeId, Unwritten};
+use voxherd_storage::Area;
 
 const PIECE_LEAVES: usize = 256;
 
@@ -36,7 +37,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn relight(&mut self, cells: CellBox) -> Result<Applied, Error> {
-        self.relight_with(ApplyOptions::new().area(Area::Inside(cells)))
+        self.relight_with(ApplyOptions::new().inside(cells))
     }
 
     /// As [`World::relight`], for converters.

@@ -26,7 +26,7 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub use apply::{Applied, ApplyOptions};
+pub use apply::{Applied, AppliedWorker, ApplyOptions};
 use backing::Backing;
 pub(crate) use backing::{CommitJob, Committed};
 pub use biomes::{BiomeId, Blend, ZoneBiomes};

@@ -241,9 +241,8 @@ impl NodeDefs {
     pub(super) fn decode(bytes: &[u8]) -> Result<NodeDefs, StoreError> {
         let (mut reader, mut defs) = (Reader(bytes), NodeDefs::new());
         while !reader.is_empty() {
-            defs = defs.with_entry(&mut reader).ok_or_else(|| StoreError::DamagedIndex {
-                what: "the node definitions".into(),
-                cause: "the record makes no sense".into(),
+            defs = defs.with_entry(&mut reader).ok_or_else(|| {
+                StoreError::damaged("the node definitions", "the record makes no sense")
             })?;
         }
         Ok(defs)

@@ -44,7 +44,7 @@ fn a_batch_does_what_apply_does_and_moves_and_light_leave_its_chunks() {
         Rules::new().worker(flow()).worker(roof.scale_chance(Scale::by_day_light(At::Above)));
     let ((mut expected, cells), (world, _)) = (scattered(), scattered());
     let (chunk, before) = (world.chunk_grid().cells(top), world.snapshot());
-    expected.apply(&rules, ApplyOptions::new().area(Area::Inside(chunk))).unwrap();
+    expected.apply(&rules, ApplyOptions::new().inside(chunk)).unwrap();
 
     let mut engine = options().start(world).unwrap();
     let replica = Replica::follow(engine.world_mut());

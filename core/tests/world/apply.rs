@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 
 use voxherd::{
-    ApplyOptions, Area, Cause, CellBox, ChunkId, Error, Faces, GameTime, NodeId, Rules, Unwritten,
-    Volume, World, WorldOptions,
+    Applied, ApplyOptions, Cause, CellBox, ChunkId, Error, Faces, GameTime, NodeId, Rules,
+    Unwritten, Volume, World, WorldOptions,
 };
 
 use crate::support::{Contents, Rng, at, leaf};
@@ -117,6 +117,10 @@ fn random_workers_obey_and_write_labels_as_a_plain_model_does() {
 
 const SCAN: &str = "[[worker]]\nname = 'w'\nadd_labels = 'p'\nnot_found_labels = 'q'\n";
 
+fn changed(applied: &Applied) -> Vec<(&str, u64)> {
+    applied.workers.iter().map(|worker| (&*worker.name, worker.cells_changed)).collect()
+}
+
 #[test]
 fn a_cell_that_fails_a_test_is_not_found_and_tests_read_the_next_chunk() {
     let (mut world, chunks) = world(5);
@@ -125,7 +129,7 @@ fn a_cell_that_fails_a_test_is_not_found_and_tests_read_the_next_chunk() {
     let rules = rules(&format!("{SCAN}find = 'a'\nwhere = [{{ at = 'sides', is = 'b' }}]"));
     let applied = world.apply(&rules, ApplyOptions::new()).unwrap();
     assert_eq!([0, 1, 2].map(|i| tags(&world, chunks[i])), ["p", "q", "q"]);
-    assert_eq!((applied.workers, applied.leaves), (vec![("w".to_owned(), 0)], vec![]));
+    assert_eq!((changed(&applied), &applied.leaves), (vec![("w", 0)], &vec![]));
 }
 
 #[test]
@@ -133,9 +137,12 @@ fn a_chunk_that_an_area_cuts_is_labelled_only_if_something_was_found() {
     let (mut world, chunks) = world(5);
     let a = world.names().register("a").unwrap();
     world.write([(at(-1, 0, 0), a), (at(130, 0, 0), a)]).unwrap();
-    let area = Area::Inside(CellBox::new([0, -32, -32], [130, 47, 47]));
-    world.apply(&rules(&format!("{SCAN}find = 'a'")), ApplyOptions::new().area(area)).unwrap();
+    let (scan, area) =
+        (rules(&format!("{SCAN}find = 'a'")), CellBox::new([0, -32, -32], [130, 47, 47]));
+    world.apply(&scan, ApplyOptions::new().inside(area)).unwrap();
     assert_eq!([0, 1, 2, 3].map(|i| tags(&world, chunks[i])), ["", "q", "p", ""]);
+    world.apply(&scan, ApplyOptions::new().outside(area)).unwrap();
+    assert_eq!([0, 1, 2].map(|i| tags(&world, chunks[i])), ["p", "q", "p"]);
 }
 
 #[test]
@@ -144,7 +151,10 @@ fn ignoring_labels_runs_everywhere_and_writes_none() {
     let rules = rules(&format!("{SCAN}needed_labels = 'r'\nreplace = {{ air = 'a' }}"));
     for (ignore_labels, cells) in [(false, 0), (true, 6 * 32 * 32 * 32)] {
         let applied = world.apply(&rules, ApplyOptions::new().ignore_labels(ignore_labels));
-        assert_eq!((applied.unwrap().workers[0].1, world.labelled_chunks()), (cells, vec![]));
+        assert_eq!(
+            (applied.unwrap().workers[0].cells_changed, world.labelled_chunks()),
+            (cells, vec![])
+        );
     }
 }
 
@@ -168,7 +178,7 @@ fn workers_are_one_batch_with_masks_and_events_or_nothing() {
     assert_eq!((Contents::of(&world).without_names(), heard.try_iter().count()), (before, 0));
 
     let applied = world.apply(&rules, ApplyOptions::new()).unwrap();
-    assert_eq!(applied.workers, [("w".to_owned(), 2), ("second".to_owned(), 3)]);
+    assert_eq!(changed(&applied), [("w", 2), ("second", 3)]);
     let heard =
         heard.try_iter().map(|c| (c.leaf(), c.cause(), c.version(), c.cells().cells().count()));
     let expected = [(leaf(0, 0, 0), Cause::Worker, 2, 3), (leaf(-1, 0, 0), Cause::Worker, 2, 2)];

@@ -12,6 +12,7 @@ use crate::Damage;
 #[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum StoreError {
     #[error("cannot open {}: {source}", path.display())]
+    #[non_exhaustive]
     Open { path: PathBuf, source: io::Error },
     #[error("there is no voxherd store in {}", .0.display())]
     Missing(PathBuf),
@@ -24,11 +25,14 @@ pub enum StoreError {
     )]
     NewerVersion(u32),
     #[error("the store's index is damaged, in {what}: {cause}")]
+    #[non_exhaustive]
     DamagedIndex { what: String, cause: String },
-    #[error("the disk is full: cannot write the store's {} ({source})", part.file_name())]
-    DiskFull { part: Part, source: io::Error },
-    #[error("cannot {doing} the store's {}: {source}", part.file_name())]
-    Io { doing: &'static str, part: Part, source: io::Error },
+    #[error("the disk is full: cannot write the store's {file} ({source})")]
+    #[non_exhaustive]
+    DiskFull { file: &'static str, source: io::Error },
+    #[error("cannot {doing} the store's {file}: {source}")]
+    #[non_exhaustive]
+    Io { doing: &'static str, file: &'static str, source: io::Error },
     #[error(
         "the store is read-only until it is reopened, because a sync or a commit's last write failed"
     )]
@@ -43,15 +47,17 @@ pub enum StoreError {
 
 impl StoreError {
     pub(super) fn io(doing: &'static str, part: Part) -> impl FnOnce(io::Error) -> StoreError {
+        let file = part.file_name();
         move |source| match source.kind() {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-                StoreError::DiskFull { part, source }
+                StoreError::DiskFull { file, source }
             }
-            _ => StoreError::Io { doing, part, source },
+            _ => StoreError::Io { doing, file, source },
         }
     }
 
-    pub(super) fn damaged(what: impl ToString, cause: impl ToString) -> StoreError {
+    #[doc(hidden)]
+    pub fn damaged(what: impl ToString, cause: impl ToString) -> StoreError {
         StoreError::DamagedIndex { what: what.to_string(), cause: cause.to_string() }
     }
 }

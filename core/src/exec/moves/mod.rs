@@ -25,7 +25,7 @@ pub(super) struct Moves {
     pub(super) takers: CompiledWorker,
     choices: Vec<Way>,
     /// Where the leaves lie that a cell can step into.
-    sides: Vec<Offset>,
+    pub(super) sides: Vec<Offset>,
     passes: u32,
 }
 

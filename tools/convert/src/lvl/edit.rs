@@ -72,7 +72,7 @@ fn run(
         batch.push(id, leaf);
     }
 
-    if workers.iter().flat_map(CompiledWorker::steps).any(|step| step[1] != 0) {
+    if workers.iter().any(CompiledWorker::moves_vertically) {
         return Err(JobError::Usage(
             "a .lvl is flat, so a worker cannot move its tiles up or down",
         ));

@@ -60,10 +60,10 @@ impl Changing {
             let options = options.seed(edit.seed).ignore_labels(edit.ignore_labels);
             world.apply(edit.rules, options.relight(job.relight))
         })?;
-        for ((worker, _), targets) in applied.workers.iter().zip(&applied.targets) {
-            report.notes.warnings.extend(game.missing(worker, targets));
+        for worker in applied.workers {
+            report.notes.warnings.extend(game.missing(&worker.name, &worker.targets));
+            report.workers.push((worker.name, worker.cells_changed));
         }
-        report.workers = applied.workers;
         report.note_relit(edit.enabled(), job.relight);
         if edit.ignore_labels {
             edit.check_without_labels(&mut report.notes.warnings)?;
