@@ -102,6 +102,7 @@ fn a_gigabyte_of_names_in_a_small_file_is_not_held() {
         voxherd!("find", world.path(), "air"),
         voxherd!("replace", world.path(), "air=a:stone", "--dry-run"),
         voxherd!("apply", world.path(), rules, "--dry-run"),
+        voxherd!("relight", world.path(), "--dry-run"),
     ] {
         let outcome = command.args(["--threads", "2"]).after_shell("ulimit -d 700000").run();
         outcome.exits(1).complains(&["names"]);

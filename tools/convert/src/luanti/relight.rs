@@ -2,13 +2,13 @@
 //! decoded block. They are small, so windows can be large, and little is decoded twice as a margin.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 use voxherd::exec::{BlockLighting, Cells, Land, NewLight, Optical, Optics};
-use voxherd::{Damage, Mask, Name, Simd};
+use voxherd::{Damage, Mask, NameError, NameTable, NodeId, Simd};
 use voxherd_formats::luanti::{BlockError, Mapblock, Row};
 use voxherd_kernels::{BLOCK_CELLS, Block, ByteRange};
 use voxherd_storage::{Area, MapblockPos};
@@ -19,13 +19,14 @@ use super::sky::{Daylight, sky_of};
 use super::window_plan::{Margin, Window};
 use super::window_stream::WindowStream;
 use crate::memo::Memo;
-use crate::{Damaged, EditReport, Job, JobError};
+use crate::{Damaged, EditReport, Job, JobError, census};
 
 /// What is kept of a decoded block.
 struct Seen {
     optical: Optical,
     light: StoredLight,
-    undefined: Vec<Name>,
+    /// By id, since a small blob can hold many megabytes of names.
+    undefined: Vec<NodeId>,
 }
 
 enum StoredLight {
@@ -51,8 +52,8 @@ pub(crate) fn relight_in(
     report: &mut EditReport,
 ) -> Result<(), JobError> {
     let margin = Margin::of_light_alone();
-    let (optics, known) = (optics(job, margin)?, Memo::new());
-    let load = |window: &Window| load(job, &optics, &known, window);
+    let (optics, names, known) = (optics(job, margin)?, NameTable::default(), Memo::new());
+    let load = |window: &Window| load(job, &optics, &names, &known, window);
     let relight = |window: &Window, loaded: Loaded, daylight: &mut Daylight| {
         let Loaded { blocks, dirty, mut edited } = loaded;
         let lighting = BlockLighting { simd: job.simd, land: &blocks, parallel: true };
@@ -69,7 +70,9 @@ pub(crate) fn relight_in(
             edited.updates.extend(blob.map(|blob| (pos, blob)));
         }
         let near = relit.near.iter().filter_map(|pos| blocks.0.get(pos));
-        edited.undefined.extend(near.flat_map(|(_, seen)| &seen.undefined).cloned());
+        let mut undefined = BTreeSet::<NodeId>::new();
+        undefined.extend(near.flat_map(|(_, seen)| &seen.undefined));
+        edited.undefined = undefined.into_iter().map(|id| census::name_of(&names, id)).collect();
         Ok(edited)
     };
     WindowStream::plan(rewrite, job, margin, report)?.relight(load, relight, report)
@@ -78,17 +81,17 @@ pub(crate) fn relight_in(
 fn load(
     job: &Job,
     optics: &Optics,
+    names: &NameTable,
     known: &Memo<Result<Arc<Seen>, BlockError>>,
     window: &Window,
 ) -> Result<Loaded, JobError> {
     let see = |row: &Row| {
         job.check_cancel()?;
-        let see = || Ok(row.decode().map(|block| Arc::new(Seen::new(job.simd, optics, &block))));
-        let is_small =
-            |seen: &Result<Arc<Seen>, _>| seen.as_ref().is_ok_and(|it| it.undefined.is_empty());
-        let Ok::<_, Infallible>(seen) =
-            known.get(row.blob.as_deref().unwrap_or_default(), see, is_small);
-        Ok(seen)
+        let compute = || match row.decode() {
+            Ok(block) => Seen::new(job.simd, optics, names, &block).map(|seen| Ok(Arc::new(seen))),
+            Err(error) => Ok(Err(error)),
+        };
+        Ok(known.get(row.blob.as_deref().unwrap_or_default(), compute, Result::is_ok)?)
     };
     let seen: Vec<_> = window.rows.par_iter().map(see).collect::<Result<_, JobError>>()?;
     let (mut blocks, mut dirty, mut edited) = (HashMap::default(), Vec::new(), Edited::default());
@@ -147,20 +150,26 @@ fn change(
 }
 
 impl Seen {
-    fn new(simd: Simd, optics: &Optics, block: &Mapblock) -> Seen {
+    fn new(
+        simd: Simd,
+        optics: &Optics,
+        table: &NameTable,
+        block: &Mapblock,
+    ) -> Result<Seen, NameError> {
         let (names, cells) = (&block.cube.names, &block.cube.cells);
         let nodes = Vec::from_iter((0..=u16::MAX).zip(names.iter().map(|it| optics.of_name(it))));
         let undefined = nodes.iter().zip(names).filter(|((id, optic), _)| {
             optic.is_undefined() && simd.contains_id(cells.ids.as_chunks().0, *id)
         });
-        let undefined = undefined.map(|(_, name)| name.clone()).collect();
+        let undefined =
+            undefined.map(|(_, name)| table.register(name)).collect::<Result<_, _>>()?;
         let mut optical = Optical::new(simd, &nodes, &cells.ids, sky_of(block.flags));
         let light = StoredLight::of(simd, &cells.light, optical.open());
         match light {
             StoredLight::Only(byte) => optical.read_one_light(byte),
             StoredLight::Each(_) => optical.read_light(simd, &cells.light),
         }
-        Seen { optical, light, undefined }
+        Ok(Seen { optical, light, undefined })
     }
 }
 
