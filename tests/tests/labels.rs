@@ -165,6 +165,23 @@ fn the_legacy_format_is_purged_and_a_newer_one_is_left_alone() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_export_never_writes_labels_through_a_link_into_the_source() {
+    let stored = [("shepherd_db_version", "1"), (ORIGIN, r#"return {{"grassy",10}}"#)];
+    let world = world(Form::File, &stored);
+    let (link, real) = (world.path().join("mod_storage"), world.scratch().join("real"));
+    fs::rename(&link, &real).unwrap();
+    std::os::unix::fs::symlink(&real, link).unwrap();
+    let (files, store) = (Snapshot::of(&real), store_of(&world, &["link"]));
+    voxherd!("labels", store, "add", "new", "--chunk", ALOFT, "--in-place").run().exits(0);
+    voxherd!("convert", store, world.beside("back").path(), "--to", "luanti")
+        .run()
+        .exits(0)
+        .complains(&["labels were not written"]);
+    files.assert_unchanged();
+}
+
+#[test]
 fn labels_are_edited_only_as_asked() {
     let world = world(Form::Database, &[]);
     let (store, copy) = (store_of(&world, &[]), world.scratch().join("copy"));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use voxherd::{CellBox, ChunkGrid, ChunkLabels, GameTime, Label, PurgeReason, Snapshot, World};
+use voxherd_formats::luanti::ModStorageError;
 use voxherd_formats::luanti::shepherd::{self, Format, Labels, Shepherd};
 
 use crate::{Job, JobError, Notes, store};
@@ -75,8 +76,13 @@ pub(super) fn write_labels(
                 }
                 _ => {}
             }
-            shepherd.write(labels, world.chunk_grid().chunk_size())?;
-            return Ok(count);
+            match shepherd.write(labels, world.chunk_grid().chunk_size()) {
+                Ok(()) => return Ok(count),
+                Err(why @ ModStorageError::Shared) => {
+                    notes.warnings.push(format!("the store's labels were not written: {why}"));
+                }
+                Err(error) => return Err(error.into()),
+            }
         }
     }
     Ok(0)

@@ -41,6 +41,8 @@ pub enum ModStorageError {
     Json { path: PathBuf, source: serde_json::Error },
     #[error("{}: {source}", path.display())]
     Sqlite { path: PathBuf, source: rusqlite::Error },
+    #[error("mod_storage is a link to a folder, which another world may use")]
+    Shared,
     #[error(transparent)]
     Open(#[from] MapError),
     #[error(transparent)]
@@ -94,10 +96,15 @@ impl ModStorage {
             let written = self.write_rows(&old, entries);
             return written.map_err(|source| ModStorageError::Sqlite { path, source });
         }
+        let folder = path.parent().unwrap_or(&path);
+        // A copy of a world keeps its links to folders, so this may be the live world's storage.
+        if folder.is_symlink() {
+            return Err(ModStorageError::Shared);
+        }
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let object: serde_json::Value =
             entries.iter().map(|(key, value)| (text(key), text(value))).collect();
-        fs::create_dir_all(path.parent().unwrap_or(&path))
+        fs::create_dir_all(folder)
             .and_then(|()| fs::write(&path, object.to_string()))
             .map_err(|source| ModStorageError::Io { path, source })
     }
