@@ -111,6 +111,21 @@ pub fn is_private(file: &Path) -> bool {
     file.exists()
 }
 
+/// Lets a file's owner write it, and gives nobody else that right where the system tells them apart.
+pub fn allow_writing(file: &Path) -> io::Result<()> {
+    let old = fs::metadata(file)?.permissions();
+    let mut new = old.clone();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        new.set_mode(old.mode() | 0o200);
+    }
+    #[cfg(not(unix))]
+    #[allow(clippy::permissions_set_readonly_false, reason = "it warns of the effect on Unix")]
+    new.set_readonly(false);
+    if new == old { Ok(()) } else { fs::set_permissions(file, new) }
+}
+
 /// Makes the names in a folder durable.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }

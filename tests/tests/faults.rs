@@ -24,6 +24,26 @@ fn speckle(world: &World) -> Command {
     voxherd!("apply", world.path(), rules, "--window", "2", "--threads", "2")
 }
 
+fn chmod(path: &Path, mode: u32) {
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+}
+
+/// The same command for a user whom permissions bind, and who may write in the world's scratch.
+fn unprivileged(world: &World, command: &Command) -> Command {
+    // Root may write anywhere, so another user runs a copy that it can reach. `cp` makes the
+    // copy: a file that this process writes can stay open in another test's child.
+    let program = world.scratch().join("voxherd");
+    if !program.exists() {
+        chmod(world.scratch(), 0o777);
+        Command::new("cp").arg(command.get_program()).arg(&program).run().exits(0);
+    }
+    let mut command = run::command(&program, &command.get_args().collect::<Vec<_>>());
+    if geteuid().is_root() {
+        command.uid(65534).gid(65534);
+    }
+    command
+}
+
 /// Each command that takes a world, with its outputs in `scratch`.
 fn every_command(world: &Path, scratch: &Path) -> [Command; 6] {
     [
@@ -160,21 +180,11 @@ fn a_read_only_folder_can_be_read_and_copied() {
     for journal_mode in ["delete", "wal"] {
         let world = small_world();
         world.open().pragma_update(None, "journal_mode", journal_mode).unwrap();
-        let chmod = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
-        chmod(world.scratch(), 0o777).unwrap();
-        chmod(&world.map(), 0o444).unwrap();
-        chmod(world.path(), 0o555).unwrap();
+        chmod(&world.map(), 0o444);
+        chmod(world.path(), 0o555);
         let files = Snapshot::of(world.path());
-
-        // Root may write anywhere, so another user runs a copy that it can reach. `cp` makes the
-        // copy: a file that this process writes can stay open in another test's child.
-        let program = world.scratch().join("voxherd");
-        Command::new("cp").arg(voxherd!().get_program()).arg(&program).run().exits(0);
         for command in every_command(world.path(), world.scratch()) {
-            let mut command = run::command(&program, &command.get_args().collect::<Vec<_>>());
-            if geteuid().is_root() {
-                command.uid(65534).gid(65534);
-            }
+            let mut command = unprivileged(&world, &command);
             if command.get_args().any(|argument| argument == "--in-place") {
                 command.run().exits(1).complains(&["map.sqlite", "read"]);
             } else {
@@ -183,8 +193,22 @@ fn a_read_only_folder_can_be_read_and_copied() {
             files.assert_unchanged();
         }
         assert_eq!(world.beside("out").blocks()[&[0, 0, 0]].node(0), "air");
-        chmod(world.path(), 0o755).unwrap();
+        chmod(world.path(), 0o755);
     }
+}
+
+#[test]
+fn the_copy_of_a_store_of_read_only_files_can_be_changed() {
+    let world = small_world();
+    let [store, out] = ["store", "out"].map(|name| world.scratch().join(name));
+    voxherd!("convert", world.path(), store, "--to", "store").run().exits(0);
+    let files = Snapshot::of(&store);
+    for path in files.names().into_iter().map(|name| store.join(name)) {
+        chmod(&path, if path.is_dir() { 0o755 } else { 0o444 });
+    }
+    unprivileged(&world, &voxherd!("replace", store, "a:stone=a:rock", "-o", out)).run().exits(0);
+    assert_eq!(voxherd!("count", out).json()["nodes"]["a:rock"], 4096);
+    files.assert_unchanged();
 }
 
 #[test]

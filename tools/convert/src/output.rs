@@ -177,6 +177,8 @@ pub(crate) fn copy_folder(
             continue;
         } else if source.is_file() {
             fs::copy(&source, &copy).doing("copy", &source)?;
+            // The source may be a read-only backup, and the job goes on to change the copy.
+            platform::allow_writing(&copy).doing("write", &copy)?;
         } else if !source.is_dir() {
             warnings.push(format!("{source:?} is neither a file nor a folder, and was not copied"));
         } else if source.is_symlink() {

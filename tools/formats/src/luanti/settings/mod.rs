@@ -97,13 +97,7 @@ impl Settings {
             old = mem::take(&mut settings.shown).into_bytes();
             settings = Settings::of(path, old.clone());
         }
-        let permissions = fs::metadata(path).ok().map(|file| file.permissions());
-        if permissions.is_some() {
-            // It may be a copy of a file that is read-only.
-            fs::remove_file(path)?;
-        }
-        fs::write(path, settings.changed(&old, changes))?;
-        permissions.map_or(Ok(()), |permissions| fs::set_permissions(path, permissions))
+        fs::write(path, settings.changed(&old, changes))
     }
 
     fn of(path: &Path, bytes: Vec<u8>) -> Settings {
