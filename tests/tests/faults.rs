@@ -8,7 +8,8 @@ use std::path::Path;
 use std::process::Command;
 
 use rustix::process::{Signal, geteuid};
-use voxherd_tests::block::CELLS;
+use voxherd_tests::block::{CELLS, Metadata};
+use voxherd_tests::cells::between;
 use voxherd_tests::mishap::{SPECKLE, SmallDisk, bytes_under, is_writing, large_world, signalled};
 use voxherd_tests::random::Random;
 use voxherd_tests::run::{self, Run};
@@ -209,6 +210,29 @@ fn the_copy_of_a_store_of_read_only_files_can_be_changed() {
     unprivileged(&world, &voxherd!("replace", store, "a:stone=a:rock", "-o", out)).run().exits(0);
     assert_eq!(voxherd!("count", out).json()["nodes"]["a:rock"], 4096);
     files.assert_unchanged();
+}
+
+#[test]
+fn changes_too_large_for_memory_need_no_room_in_the_worlds_folder() {
+    // One window of 20 MB that do not compress.
+    let (mut block, mut book) = (Block::filled(29, "a:stone"), Metadata::chest(&[]));
+    book.fields.push((b"text".into(), Random::new(1).bytes(2_500_000), false));
+    block.metadata.push((0, book));
+    let blob = Some(block.encode());
+    let world = World::of_blobs(Table::Pos, between([0; 3], [1; 3]).map(|at| (at, blob.clone())));
+    let (command, real) = (speckle(&world), world.scratch().join("real.sqlite"));
+
+    chmod(world.path(), 0o555);
+    let shard = world.scratch().join("shard");
+    unprivileged(&world, &command).args(["--shard", "1/1", "-o"]).arg(shard).run().exits(0);
+
+    chmod(world.path(), 0o755);
+    fs::rename(world.map(), &real).unwrap();
+    std::os::unix::fs::symlink(&real, world.map()).unwrap();
+    chmod(&real, 0o666);
+    chmod(world.path(), 0o555);
+    assert_eq!(unprivileged(&world, &command).arg("--in-place").json()["blocks_changed"], 8);
+    chmod(world.path(), 0o755);
 }
 
 #[test]

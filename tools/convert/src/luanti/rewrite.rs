@@ -3,6 +3,7 @@
 //! With `-o` the job runs on a copy, so there is one way to edit a map: in place, in one
 //! transaction. The copy is always in SQLite.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -98,8 +99,9 @@ impl Rewrite {
             let folder = self.folder.clone().filter(|folder| !self.dry_run && is_writable(folder));
             return folder.unwrap_or_else(std::env::temp_dir);
         };
-        let parent = map.path().parent().filter(|parent| *parent != Path::new(""));
-        parent.unwrap_or(Path::new(".")).to_owned()
+        // A large map is often a link to a larger disk.
+        let file = fs::canonicalize(map.path()).ok();
+        file.as_deref().and_then(Path::parent).unwrap_or(Path::new(".")).to_owned()
     }
 
     pub(crate) fn commit(self, job: &Job) -> Result<(), JobError> {

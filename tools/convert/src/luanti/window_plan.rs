@@ -88,10 +88,6 @@ impl Margin {
 
     /// The last window that reads any block of the window at `turn`.
     pub(super) fn last_reader(self, turn: Turn, job: &Job) -> Turn {
-        if job.share.is_some() {
-            // A shard's changes go to its file, where no window reads them.
-            return [i32::MIN; 3];
-        }
         let size = self.window_size(job);
         let windows = |reach: [u32; 3], axis: usize| reach[axis].div_ceil(size[axis] as u32) as i32;
         // A window further down reads upwards into this one; one further north or east, backwards.

@@ -91,8 +91,12 @@ impl Writer<'_> {
         edited: Edited,
         report: &mut EditReport,
     ) -> Result<bool, JobError> {
-        self.held
-            .push(self.margin.last_reader(turn, self.job), edited.account(self.job, report))?;
+        let updates = edited.account(self.job, report);
+        if self.job.share.is_some() {
+            // A shard's changes go to its file, where no window reads them.
+            return self.rewrite.write(&updates).map(|()| true);
+        }
+        self.held.push(self.margin.last_reader(turn, self.job), updates)?;
         self.release(turn).map(|()| true)
     }
 
