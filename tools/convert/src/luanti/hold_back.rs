@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use voxherd_storage::MapblockPos;
 
@@ -12,19 +13,22 @@ use super::window_plan::Turn;
 use crate::JobError;
 use crate::error::Doing;
 
-/// A queue, in memory up to a budget and beyond it in a file that has no name, so that nothing is
+/// A queue, in memory up to a budget and beyond it in files that have no name, so that nothing is
 /// left behind however the job ends.
 pub(super) struct HoldBack {
     waiting: VecDeque<(Turn, Held)>,
     memory_left: usize,
     folder: PathBuf,
-    file: Option<File>,
+    /// Grows until it is first read from, and goes with its last entry. So there are at most two,
+    /// and the disk holds about twice what waits, and not all that the job changes.
+    growing: Option<Rc<File>>,
 }
 
 enum Held {
     InMemory(Vec<Update>),
     /// The blobs are at `offset`, each after its position and length.
     OnDisk {
+        file: Rc<File>,
         offset: u64,
         count: usize,
     },
@@ -36,7 +40,7 @@ fn bytes(updates: &[Update]) -> usize {
 
 impl HoldBack {
     pub(super) fn new(folder: PathBuf, memory: usize) -> HoldBack {
-        HoldBack { waiting: VecDeque::new(), memory_left: memory, folder, file: None }
+        HoldBack { waiting: VecDeque::new(), memory_left: memory, folder, growing: None }
     }
 
     /// Holds `updates` until the window at `last_reader` is read. Calls come in the order of that.
@@ -63,40 +67,42 @@ impl HoldBack {
                 self.memory_left += bytes(&updates);
                 Ok(Some(updates))
             }
-            Some(Held::OnDisk { offset, count }) => {
-                self.fetch(offset, count).map(Some).doing("read a temporary file in", &self.folder)
+            Some(Held::OnDisk { file, offset, count }) => {
+                self.growing.take_if(|growing| Rc::ptr_eq(growing, &file));
+                fetch(&file, offset, count)
+                    .map(Some)
+                    .doing("read a temporary file in", &self.folder)
             }
             None => Ok(None),
         }
     }
 
-    fn file(&mut self) -> io::Result<&mut File> {
-        let file = self.file.take().map_or_else(|| tempfile::tempfile_in(&self.folder), Ok)?;
-        Ok(self.file.insert(file))
-    }
-
     fn spill(&mut self, updates: &[Update]) -> io::Result<Held> {
-        let mut file = BufWriter::new(self.file()?);
-        let offset = file.seek(SeekFrom::End(0))?;
+        let create = || tempfile::tempfile_in(&self.folder).map(Rc::new);
+        let file = self.growing.take().map_or_else(create, Ok)?;
+        let file = self.growing.insert(file);
+        let mut out = BufWriter::new(&**file);
+        let offset = out.seek(SeekFrom::End(0))?;
         for (pos, blob) in updates {
-            file.write_all(bytemuck::bytes_of(&[pos.x, pos.y, pos.z, blob.len() as i32]))?;
-            file.write_all(blob)?;
+            out.write_all(bytemuck::bytes_of(&[pos.x, pos.y, pos.z, blob.len() as i32]))?;
+            out.write_all(blob)?;
         }
-        file.flush().map(|()| Held::OnDisk { offset, count: updates.len() })
+        out.flush()?;
+        Ok(Held::OnDisk { file: Rc::clone(file), offset, count: updates.len() })
     }
+}
 
-    fn fetch(&mut self, offset: u64, count: usize) -> io::Result<Vec<Update>> {
-        let mut file = io::BufReader::new(self.file()?);
-        file.seek(SeekFrom::Start(offset))?;
-        let next = |_| {
-            let mut head = [0i32; 4];
-            file.read_exact(bytemuck::bytes_of_mut(&mut head))?;
-            let [x, y, z, len] = head;
-            let mut blob = vec![0; len as usize];
-            file.read_exact(&mut blob).map(|()| (MapblockPos { x, y, z }, blob))
-        };
-        (0..count).map(next).collect()
-    }
+fn fetch(file: &File, offset: u64, count: usize) -> io::Result<Vec<Update>> {
+    let mut file = io::BufReader::new(file);
+    file.seek(SeekFrom::Start(offset))?;
+    let next = |_| {
+        let mut head = [0i32; 4];
+        file.read_exact(bytemuck::bytes_of_mut(&mut head))?;
+        let [x, y, z, len] = head;
+        let mut blob = vec![0; len as usize];
+        file.read_exact(&mut blob).map(|()| (MapblockPos { x, y, z }, blob))
+    };
+    (0..count).map(next).collect()
 }
 
 #[cfg(test)]
@@ -117,7 +123,29 @@ mod tests {
             }
             assert_eq!(released, (i - 5).max(0));
         }
-        assert!(queue.file.is_some());
+        assert!(!files(&queue).is_empty());
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn the_disk_holds_at_most_twice_what_waits() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut queue = HoldBack::new(folder.path().to_owned(), 0);
+        for i in 0..100 {
+            let pos = MapblockPos { x: i, y: 0, z: 0 };
+            queue.push([0, 0, i + 5], vec![(pos, vec![0; 84])]).unwrap();
+            let sizes = Vec::from_iter(files(&queue).iter().map(|it| it.metadata().unwrap().len()));
+            assert!(sizes.len() <= 2 && sizes.iter().sum::<u64>() <= 2 * 7 * 100, "{sizes:?}");
+            while queue.pop_before([0, 0, i]).unwrap().is_some() {}
+        }
+    }
+
+    fn files(queue: &HoldBack) -> Vec<&Rc<File>> {
+        let mut files = Vec::from_iter(queue.waiting.iter().filter_map(|(_, held)| match held {
+            Held::OnDisk { file, .. } => Some(file),
+            Held::InMemory(_) => None,
+        }));
+        files.dedup_by(|a, b| Rc::ptr_eq(a, b));
+        files
     }
 }

@@ -3,7 +3,7 @@
 mod create;
 pub(crate) mod edit;
 mod export;
-pub(crate) mod hold_back;
+mod hold_back;
 mod import;
 mod labels;
 pub(crate) mod leaves;
