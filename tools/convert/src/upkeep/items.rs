@@ -1,6 +1,7 @@
 //! Renames or deletes stacks in the inventories of nodes and dropped items, and renames the nodes.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use parking_lot::Mutex;
 use voxherd::exec::CompiledWorker;
@@ -10,7 +11,7 @@ use voxherd_storage::MapblockPos;
 
 use super::UpkeepError;
 use super::pass::{Named, edit_blocks, rewriting};
-use crate::luanti::edit::edit_in;
+use crate::luanti::edit::run_workers;
 use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, census};
 
 /// The target of a pair that has none. No item can have this name.
@@ -92,11 +93,9 @@ pub fn replace_items(
     rewriting("replace --items", world, job, destination, &mut notes, |rewrite, notes| {
         let blocks = edit_blocks(rewrite, job, notes, |pos, block| replacing.block(pos, block))?;
         if let Some(worker) = edit.node_worker(&rules) {
-            edit_in(rewrite, job, &[worker], 0, &mut report)?;
             // The first pass met the items too, so only it can tell that a source matched nothing.
-            let is_unmatched =
-                |text: &String| text.contains("matched nothing") || text.ends_with("never matched");
-            report.notes.warnings.retain(|text| !is_unmatched(text));
+            let _unmatched = run_workers(rewrite, job, slice::from_ref(&worker), 0, &mut report)?;
+            report.note_relit([worker.spec()].into_iter(), job.relight);
             notes.merge(std::mem::take(&mut report.notes));
         }
         report.blocks = blocks;
