@@ -54,6 +54,11 @@ pub(crate) fn used(simd: Simd, cube: &Cube, names: &NameTable) -> Result<Vec<Use
     Ok(used)
 }
 
+/// Each id in the cube with its id in the world, for [`translate`].
+pub(crate) fn pairs(used: &[Used]) -> Vec<(u16, u16)> {
+    used.iter().map(|used| (used.local, used.node.0)).collect()
+}
+
 /// Writes the target of each of `ids` to `out`. Every id must be a source in `pairs`, once.
 pub(crate) fn translate(ids: &[u16], pairs: &[(u16, u16)], out: &mut [u16]) {
     let first = pairs.first().map_or(0, |pair| pair.1);

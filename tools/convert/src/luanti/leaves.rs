@@ -81,7 +81,7 @@ impl LeafBuilder {
             self.ids.waiting[eighth] = Some(only.node.0);
         } else {
             let mut ids = [0; MapblockPos::CELLS];
-            census::translate(&cube.cells.ids, &pairs(&survey.used), &mut ids);
+            census::translate(&cube.cells.ids, &census::pairs(&survey.used), &mut ids);
             self.ids.set(eighth, None, &ids)?;
         }
         self.light.set(eighth, survey.light, &cube.cells.light)?;
@@ -137,19 +137,9 @@ impl<T: Pod + PartialEq> PlaneBuilder<T> {
     }
 }
 
-fn pairs(used: &[Used]) -> Vec<(u16, u16)> {
-    used.iter().map(|used| (used.local, used.node.0)).collect()
-}
-
-/// A cube's ids as a world's. Those that occur are added to `distinct`.
-pub(crate) fn world_ids(
-    simd: Simd,
-    cube: &Cube,
-    names: &NameTable,
-    distinct: &mut Vec<u16>,
-) -> Result<Ids, JobError> {
-    let pairs = pairs(&census::used(simd, cube, names)?);
-    distinct.extend(pairs.iter().map(|pair| pair.1));
+/// A cube's ids as a world's.
+pub(crate) fn world_ids(simd: Simd, cube: &Cube, names: &NameTable) -> Result<Ids, JobError> {
+    let pairs = census::pairs(&census::used(simd, cube, names)?);
     let mut ids = [0; MapblockPos::CELLS];
     census::translate(&cube.cells.ids, &pairs, &mut ids);
     Ok(ids)

@@ -130,7 +130,7 @@ pub(crate) fn positions_and_strays(
     Ok(scan.strays())
 }
 
-/// As [`positions`], of the map at `path`.
+/// As [`positions`], of a map that is not open yet.
 pub(crate) fn positions_in(
     source: &MapSource,
     job: &Job,

@@ -93,9 +93,8 @@ fn rename(editing: &Editing<'_>, mut block: Mapblock) -> Result<Renamed, JobErro
         block.cube.names = after.iter().map(|used| census::name_of(names, used.node)).collect();
     } else {
         // Two ids now have one name, or one was unused: number them afresh.
-        let pairs: Vec<_> = after.iter().map(|used| (used.local, used.node.0)).collect();
         let mut ids = block.cube.cells.ids;
-        census::translate(&block.cube.cells.ids, &pairs, &mut ids);
+        census::translate(&block.cube.cells.ids, &census::pairs(&after), &mut ids);
         census::set_nodes(simd, &mut block.cube, &ids, names);
     }
     renamed.blob = editing.rewrite.encode(&mut block);

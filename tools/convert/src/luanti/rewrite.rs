@@ -79,7 +79,7 @@ impl Rewrite {
     }
 
     /// The bytes to store for a block that changed; none in a dry run.
-    pub(super) fn encode(&self, block: &mut Mapblock) -> Option<Vec<u8>> {
+    pub(crate) fn encode(&self, block: &mut Mapblock) -> Option<Vec<u8>> {
         block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
         (!self.dry_run).then(|| block.encode())
     }

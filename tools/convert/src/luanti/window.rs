@@ -268,7 +268,7 @@ fn change(
     let Ok(mut block) = held.map_or_else(|| row.decode(), Ok) else {
         unreachable!("the same bytes were decoded when the leaf was loaded");
     };
-    let before = world_ids(simd, &block.cube, names, &mut Vec::new())?;
+    let before = world_ids(simd, &block.cube, names)?;
     let after = ids_of(&work.leaf, original.eighth)?;
     let (old_light, light) = (block.cube.cells.light, &mut block.cube.cells.light);
     work.leaf.light.view()?.copy_eighth(original.eighth, light);

@@ -13,6 +13,7 @@ use voxherd_storage::Leaf;
 use super::change::copy;
 use super::{Changing, labels};
 use crate::game::Game;
+use crate::luanti::rewrite::files_size;
 use crate::luanti::{self, Import, Origin};
 use crate::output::{Staging, tree_size};
 use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl, minecraft};
@@ -43,11 +44,8 @@ pub(crate) fn fill(
             let folder = folder.as_deref();
             let grid = folder.map_or(Ok(ChunkGrid::default()), chunk_grid)?;
             let import = Import::plan(map, job, &mut done.notes)?;
-            let files = folder.map_or(0, |folder| {
-                tree_size(folder).saturating_sub(map.file().map_or(0, tree_size))
-            });
             // The estimate is from a sample, so only a clear miss is refused.
-            staging.check_space(import.estimate(job)? / 10 * 9 + files)?;
+            staging.check_space(import.estimate(job)? / 10 * 9 + files_size(folder))?;
             let mut world = create(WorldOptions::new().chunk_size(grid.chunk_size()))?;
             world.set_value(Origin::KEY, Some(&import.origin()?.to_bytes()))?;
             if let Some(folder) = folder {

@@ -77,7 +77,7 @@ pub(super) fn edit_blocks(
     Ok(blocks)
 }
 
-/// The bytes to store for a block that changed; none in a dry run.
+/// As [`Rewrite::encode`], for a block that may have grown.
 pub(super) fn encode(
     rewrite: &Rewrite,
     pos: MapblockPos,
@@ -88,8 +88,7 @@ pub(super) fn encode(
     if most_entries > usize::from(u16::MAX) || bytes > MAX_BLOCK_BYTES {
         return Err(UpkeepError::Overfull(pos, "metadata"));
     }
-    block.flags |= Mapblock::DAY_NIGHT_DIFFERS;
-    Ok((!rewrite.dry_run).then(|| block.encode()))
+    Ok(rewrite.encode(&mut block))
 }
 
 /// Names and patterns that a user gave. An empty list stands for everything.

@@ -9,6 +9,7 @@ use voxherd_storage::{Area, MapblockPos};
 
 use super::shifted;
 use super::tile::{Copying, Done};
+use crate::luanti::leaves::world_ids;
 use crate::upkeep::UpkeepError;
 use crate::{JobError, census};
 
@@ -212,11 +213,7 @@ fn has_same_rest(a: &Mapblock, b: &Mapblock) -> bool {
 }
 
 fn nodes(copying: &Copying<'_>, cube: &Cube) -> Result<Nodes, JobError> {
-    let used = census::used(copying.job.simd, cube, &copying.names)?;
-    let pairs = Vec::from_iter(used.iter().map(|used| (used.local, used.node.0)));
-    let mut nodes: Nodes = bytemuck::zeroed_box();
-    census::translate(&cube.cells.ids, &pairs, &mut *nodes);
-    Ok(nodes)
+    world_ids(copying.job.simd, cube, &copying.names).map(Box::new)
 }
 
 /// Calls `each` with the first cell and the length of runs that make up the selected cells of a
