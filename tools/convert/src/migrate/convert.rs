@@ -14,6 +14,7 @@ use crate::error::Doing;
 use crate::luanti::edit::edit_in;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, copy_files, files_size};
+use crate::luanti::window_plan::Margin;
 use crate::output::{Staging, is_bare_map};
 use crate::{Conversion, Converted, EditReport, Job, JobError, Notes, WorldPath};
 
@@ -42,6 +43,8 @@ pub(crate) fn convert(
     };
     let workers = edit.workers(&job.game, job)?;
     edit.check_without_labels(&mut done.notes.warnings)?;
+    // Before the rows are moved for nothing.
+    Margin::of(&workers, job.relight)?;
     target.fill(folder.as_deref(), map, Some(&decoder), job, done, |rewrite, done| {
         let mut report = EditReport::default();
         edit_in(rewrite, job, &workers, edit.seed, &mut report)?;
