@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The URI option with which SQLite takes no file locks.
 pub const SQLITE_WITHOUT_LOCKS: &str =
@@ -11,6 +11,23 @@ pub const SQLITE_WITHOUT_LOCKS: &str =
 /// Where Debian's and Red Hat's libpq look for a socket, and where PostgreSQL's own does.
 pub const POSTGRES_SOCKET_FOLDERS: &[&str] =
     if cfg!(unix) { &["/var/run/postgresql", "/tmp"] } else { &[] };
+
+/// Where libpq looks for a user's password file and service file. `env` looks up a variable.
+pub fn postgres_user_files(env: &dyn Fn(&str) -> Option<String>) -> Option<[PathBuf; 2]> {
+    let (folder, passwords) = match cfg!(windows) {
+        true => (Path::new(&env("APPDATA")?).join("postgresql"), "pgpass.conf"),
+        false => (env("HOME")?.into(), ".pgpass"),
+    };
+    Some([passwords, ".pg_service.conf"].map(|name| folder.join(name)))
+}
+
+/// The signal that a write past the limit on a file's size raises, where the system has one.
+pub fn file_size_signal() -> Option<i32> {
+    #[cfg(unix)]
+    return Some(rustix::process::Signal::XFSZ.as_raw());
+    #[cfg(not(unix))]
+    None
+}
 
 /// Another process that has a file open.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+use voxherd_storage::platform;
 
 /// Makes Ctrl-C and its kin set `cancel`.
 pub(crate) fn cancel_on_signals(cancel: &Arc<AtomicBool>) -> io::Result<()> {
@@ -14,7 +15,8 @@ pub(crate) fn cancel_on_signals(cancel: &Arc<AtomicBool>) -> io::Result<()> {
     }
     // Without a handler, a file size limit kills the process; with one, the write fails. SIGHUP is
     // left alone, so that `nohup` works.
-    #[cfg(unix)]
-    flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    if let Some(signal) = platform::file_size_signal() {
+        flag::register(signal, Arc::default())?;
+    }
     Ok(())
 }

@@ -49,7 +49,8 @@ pub(super) fn stored_password(
     wanted: [&str; 4],
     env: Environment<'_>,
 ) -> Option<String> {
-    let path = values.get("passfile").map(PathBuf::from).or_else(|| at_home(".pgpass", env))?;
+    let usual = || platform::postgres_user_files(env).map(|[passwords, _]| passwords);
+    let path = values.get("passfile").map(PathBuf::from).or_else(usual)?;
     // libpq passes over a file that others can read, and so would the engine.
     if !platform::is_private(&path) {
         return None;
@@ -76,7 +77,8 @@ fn fields(line: &str) -> Vec<String> {
 }
 
 fn service(name: &str, env: Environment<'_>) -> Option<Vec<(&'static str, String)>> {
-    let own = env("PGSERVICEFILE").map(PathBuf::from).or_else(|| at_home(".pg_service.conf", env));
+    let usual = || platform::postgres_user_files(env).map(|[_, services]| services);
+    let own = env("PGSERVICEFILE").map(PathBuf::from).or_else(usual);
     let shared = env("PGSYSCONFDIR").unwrap_or_else(|| "/etc/postgresql-common".to_owned());
     own.into_iter().chain([Path::new(&shared).join("pg_service.conf")]).find_map(|path| {
         let text = text::read_lossy(&path).ok()?;
@@ -88,8 +90,4 @@ fn service(name: &str, env: Environment<'_>) -> Option<Vec<(&'static str, String
         });
         Some(pairs.collect())
     })
-}
-
-fn at_home(name: &str, env: Environment<'_>) -> Option<PathBuf> {
-    env("HOME").map(|home| Path::new(&home).join(name))
 }
