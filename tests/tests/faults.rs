@@ -354,3 +354,18 @@ fn an_output_that_appears_meanwhile_is_not_overwritten() {
     outcome.exits(1).complains(&["out.sqlite", "exists"]);
     assert_eq!(fs::read(out).unwrap(), b"mine");
 }
+
+#[test]
+fn copying_a_database_that_a_server_has_open_gets_a_warning() {
+    let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
+    let players = world.path().join("players.sqlite");
+    fs::write(&players, b"players").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let copy_to = |name: &str| {
+        let out = folder.path().join(name);
+        voxherd!("replace", world.path(), "a:stone=air", "-o", out).json()["warnings"].to_string()
+    };
+    assert!(!copy_to("first").contains("players.sqlite"));
+    let _open = fs::File::open(&players).unwrap();
+    assert!(copy_to("second").contains("may be torn"));
+}

@@ -173,3 +173,16 @@ fn rows_whose_key_is_no_position_are_kept_and_mentioned() {
         assert_eq!(world.open().query_row(query, [stone.encode()], |row| row.get(0)), Ok(5));
     }
 }
+
+#[test]
+fn a_row_below_every_position_is_not_dropped_from_a_table_without_rowids() {
+    let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);
+    let rebuild = "ALTER TABLE blocks RENAME TO old;
+        CREATE TABLE blocks (pos INT PRIMARY KEY, data) WITHOUT ROWID;
+        INSERT INTO blocks SELECT pos, data FROM old; DROP TABLE old;
+        INSERT INTO blocks VALUES (-1 << 62, x'00')";
+    world.open().execute_batch(rebuild).unwrap();
+    let compact = voxherd!("compact", world.path(), "--table", "xyz", "--in-place").run();
+    compact.exits(1).complains(&["1 rows that have no valid position"]);
+    assert_eq!(world.open().query_row("SELECT count(*) FROM blocks", [], |row| row.get(0)), Ok(2));
+}

@@ -128,7 +128,11 @@ impl Drop for Staging {
 
 /// Whether a new Luanti world is to be a map alone, and no folder.
 pub(crate) fn is_bare_map(output: &Path) -> bool {
-    output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sqlite"))
+    is_sqlite(output)
+}
+
+fn is_sqlite(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sqlite"))
 }
 
 /// Refuses to write `needed` bytes to `output` if the disk of `folder` clearly lacks them.
@@ -177,6 +181,14 @@ pub(crate) fn copy_folder(
             continue;
         } else if source.is_file() {
             fs::copy(&source, &copy).doing("copy", &source)?;
+            if is_sqlite(&source)
+                && let Some(holder) = platform::other_holder(&source)
+            {
+                warnings.push(format!(
+                    "{source:?} is open in {}, so its copy may be torn; stop the server first",
+                    holder.program
+                ));
+            }
             // The source may be a read-only backup, and the job goes on to change the copy.
             platform::allow_writing(&copy).doing("write", &copy)?;
         } else if !source.is_dir() {

@@ -24,12 +24,29 @@ impl SqliteMap {
             && self.access != Access::Read { alone: false };
         let rows = match scan.next {
             Cursor::Start if in_file_order => self.by_rowid(scan, i64::MIN),
+            Cursor::Start if scan.cells.is_none() => {
+                scan.strays += self.rows_before(min).on(&self.path)?;
+                self.by_key(scan, min, min, max)
+            }
             Cursor::Start => self.by_key(scan, min, min, max),
             Cursor::Rowid(first) => self.by_rowid(scan, first),
             Cursor::Key(first) => self.by_key(scan, first, min, max),
             Cursor::Postgres(_) | Cursor::Done => return Ok(None),
         };
         rows.map(Some).on(&self.path)
+    }
+
+    /// The rows that a scan from `key` never meets, since they sort before it or have no key.
+    fn rows_before(&self, key: [i32; 3]) -> rusqlite::Result<u64> {
+        let (columns, values) = (self.table.key_columns(), self.table.key_parameters());
+        let first = columns.split(',').next().unwrap_or(&columns);
+        let mut statement = self.connection.prepare(&format!(
+            "SELECT (SELECT count(*) FROM blocks WHERE ({columns}) < ({values}))
+                  + (SELECT count(*) FROM blocks WHERE {first} IS NULL)"
+        ))?;
+        self.table.layout.bind(&mut statement, 1, self.pos_of(key))?;
+        let count: i64 = statement.raw_query().next()?.map_or(Ok(0), |row| row.get(0))?;
+        Ok(count as u64)
     }
 
     fn by_rowid(&self, scan: &mut Scan, first: i64) -> rusqlite::Result<Vec<Row>> {
