@@ -33,7 +33,7 @@
 //! ```
 //!
 //! What these pages show keeps working in every later release. Items that they hide serve
-//! voxherd's own tools, and may change.
+//! voxherd's own tools, and may change. The interface shows types and traits of rayon 1 and bytemuck 1.
 
 mod engine;
 mod error;
@@ -47,6 +47,7 @@ mod world;
 pub use engine::*;
 pub use error::Error;
 /// The pool that a host can lend to an engine: rayon 1's.
+#[doc(no_inline)]
 pub use rayon::ThreadPool;
 pub use rules::{
     At, Choice, Finder, LabelChanges, Mistake, Move, RuleError, Rules, Scale, Test, Tie, Tier,

@@ -119,7 +119,7 @@ fn mistakes_are_refused_before_anything_is_written() {
     run(STRIP, &["--rules", rules.to_str().unwrap()]).exits(1).complains(&["chance"]);
     run(STRIP, &["--invert"]).exits(2).complains(&["--invert"]);
     run("0,0,0:9,99999,9", &[]).exits(2).complains(&["4,096"]);
-    voxherd!("simulate", "--seconds", "1").run().exits(2).complains(&["--players"]);
+    voxherd!("simulate", "--players", "1000001").run().exits(2).complains(&["--players"]);
     simulate(STRIP, 1, 1).arg("--store").arg(folder.path()).run().exits(1).complains(&["empty"]);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }

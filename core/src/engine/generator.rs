@@ -16,7 +16,7 @@ pub type GeneratorError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Makes chunks, on the engine's threads and several at once. A closure is one.
 pub trait Generator: Send + Sync {
-    /// Fills a chunk, which starts as air. After an error or a panic the chunk stays as it was,
+    /// Fills a chunk, which starts as unlit air. After an error or a panic the chunk stays as it was,
     /// `tick` returns the error, and it is tried again when it next comes into range.
     fn generate(&self, chunk: &mut NewChunk) -> Result<(), GeneratorError>;
 }

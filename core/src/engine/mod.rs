@@ -26,6 +26,7 @@ mod stats;
 mod tracker;
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -78,6 +79,15 @@ pub struct Engine {
     totals: Totals,
     tier_listeners: Listeners<TierEvent>,
     errors: VecDeque<Error>,
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine")
+            .field("world", &self.world)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
 }
 
 /// Whether `recv` would return at once: with a message, or because the sender's thread has died.
@@ -186,7 +196,9 @@ impl Engine {
     /// Takes a chunk that the host generated, and runs the finders on it. Cells that were written
     /// there before stay.
     pub fn add_generated(&mut self, chunk: &NewChunk) -> Result<(), Error> {
-        chunk.check(&self.world).map_err(|cause| Error::Generator { chunk: chunk.id(), cause })?;
+        chunk
+            .check(&self.world)
+            .map_err(|cause| Error::Generator { chunk: chunk.id(), source: cause.into() })?;
         let (mut draft, leaves) = (self.world.draft()?, self.world.chunk_grid().leaves(chunk.id()));
         let mut filled = Vec::new();
         for (id, eighths) in leaves {

@@ -1,5 +1,6 @@
 //! How an engine is set up.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
@@ -110,6 +111,16 @@ impl Default for EngineOptions {
             memory: 64 << 20,
             tick_budget: Duration::from_millis(1),
         }
+    }
+}
+
+impl fmt::Debug for EngineOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EngineOptions")
+            .field("tracker", &self.tracker)
+            .field("bounds", &self.bounds)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
     }
 }
 

@@ -104,6 +104,11 @@ impl Engine {
         let (Some(job), Some(flight)) = (self.jobs.front().cloned(), self.set_flight(None)) else {
             return;
         };
+        // The host has saved one cell of a pair as it was, so the other must not change either.
+        // The job stays, and the next round does it again without what is gone.
+        if finished.effects.moved.iter().any(|&(id, eighths)| flight.evicted(id, eighths)) {
+            return self.pipeline.offer(Chore::Drop(finished));
+        }
         let cause = if matches!(*job, Job::Generate(_)) { Cause::Generator } else { Cause::Worker };
         let changes = match publish(&mut self.world, &flight, &mut finished, cause) {
             Ok(changes) => changes,
@@ -137,6 +142,7 @@ impl Engine {
         std::mem::take(&mut effects.errors).into_iter().for_each(|error| self.note(Err(error)));
 
         changes.iter().for_each(|change| self.world.listeners.call(change, &self.world.now));
+        self.world.caller = Cause::Hook;
         for run in &effects.runs {
             if let Some(hook) = &run.member.worker.spec().hooks.after {
                 run.visits.iter().for_each(|visit| {
@@ -144,6 +150,7 @@ impl Engine {
                 });
             }
         }
+        self.world.caller = Cause::Host;
         self.pipeline.offer(Chore::Drop(Box::new((finished, changes))));
     }
 

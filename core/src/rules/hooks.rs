@@ -53,6 +53,16 @@ pub struct Visited {
     pub found: bool,
 }
 
+impl fmt::Debug for Visit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Visit")
+            .field("chunk", &self.chunk)
+            .field("time", &self.time)
+            .field("chance", &self.chance)
+            .finish_non_exhaustive()
+    }
+}
+
 impl LabelChanges {
     /// No change.
     pub fn new() -> LabelChanges {
@@ -92,7 +102,8 @@ impl Worker {
         worker
     }
 
-    /// Calls `hook` for each visit once it is published, on the thread that calls `tick`.
+    /// Calls `hook` for each visit once it is published, on the thread that calls `tick`. Clones of
+    /// the worker share it, so what it counts or collects needs a lock or a channel.
     pub fn after(mut self, hook: impl Fn(&Visited, &mut World) + Send + Sync + 'static) -> Worker {
         self.hooks.after = Some(Arc::new(hook));
         self

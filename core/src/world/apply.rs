@@ -4,6 +4,7 @@
 //! window at a time. Only a move needs a margin, since it reads what it has written.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -121,6 +122,15 @@ impl<'a> ApplyOptions<'a> {
             let go_on = self.progress.is_none_or(|progress| progress(done as u64, total as u64));
             go_on.then_some(()).ok_or(Error::Cancelled)
         }
+    }
+}
+
+impl fmt::Debug for ApplyOptions<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ApplyOptions")
+            .field("seed", &self.seed)
+            .field("area", &self.area)
+            .finish_non_exhaustive()
     }
 }
 

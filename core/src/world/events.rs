@@ -19,7 +19,7 @@ pub struct Change {
 }
 
 /// Who made a change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
     /// The host, through a call of its own.
@@ -28,6 +28,8 @@ pub enum Cause {
     Worker,
     /// The generator.
     Generator,
+    /// A worker's after-hook.
+    Hook,
 }
 
 impl Change {

@@ -103,6 +103,11 @@ impl Flight {
         self.written.get(&id).is_some_and(|written| written.cells.eighths() & eighths != 0)
     }
 
+    /// Whether the host evicted one of these eighths of a leaf.
+    pub(crate) fn evicted(&self, id: LeafId, eighths: u8) -> bool {
+        self.written.get(&id).is_some_and(|written| written.evicted & eighths != 0)
+    }
+
     /// Whether the host set this label meanwhile, which counts as after the visit and so stands.
     pub(crate) fn overrides(&self, key: ColumnKey, chunk: ChunkIndex) -> bool {
         self.purged || self.replaced_chunks.contains(&chunk) || self.labels.contains(&(key, chunk))

@@ -23,6 +23,7 @@ mod snapshot;
 mod write;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -71,7 +72,15 @@ pub struct World {
     purge_listeners: Listeners<Purge>,
     /// Kept while an engine runs the world.
     pub(crate) journal: Option<Journal>,
+    /// Whose calls those of the host's interface are just now.
+    pub(crate) caller: Cause,
     warnings: Vec<String>,
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("World").field(&self.now).finish_non_exhaustive()
+    }
 }
 
 impl Deref for World {
@@ -195,6 +204,7 @@ impl World {
         cause: Cause,
         only_light: bool,
     ) -> Result<Vec<LeafId>, Error> {
+        let cause = if cause == Cause::Host { self.caller } else { cause };
         let wanted = !self.listeners.is_empty() || self.journal.is_some();
         let Settled { world, leaves, changes } = draft.settle(wanted.then_some(cause))?;
         self.now = world;

@@ -1,7 +1,7 @@
 //! Node definitions: what side masks, light and rules need to know about a node.
 
 use std::collections::BTreeMap;
-use std::ops::{BitOr, Not};
+use std::ops::{BitAnd, BitOr, Not};
 
 use voxherd_storage::codec::{Reader, Writer};
 use voxherd_storage::store::StoreError;
@@ -54,6 +54,14 @@ impl BitOr for Faces {
 
     fn bitor(self, other: Faces) -> Faces {
         Faces(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Faces {
+    type Output = Faces;
+
+    fn bitand(self, other: Faces) -> Faces {
+        Faces(self.0 & other.0)
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use voxherd_storage::store::{Disk, Files, LeafWriter, Store};
 use voxherd_storage::{Leaf, State};
 
-use super::{Backing, Listeners, NodeDefs, PurgeReason, Shapes, Snapshot, World, nodes};
+use super::{Backing, Cause, Listeners, NodeDefs, PurgeReason, Shapes, Snapshot, World, nodes};
 use crate::rules::WORKER_FAILED;
 use crate::{ChunkGrid, Error, NodeId, Simd};
 
@@ -151,6 +151,7 @@ impl WorldOptions {
             listeners: Listeners::default(),
             purge_listeners: Listeners::default(),
             journal: None,
+            caller: Cause::Host,
             warnings,
         })
     }

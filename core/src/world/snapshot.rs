@@ -1,5 +1,6 @@
 //! Reading a world.
 
+use std::fmt;
 use std::sync::Arc;
 
 use voxherd_kernels::{Mask, SIDE, cell_index};
@@ -135,6 +136,15 @@ impl Snapshot {
     }
 }
 
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("time", &self.time())
+            .field("leaves", &self.leaf_count())
+            .finish_non_exhaustive()
+    }
+}
+
 impl Surroundings for Snapshot {
     fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage> {
         Ok(Some(self.leaf_or_blank(id)))
@@ -210,6 +220,15 @@ impl<'a> LeafView<'a> {
     /// Reads all of the leaf afresh from the store, and compares its checksums.
     pub fn verify(self) -> Result<(), Damage> {
         self.0.verify()
+    }
+}
+
+impl fmt::Debug for LeafView<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LeafView")
+            .field("version", &self.version())
+            .field("summary", &self.summary())
+            .finish_non_exhaustive()
     }
 }
 

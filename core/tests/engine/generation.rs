@@ -163,7 +163,7 @@ fn a_generator_that_fails_stops_no_other_chunk() {
         dirt(new)?;
         match new.id().x {
             1 => explode(),
-            2 => return Err("out of ideas".into()),
+            2 => return Err(std::fmt::Error.into()),
             3 => new.volume_mut().planes_mut().0[0] = NodeId(999),
             4 => *new.volume_mut() = Volume::new(CellBox::cube(at(0, 0, 0), 1), DIRT)?,
             _ => {}
@@ -175,7 +175,10 @@ fn a_generator_that_fails_stops_no_other_chunk() {
     let pin = engine.pin(row(engine.world(), 6), Tier::Loaded).unwrap();
     let failed = |engine: &mut Engine, second| {
         Vec::from_iter(errors_of_step(engine, second).into_iter().map(|error| match error {
-            Error::Generator { chunk, .. } => chunk.x,
+            Error::Generator { chunk, source, .. } => {
+                assert_eq!(source.is::<std::fmt::Error>(), chunk.x == 2, "its own error is kept");
+                chunk.x
+            }
             other => panic!("{other}"),
         }))
     };

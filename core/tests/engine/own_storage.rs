@@ -99,3 +99,39 @@ fn in_a_world_of_air_every_chunk_of_a_new_leaf_exists_and_workers_make_no_leaf()
         [HOME, chunk(1), ChunkId::new(0, 1, 0)].map(|chunk| count(engine.world(), chunk, SNOW));
     assert_eq!((snow, engine.world().leaf_count()), ([3, 1, 1], 1));
 }
+
+#[test]
+fn a_move_is_not_halved_by_an_eviction_of_either_of_its_cells() {
+    for evicted in [chunk(0), chunk(1)] {
+        let (mut engine, gate) = (on_dirt(options(), empty_world(1), 3), Gate::default());
+        let across = [(at(15, 0, 0), SNOW), (at(16, 0, 0), AIR)];
+        let elsewhere = [(at(40, 0, 0), SNOW), (at(41, 0, 0), AIR)];
+        engine.world_mut().write(across.into_iter().chain(elsewhere)).unwrap();
+        let east = Move::new().replace("air", "snow").to(At::Offsets(vec![[1, 0, 0]]));
+        let flow = Worker::new("flow").replace("snow", "air").moves(east);
+        engine.add_rules(&Rules::new().worker(flow).worker(gate.worker())).unwrap();
+        gate.hold(&mut engine, 0);
+        let saved = engine.world().read(engine.world().chunk_grid().cells(evicted)).unwrap();
+        engine.world_mut().evict(saved.cells()).unwrap();
+        drop(gate);
+        engine.drain().unwrap();
+        engine.world_mut().write_volume(&saved).unwrap();
+        let nodes = [15, 16, 40, 41].map(|x| engine.world().get(at(x, 0, 0)).unwrap().node);
+        assert_eq!(nodes, [SNOW, AIR, AIR, SNOW], "{evicted}");
+    }
+}
+
+#[test]
+fn a_hooks_writes_can_be_told_from_the_hosts_own() {
+    let (mut engine, causes) = (on_dirt(options(), empty_world(1), 1), Log::new());
+    let log = causes.writer();
+    engine.world_mut().on_change(move |change, _| log(change.cause()));
+    let hook = |_: &Visited, world: &mut World| {
+        world.set(at(5, 5, 5), STONE).unwrap();
+        explode()
+    };
+    engine.register(freeze().after(hook)).unwrap();
+    step(&mut engine, 0);
+    engine.world_mut().set(at(6, 6, 6), STONE).unwrap();
+    assert_eq!(causes.take(), [Cause::Worker, Cause::Hook, Cause::Host]);
+}

@@ -25,11 +25,10 @@ pub(super) fn run(
         let mut new = NewChunk::new(world.chunk_grid(), chunk)?;
         let mut fill =
             || settings.generator.iter().try_for_each(|generator| generator.generate(&mut new));
-        let filled = guarded("the generator", || fill().map_err(|error| error.to_string()));
-        filled
-            .flatten()
-            .and_then(|()| new.check(world))
-            .map_err(|cause| Error::Generator { chunk, cause })?;
+        guarded("the generator", &mut fill)
+            .unwrap_or_else(|panic| Err(panic.into()))
+            .and_then(|()| Ok(new.check(world)?))
+            .map_err(|source| Error::Generator { chunk, source })?;
         Ok(new)
     };
     // The host may have handed a chunk over since it was queued.

@@ -77,6 +77,8 @@ pub(super) struct Effects {
     pub(super) chunks_visited: u64,
     /// For each leaf that had any, the cells whose attachments were dropped.
     pub(super) cleared: Vec<(LeafId, Box<Mask>)>,
+    /// The leaves in which a move changed cells, each with eighths that hold all of those.
+    pub(super) moved: Vec<(LeafId, u8)>,
     pub(super) generated: Vec<Features>,
     pub(super) errors: Vec<Error>,
 }

@@ -175,6 +175,11 @@ impl Visiting<'_> {
         let (seed, time) = (self.settings.seed, self.time.as_millis());
         let exec = Executor { seed, time, ..world.executor() };
         let outcomes = exec.run(&member.worker, &mut self.leaves, &scopes, world)?;
+        if member.worker.is_move() {
+            let changed = self.leaves.leaves().iter().zip(&outcomes);
+            let changed = changed.filter(|(_, outcome)| outcome.cells_changed > 0);
+            self.effects.moved.extend(changed.map(|(work, _)| (work.id, work.touched)));
+        }
         let found = |&(place, _): &Turn| {
             Ok(parts(place).any(|&(leaf, set)| outcomes[leaf].found & set != 0))
         };

@@ -93,7 +93,9 @@ impl<'a> Check<'a> {
             || worker.moves.is_some()
             || !worker.scales.is_empty();
         self.require(!(custom && has_keys), || {
-            "a custom worker tests and writes its cells itself".into()
+            "a custom worker tests and writes its cells itself, and takes no `replace`, `find`, \
+             `when`, `set_param2`, `clear_metadata`, `moves` or `scale_chance`"
+                .into()
         });
         self.require(replaces || finds || custom, || {
             "it needs `replace` or `find`, with a node in it".into()
