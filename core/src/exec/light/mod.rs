@@ -95,11 +95,7 @@ impl BlockLighting<'_> {
 
         let mut pieces = Vec::new();
         piece::split(&mut near, &mut pieces);
-        let relight = |targets: &&[MapblockPos]| {
-            let mut results = Vec::new();
-            let take = |pos, new: &NewLight<'_>| each(pos, new).map(|it| results.extend(it));
-            piece::relight(self.simd, self.land, &fallen, targets, take).map(|()| results)
-        };
+        let relight = |targets: &&[MapblockPos]| piece::relight(*self, &fallen, targets, &each);
         let results = self.map(&pieces, relight)?.into_iter().flatten().collect();
         Ok(RelitBlocks { results, near, handed_down })
     }

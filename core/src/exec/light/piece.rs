@@ -8,10 +8,12 @@ use voxherd_storage::{Damage, MapblockPos, points};
 
 use super::spread::{NOTHING, Web};
 use super::sun::Sunlit;
-use super::{Cells, Land};
+use super::{BlockLighting, Cells};
 
 /// The most mapblocks in the box around a piece. Its light then stays in the cache.
 const MAX_VOLUME: u64 = 4096;
+/// The mapblocks whose light a thread hands on at a time.
+const RUN: usize = 64;
 
 /// The new light of some cells of a mapblock.
 pub struct NewLight<'a> {
@@ -61,14 +63,14 @@ pub(super) fn split<'a>(blocks: &'a mut [MapblockPos], pieces: &mut Vec<&'a [Map
 }
 
 /// Gives `each` the new light of those `targets` that have a cell which light can reach from a seed.
-pub(super) fn relight<'a, E: From<Damage>>(
-    simd: Simd,
-    land: &'a dyn Land,
+pub(super) fn relight<'a, T: Send, E: From<Damage> + Send>(
+    lighting: BlockLighting<'a>,
     fallen: &'a HashMap<MapblockPos, Sunlit<'a>>,
     targets: &[MapblockPos],
-    mut each: impl FnMut(MapblockPos, &NewLight<'_>) -> Result<(), E>,
-) -> Result<(), E> {
-    let Some(mut places) = hull(targets).map(Places::around) else { return Ok(()) };
+    each: impl Fn(MapblockPos, &NewLight<'_>) -> Result<Option<T>, E> + Sync,
+) -> Result<Vec<T>, E> {
+    let BlockLighting { simd, land, .. } = lighting;
+    let Some(mut places) = hull(targets).map(Places::around) else { return Ok(Vec::new()) };
     let (mut found, mut is_seen) = (Vec::new(), vec![false; places.indices.len()]);
     let mut find = |places: &mut Places, pos: MapblockPos, place: usize| {
         if !std::mem::replace(&mut is_seen[place], true) {
@@ -117,18 +119,23 @@ pub(super) fn relight<'a, E: From<Damage>>(
     let reached =
         (!open.iter().all(|it| is_all_seeds(it.1))).then(|| web.spread(|it| &it.seeds, false));
     let (day, night) = (web.spread(|it| &it.sun, true), web.spread(|_| &Cells::None, true));
-    let mut parts = Vec::new();
-    for (pos, index) in open {
-        let open = block(index).block.open.mask();
-        let some = reached.as_ref().map(|reached| open.zip(reached.lit(index), |a, b| a & b));
-        if some.as_ref().is_none_or(|cells| !cells.any().is_empty()) {
-            parts.clear();
-            parts.extend(day.parts(index));
-            parts.extend(night.parts(index).map(|(bits, cells)| (bits << 4, cells)));
-            each(pos, &NewLight { simd, cells: some.as_ref().unwrap_or(open), parts: &parts })?;
+    // A job may have one piece at a time, and `each` may take longer than all of the above.
+    let results = lighting.map(&Vec::from_iter(open.chunks(RUN)), |run| {
+        let (mut parts, mut results) = (Vec::new(), Vec::new());
+        for &(pos, index) in *run {
+            let open = block(index).block.open.mask();
+            let some = reached.as_ref().map(|reached| open.zip(reached.lit(index), |a, b| a & b));
+            if some.as_ref().is_none_or(|cells| !cells.any().is_empty()) {
+                parts.clear();
+                parts.extend(day.parts(index));
+                parts.extend(night.parts(index).map(|(bits, cells)| (bits << 4, cells)));
+                let cells = some.as_ref().unwrap_or(open);
+                results.extend(each(pos, &NewLight { simd, cells, parts: &parts })?);
+            }
         }
-    }
-    Ok(())
+        Ok::<_, E>(results)
+    })?;
+    Ok(results.into_iter().flatten().collect())
 }
 
 fn hull(blocks: &[MapblockPos]) -> Option<[[i32; 3]; 2]> {
