@@ -69,3 +69,16 @@ fn a_section_has_8192_names_of_1024_bytes_and_lies_under_2048() {
         assert_limit(127, "beyond the heights", 2, at);
     }
 }
+
+/// Each cell gets an inventory, so these few bytes become more than the cap.
+#[test]
+#[ignore = "slow"]
+fn chunks_of_nothing_but_chests_are_converted() {
+    let sections = (-4..36).map(|y| (y, vec!["chest"; 4096])).collect();
+    let stored = compress(2, &writer::chunk(Era::Modern, [0, 0], &sections).encode());
+    let world = World::without_map();
+    let chunks = (0..25).map(|index| ([3 + index % 5, 2 + index / 5], stored.clone()));
+    let (name, bytes) = writer::regions(chunks).pop_first().unwrap();
+    let (region, out) = (world.file(&name, bytes), world.scratch().join("out"));
+    is_taken(voxherd!("convert", region, out, "--to", "luanti"));
+}

@@ -138,6 +138,15 @@ fn a_damaged_table_costs_only_the_chunks_that_it_misplaces() {
 }
 
 #[test]
+fn a_region_that_ends_in_its_table_is_reported_for_any_area_in_it() {
+    let save = Save::empty();
+    save.file("region/r.0.0.mca", [1; 100]);
+    let count = |area| voxherd!("count", save.path(), "--area", area, "--json").run();
+    count("100,0,200:130,9,230").exits(3).says(&["cut short in its table"]);
+    count("-9,0,-9:-1,9,-1").exits(0);
+}
+
+#[test]
 fn a_bomb_that_every_slot_names_is_nobodys_chunk() {
     let save = Save::empty();
     save.add_stored("region", [([0, 0], compress(2, &vec![0; 40 << 20]))]);

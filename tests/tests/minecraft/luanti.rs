@@ -232,6 +232,46 @@ fn chests_keep_their_items_and_signs_their_text_in_every_era() {
 }
 
 #[test]
+fn a_line_that_looks_like_json_is_text_from_1_21_5_on() {
+    for (version, expected) in [(4189, "Home"), (4325, "\"Home\"\nnull")] {
+        let mut chunks = Build::default().set([0, 70, 0], "oak_sign").chunks(Era::Modern);
+        let lines = Nbt::List(vec![text("\"Home\""), text("null")]);
+        let sign = entity([0, 70, 0]).with("front_text/messages", lines);
+        set_tag(&mut chunks, [0, 0], "block_entities", Nbt::List(vec![sign]));
+        set_tag(&mut chunks, [0, 0], "DataVersion", Nbt::Int(version));
+        let cells = Save::of(&chunks).to_luanti("out", &[]).0.cells();
+        assert_eq!(field(&cells[&turned([0, 70, 0])], "text").unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_section_full_of_chests_keeps_their_items_and_gets_its_light() {
+    let mut chunks = Build::default().fill([0, 64, 0], [15, 71, 15], "chest").chunks(Era::Modern);
+    let chest = entity([9, 70, 2]).with("Items", Nbt::List(vec![stack(0, "diamond", 5)]));
+    set_tag(&mut chunks, [0, 0], "block_entities", Nbt::List(vec![chest]));
+    let cells = Save::of(&chunks).to_luanti("out", &[]).0.cells();
+    assert_eq!(slots(&cells[&turned([9, 70, 2])])[0], "default:diamond 5");
+    assert_eq!([72, 71].map(|y| cells[&turned([8, y, 8])].light), [15, 14]);
+}
+
+#[test]
+fn nobody_appears_on_the_roof_of_the_nether_however_it_is_named() {
+    let mut build = Build::default();
+    build.set([0, 70, 0], "netherrack").set([0, 127, 0], "bedrock");
+    let save = Save::empty();
+    save.add("DIM-1/region", &build.chunks(Era::Modern));
+    assert_eq!(
+        spawn(&save.to_luanti("out", &["--dimension", "nether"]).0),
+        "{x = 0, y = 7, z = -1}"
+    );
+    for inside in ["DIM-1", "DIM-1/region", "DIM-1/region/r.0.0.mca"] {
+        let out = save.beside(&inside.replace('/', "_"));
+        voxherd!("convert", save.path().join(inside), out.path(), "--to", "luanti").json();
+        assert_eq!(spawn(&out), "{x = 0, y = 7, z = -1}", "{inside}");
+    }
+}
+
+#[test]
 fn what_is_unmapped_or_left_out_is_listed() {
     let mut build = Build::default();
     build.fill([0, 0, 0], [4, 0, 0], "new_rock[age=1]").set([5, 0, 0], "new_rock[age=2]");

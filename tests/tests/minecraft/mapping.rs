@@ -58,6 +58,8 @@ fn the_shipped_mapping_keeps_materials_and_levels() {
             ),
             ("glass_pane[east=true,north=true,south=false,west=false]", "xpanes:pane", 0),
             ("sunflower[half=upper]", "air", 0),
+            ("campfire[lit=true]", "default:torch", 1),
+            ("soul_campfire[lit=false]", "stairs:slab_wood", 0),
             // From 26.3 a block in its default state has no properties.
             ("wall_torch", "default:torch_wall", 5),
             ("oak_door", "doors:door_wood_a", 0),
@@ -80,6 +82,17 @@ fn the_shipped_mapping_keeps_materials_and_levels() {
             ("900:0", "default:stone", 0),
         ],
     );
+}
+
+#[test]
+fn coral_is_under_water_unless_it_says_otherwise() {
+    let cases = [
+        ("brain_coral", "default:water_source", 0),
+        ("sea_pickle[pickles=2,waterlogged=true]", "default:water_source", 0),
+        ("dead_horn_coral_fan[waterlogged=false]", "air", 0),
+        ("conduit[waterlogged=false]", "air", 0),
+    ];
+    assert_mapped(Era::ShortPalette, None, &cases);
 }
 
 #[test]

@@ -108,6 +108,21 @@ fn unfinished_chunks_are_left_out_and_counted_but_upgraded_ones_are_read() {
 }
 
 #[test]
+fn an_old_world_is_still_whole_after_the_game_has_optimised_it() {
+    let mut build = Build::default();
+    for (era, level) in [(Era::Spanning, "Level/"), (Era::Padded, "Level/"), (Era::Modern, "")] {
+        let chunks = build.fill([0, 0, 0], [79, 0, 0], "stone").chunks(era).into_iter();
+        let statuses = ["mobs_spawned", "minecraft:spawn", "heightmaps", "decorated", "features"];
+        let upgraded = chunks.zip(statuses).map(|((at, chunk), status)| {
+            let chunk = chunk.with(&format!("{level}Status"), text(status));
+            let was_unlit = Nbt::Byte((at[0] >= 3).into());
+            (at, chunk.with(&format!("{level}hasLegacyStructureData"), was_unlit))
+        });
+        assert!(found(Save::of(&upgraded.collect()).path(), &[]) == build.0);
+    }
+}
+
+#[test]
 fn each_dimension_is_found_in_either_layout() {
     let (old, new) = (Save::empty(), Save::empty());
     for (name, before, after) in [
@@ -129,7 +144,9 @@ fn each_dimension_is_found_in_either_layout() {
         let wrong = voxherd!("count", save.path(), "--dimension", "neter").run();
         wrong.exits(1).complains(&["\"neter\"", "nether", "mod:sky/high"]);
     }
-    assert_eq!(found(&old.path().join("DIM1"), &[])[&[0; 3]], "in_3");
+    for more in [&[][..], &["--dimension", "end"]] {
+        assert_eq!(found(&old.path().join("DIM1"), more)[&[0; 3]], "in_3");
+    }
     let regions = old.path().join("region");
     voxherd!("count", regions, "--dimension", "end").run().exits(2).complains(&["whole world"]);
     let luanti = World::new(voxherd_tests::Table::Pos, []);
@@ -199,6 +216,26 @@ fn a_store_gets_the_light_and_rules_see_minecrafts_names() {
         voxherd!("convert", save.path(), store.path(), "--to", "store", "--rules", rules).json();
     assert_eq!(report["cells_changed"], 1);
     assert_eq!(voxherd!("count", store.path()).json()["nodes"], json!({ "minecraft:sand": 1 }));
+}
+
+#[test]
+fn a_store_gets_the_light_of_sections_that_are_all_air() {
+    let mut build = Build::default();
+    let chunk = build.set([0, 15, 0], "stone").set([0, 200, 0], "dirt").chunks(Era::Modern);
+    let (at, chunk) = chunk.into_iter().next().unwrap();
+    let [sky, lamps] = [12, 3].map(|level| Nbt::Bytes(vec![level * 17; 2048]));
+    let Nbt::Compound(tags) = &chunk else { unreachable!() };
+    let Some((_, Nbt::List(sections))) = tags.iter().find(|tag| tag.0 == "sections") else {
+        unreachable!()
+    };
+    let air = compound([("Y", Nbt::Byte(1)), ("SkyLight", sky), ("BlockLight", lamps)]);
+    let sections = Nbt::List([&sections[..], &[air]].concat());
+    let save = Save::of(&Chunks::from([(at, chunk.with("sections", sections))]));
+    let store = save.beside("store");
+    voxherd!("convert", save.path(), store.path(), "--to", "store").json();
+    let world = voxherd::WorldOptions::new().open(store.path()).unwrap();
+    let light = |y| world.get(voxherd::CellPos::new(5, y, 5)).unwrap().light;
+    assert_eq!([3, 20, 210].map(light), [12, 12 + 16 * 3, 15]);
 }
 
 #[test]

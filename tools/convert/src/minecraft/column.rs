@@ -1,13 +1,14 @@
 //! Maps and turns a chunk into a column of mapblocks.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use parking_lot::Mutex;
 use voxherd::Simd;
 use voxherd::exec::{BlockSky, Optical, Optics};
 use voxherd_formats::Cube;
 use voxherd_formats::anvil::{BlockEntity, Chunk, Section, Wanted, split_state};
-use voxherd_formats::luanti::Mapblock;
+use voxherd_formats::luanti::{MAX_BLOCK_BYTES, Mapblock};
 use voxherd_kernels::{BLOCK_CELLS, Block, HALF};
 use voxherd_storage::MapblockPos;
 
@@ -20,6 +21,9 @@ use crate::{JobError, census};
 
 /// Every converted mapblock is whole land, and the highest is under the open sky.
 pub(super) const SKY: BlockSky = BlockSky { is_generated: true, is_open: true };
+
+/// The extra bytes of a block that is worth packing, and can be unpacked again.
+const PACKED: Range<usize> = 16 << 10..MAX_BLOCK_BYTES - (1 << 20);
 
 /// A chunk's sections, in Luanti's nodes and axes.
 #[derive(Default)]
@@ -40,6 +44,8 @@ pub(super) enum Body {
     /// It has no cell that stores light, so it was encoded while it was in the cache.
     Solid(Vec<u8>),
     Unlit(Box<Mapblock>),
+    /// It waits for its light encoded: a few bytes of a chunk can stand for thousands of chests.
+    Packed(Vec<u8>),
 }
 
 /// Turns chunks into columns.
@@ -80,6 +86,7 @@ impl Turner<'_> {
                     .put_in(&mut block);
                 body = Some(match optical.open().is_empty() {
                     true => Body::Solid(encode(block, false)),
+                    false if PACKED.contains(&block.extra_bytes()) => Body::Packed(block.encode()),
                     false => Body::Unlit(Box::new(block)),
                 });
             }
@@ -116,7 +123,7 @@ impl Column {
     /// Roughly the memory that the column holds.
     pub(super) fn bytes(&self) -> usize {
         let body = |body: &Body| match body {
-            Body::Solid(blob) => blob.capacity(),
+            Body::Solid(blob) | Body::Packed(blob) => blob.capacity(),
             Body::Unlit(block) => size_of_val(&*block.cube.cells) + block.extra_bytes(),
         };
         let bytes = |it: &Turned| it.optical.bytes() + it.body.lock().as_ref().map_or(0, body);

@@ -8,16 +8,14 @@ use voxherd_formats::Cube;
 use voxherd_formats::anvil::{AIR, ChunkPos, Wanted};
 use voxherd_storage::{Leaf, MapblockPos};
 
-use super::LeftOut;
 use super::read::stream;
 use super::source::{Passed, Regions, Source};
+use super::{LeftOut, SUNLIT};
 use crate::luanti::leaves::LeafBuilder;
 use crate::{Converted, Job, JobError};
 
 /// The name of the value, of no bytes, that marks a store as made from Minecraft. **A stored format.**
 const ORIGIN: &str = "voxherd/minecraft";
-/// The light of air above the highest section of its chunk.
-const SUNLIT: u8 = 0x0f;
 
 /// Whether a store was made from a Minecraft world, so that north is -z in it.
 pub(crate) fn is_origin_of(world: &Snapshot) -> bool {
@@ -63,7 +61,7 @@ fn column(
     names: &NameTable,
     job: &Job,
 ) -> Result<Column, JobError> {
-    let (mut column, mut tops) = (Column::default(), BTreeMap::new());
+    let (mut column, mut lights) = (Column::default(), BTreeMap::new());
     let mut cubes = BTreeMap::<LeafId, [Option<Cube>; 8]>::new();
     for &pos in chunks {
         let wanted = Wanted { light: true, block_entities: true };
@@ -73,23 +71,21 @@ fn column(
         column.passed.losses.leave_out(LeftOut::BlockEntities, chunk.block_entities.len() as u64);
         for section in chunk.sections {
             let (leaf, eighth) = pos.section(section.y).leaf()?;
-            tops.insert(pos, section.y);
             cubes.entry(leaf).or_default()[eighth] = Some(section.into_cube());
             column.sections += 1;
         }
+        lights.insert(pos, chunk.light);
     }
     for (id, eighths) in cubes {
         let mut builder = LeafBuilder::new();
         for (eighth, cube) in eighths.into_iter().enumerate() {
-            let air = || {
-                let (MapblockPos { x, y, z }, mut air) =
-                    (MapblockPos::in_leaf(id, eighth), Cube::filled(AIR.into()));
-                if tops.get(&ChunkPos { x, z }).is_none_or(|&top| top < y) {
-                    air.cells.light.fill(SUNLIT);
-                }
-                air
-            };
-            builder.add(job.simd, eighth, &cube.unwrap_or_else(air), names)?;
+            let MapblockPos { x, y, z } = MapblockPos::in_leaf(id, eighth);
+            let mut cube = cube.unwrap_or_else(|| Cube::filled(AIR.into()));
+            match lights.get(&ChunkPos { x, z }) {
+                Some(light) => light.write(y, &mut cube.cells.light),
+                None => cube.cells.light.fill(SUNLIT),
+            }
+            builder.add(job.simd, eighth, &cube, names)?;
         }
         column.leaves.push((id, builder.finish()?));
     }

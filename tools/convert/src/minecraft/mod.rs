@@ -27,6 +27,9 @@ pub(crate) use to_luanti::{to_luanti, with_few_threads, write_world};
 
 use crate::JobError;
 
+/// The light of a cell under the open sky, far from any lamp.
+const SUNLIT: u8 = 0x0f;
+
 /// A Minecraft world cannot be read or converted.
 #[derive(Debug, thiserror::Error)]
 pub enum MinecraftError {

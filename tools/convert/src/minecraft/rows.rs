@@ -17,6 +17,7 @@ use voxherd_formats::luanti::Mapblock;
 use voxherd_kernels::BLOCK_CELLS;
 use voxherd_storage::{MapblockPos, points};
 
+use super::SUNLIT;
 use super::column::{Body, Column, SKY, Turned, Turner, encode};
 use super::mapping::Mapping;
 use super::source::{Passed, Source};
@@ -27,7 +28,6 @@ use crate::JobError;
 const MAX_UNIT_BYTES: usize = 112 << 20;
 /// What lighting may add to a mapblock.
 const LIGHT_BYTES: usize = 5 << 10;
-const SUNLIT: u8 = 0x0f;
 
 /// What all units share.
 pub(super) struct Maker<'a> {
@@ -134,6 +134,7 @@ impl<'a> Maker<'a> {
         let mut block = match section.and_then(|section| section.body.lock().take()) {
             Some(Body::Solid(blob)) => return blob,
             Some(Body::Unlit(block)) => *block,
+            Some(Body::Packed(blob)) => Mapblock::decode(&blob).expect("it was encoded here"),
             None => match light.only() {
                 Some(SUNLIT) => return self.padding[0].clone(),
                 Some(0) if !is_top => return self.padding[1].clone(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use voxherd::exec::Reach;
 use voxherd::{CellBox, CellPos};
-use voxherd_formats::anvil::{ChunkPos, Dimension, RegionPos};
+use voxherd_formats::anvil::{ChunkPos, Dimension, RegionPos, external_chunk};
 use voxherd_formats::luanti::Tally;
 use voxherd_kernels::mix;
 use voxherd_storage::MapblockPos;
@@ -73,7 +73,7 @@ impl shard::Source for Sharded<'_> {
         let reads = share.around(None, Reach::all_round(MapblockPos::SIDE as u32)).into_iter();
         let reads = reads.filter_map(|cells| {
             let ends = [(cells.min(), CellPos::MIN), (cells.max(), CellPos::MAX)];
-            let [a, b] = ends.map(|(cell, y)| CellPos::new(cell.x, y, -cell.z - 1));
+            let [a, b] = ends.map(|(cell, y)| CellPos { y, ..unit::turned(cell) });
             let cells = CellBox::new(a, b);
             cells.intersection(job.area.bounds().unwrap_or(cells))
         });
@@ -124,11 +124,8 @@ impl Files {
 
     /// A checksum of the spawn point and of the regions that `reads` touch. Its rows are files.
     pub(crate) fn tally(&self, reads: &[CellBox], job: &Job) -> Result<Tally, JobError> {
-        let is_read = |pos: RegionPos| {
-            let (min, max) = ([pos.x * 512, CellPos::MIN, pos.z * 512], [511, 0, 511]);
-            let far = CellPos { y: CellPos::MAX, ..CellPos::from(min).offset(max) };
-            reads.iter().any(|cells| cells.intersection(CellBox::new(min, far)).is_some())
-        };
+        let is_read =
+            |pos: RegionPos| reads.iter().any(|it| it.intersection(pos.cells()).is_some());
         let regions = self.by_region.iter().filter(|(pos, _)| is_read(**pos));
         let mut files = regions.flat_map(|(pos, files)| files.iter().map(move |file| (*pos, file)));
         let spawn = self.spawn.iter().flat_map(|cell| cell.to_array());
@@ -153,12 +150,6 @@ impl Files {
         )?;
         Ok(sum)
     }
-}
-
-fn external_chunk(file: &Path) -> Option<ChunkPos> {
-    let name = file.file_name()?.to_str()?;
-    let (x, z) = name.strip_prefix("c.")?.strip_suffix(".mcc")?.split_once('.')?;
-    Some(ChunkPos { x: x.parse().ok()?, z: z.parse().ok()? })
 }
 
 /// A file's length and CRC-32.

@@ -36,10 +36,7 @@ impl<'a> Source<'a> {
         warnings: &mut Vec<String>,
     ) -> Result<Source<'a>, JobError> {
         let mut dimension = Dimension::open(path, job.dimension.as_deref())?;
-        dimension.regions.retain(|pos, _| {
-            let corner = |add| ChunkPos { x: pos.x * 32 + add, z: pos.z * 32 + add }.cells();
-            job.area.touches(corner(0).hull(corner(31)))
-        });
+        dimension.regions.retain(|pos, _| job.area.touches(pos.cells()));
         let stray = |file| format!("{file:?} is not a region named r.X.Z.mca, and was not read");
         warnings.extend(dimension.strays.iter().take(20).map(stray));
         Ok(Source { dimension, job })
@@ -69,7 +66,7 @@ impl<'a> Source<'a> {
         for pos in wanted {
             if let Some(region) = self.dimension.region(pos)? {
                 let entities = if with_entities { self.dimension.entities(pos)? } else { None };
-                open.insert(pos, (region, entities));
+                open.insert(pos, (region.for_area(self.job.area), entities));
             }
         }
         Ok(Regions { open, job: self.job })

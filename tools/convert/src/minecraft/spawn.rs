@@ -47,8 +47,7 @@ pub(super) fn find(source: &Source<'_>, mapping: &Mapping) -> Result<Option<Cell
     let distance = |x: i32, z: i32| i64::from(x - near.x).pow(2) + i64::from(z - near.z).pow(2);
     let mut regions = Vec::from_iter(source.dimension.regions.keys().copied());
     regions.sort_by_key(|pos| distance(pos.x * 512 + 256, pos.z * 512 + 256));
-    let roof =
-        if source.dimension.name.as_deref() == Some("nether") { NETHER_ROOF } else { i32::MAX };
+    let roof = if source.dimension.is_nether() { NETHER_ROOF } else { i32::MAX };
     // In a world of only water, swimming will have to do.
     let mut afloat = None;
     for region in regions {

@@ -39,14 +39,15 @@ pub struct Stack {
 
 impl BlockEntity {
     /// Those of a list that have a cell in the chunk, one for each cell, in the order of the cells.
-    pub(super) fn decode_all(listed: Tag<'_>, chunk: &Chunk) -> Vec<BlockEntity> {
+    pub(super) fn decode_all(listed: Tag<'_>, chunk: &Chunk, has_json: bool) -> Vec<BlockEntity> {
         let mut by_cell = std::collections::BTreeMap::new();
-        by_cell.extend(listed.items().filter_map(|tag| decode(tag, chunk)).map(|e| (e.cell, e)));
+        let decoded = listed.items().filter_map(|tag| decode(tag, chunk, has_json));
+        by_cell.extend(decoded.map(|entity| (entity.cell, entity)));
         by_cell.into_values().collect()
     }
 }
 
-fn decode(tag: Tag<'_>, chunk: &Chunk) -> Option<BlockEntity> {
+fn decode(tag: Tag<'_>, chunk: &Chunk, has_json: bool) -> Option<BlockEntity> {
     let [x, y, z, items, loot, front, back, lines @ ..] = tag.fields([
         "x",
         "y",
@@ -63,8 +64,8 @@ fn decode(tag: Tag<'_>, chunk: &Chunk) -> Option<BlockEntity> {
     // Only the place in the chunk counts, so that a region which was renamed keeps its chests.
     let cell = chunk.pos.section(0).corner().offset([x.int()? & 15, y.int()?, z.int()? & 15]);
     chunk.sections.iter().find(|section| section.y == cell.y >> 4)?;
-    let side = |side: Tag<'_>| lines_of(side.get("messages").items());
-    let mut sides = vec![lines_of(lines.into_iter()), side(front), side(back)];
+    let side = |side: Tag<'_>| lines_of(side.get("messages").items(), has_json);
+    let mut sides = vec![lines_of(lines.into_iter(), has_json), side(front), side(back)];
     sides.retain(|text| !text.is_empty());
     sides.dedup();
     let stacks = items.items().take(MAX_STACKS).filter_map(stack).collect();
@@ -91,11 +92,12 @@ fn stack(tag: Tag<'_>) -> Option<Stack> {
     })
 }
 
-fn lines_of<'a>(lines: impl Iterator<Item = Tag<'a>>) -> String {
+fn lines_of<'a>(lines: impl Iterator<Item = Tag<'a>>, has_json: bool) -> String {
     let line = |tag: Tag<'_>| {
         let mut line = String::new();
         // Until 1.21.5 a line is JSON, unless it is from before 1.8; since, it is text or NBT.
-        match tag.string().and_then(|text| serde_json::from_str(&nbt::text(text)).ok()) {
+        let json = tag.string().filter(|_| has_json);
+        match json.and_then(|text| serde_json::from_str(&nbt::text(text)).ok()) {
             Some(json @ (Value::String(_) | Value::Object(_))) => add_json(&json, &mut line),
             Some(Value::Null) => {}
             Some(Value::Array(parts)) if parts.iter().all(|p| p.is_string() || p.is_object()) => {

@@ -12,16 +12,23 @@ use voxherd_storage::{Area, CellBox, MapblockPos};
 
 use super::nbt::Tag;
 use super::palette::Packing;
-use super::section::{Nibbles, nibbles};
-use super::{BlockEntity, ChunkError, RegionPos, Section, numeric, palette};
+use super::{BlockEntity, ChunkError, RegionPos, Section, StoredLight, numeric, palette};
 
 /// The data version (20w17a) from which an index no longer spans two words.
 const PADDED_FROM: i32 = 2529;
-/// The statuses of a finished chunk. The last two are 1.13's.
-const FINISHED: [&[u8]; 3] = [b"full", b"fullchunk", b"postprocessed"];
-/// The statuses that an upgrade to 1.18 notes for a finished chunk, whose own status it resets
-/// until the ground below y = 0 is generated.
-const FINISHED_ABOVE_ZERO: [&[u8]; 3] = [b"heightmaps", b"spawn", b"full"];
+/// The data version (25w02a, before 1.21.5) from which text is no longer JSON.
+const NBT_TEXT_FROM: i32 = 4290;
+/// The statuses of a chunk that has all its blocks; the last four are 1.13's. An upgrade leaves land
+/// that people have built on at `spawn` or `heightmaps`, until someone goes there again.
+const FINISHED: [&[u8]; 7] = [
+    b"spawn",
+    b"heightmaps",
+    b"full",
+    b"mobs_spawned",
+    b"finalized",
+    b"fullchunk",
+    b"postprocessed",
+];
 
 /// The position of a chunk. Ordered by z first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,6 +55,8 @@ pub struct Chunk {
     pub pos: ChunkPos,
     /// The sections that are not all air, from the bottom up.
     pub sections: Vec<Section>,
+    /// The light of every height, air too, if it was wanted.
+    pub light: StoredLight,
     /// Its block entities, if they were wanted.
     pub block_entities: Vec<BlockEntity>,
     /// How many entities are stored in it. From 1.17 they are in a file of their own.
@@ -85,27 +94,28 @@ impl Chunk {
         pos: ChunkPos,
         wanted: Wanted,
     ) -> Result<Option<Chunk>, ChunkError> {
-        const NEW: [&str; 7] = [
+        const NEW: [&str; 8] = [
             "Status",
             "below_zero_retrogen",
+            "hasLegacyStructureData",
             "sections",
             "block_entities",
             "entities",
             "DataVersion",
             "Level",
         ];
-        const OLD: [&str; 5] = [NEW[0], NEW[1], "Sections", "TileEntities", "Entities"];
+        const OLD: [&str; 6] = [NEW[0], NEW[1], NEW[2], "Sections", "TileEntities", "Entities"];
         let [fields @ .., version, level] = Tag::root(plain)?.fields(NEW);
-        let [status, retrogen, listed, block_entities, entities] =
+        let [status, retrogen, legacy, listed, block_entities, entities] =
             if level.exists() { level.fields(OLD) } else { fields };
-        let is_in = |tag: Tag<'_>, statuses: &[&[u8]]| {
+        let is_finished = |tag: Tag<'_>| {
             let short = tag.string().map(|id| id.strip_prefix(b"minecraft:").unwrap_or(id));
-            short.is_some_and(|status| statuses.contains(&status))
+            short.is_some_and(|status| FINISHED.contains(&status))
         };
-        if status.string().is_some()
-            && !is_in(status, &FINISHED)
-            && !is_in(retrogen.get("target_status"), &FINISHED_ABOVE_ZERO)
-        {
+        // A chunk from before 1.13 has no status, and the one that an upgrade gives it is a guess.
+        let is_old = status.string().is_none() || legacy.int() == Some(1);
+        // An upgrade to 1.18 resets the status until the ground below y = 0 is generated.
+        if !(is_old || is_finished(status) || is_finished(retrogen.get("target_status"))) {
             return Ok(None);
         }
         // From 1.14 to 1.17, a chunk with neither blocks nor light may have no list.
@@ -116,14 +126,12 @@ impl Chunk {
             ..PADDED_FROM => Packing::Spanning,
             _ => Packing::Padded,
         });
-        let mut chunk = Chunk {
-            pos,
-            sections: sections(listed, packing, wanted.light)?,
-            block_entities: Vec::new(),
-            entities: entities.len() as u64,
-        };
+        let (sections, light) = sections(listed, packing, wanted.light)?;
+        let entities = entities.len() as u64;
+        let mut chunk = Chunk { pos, sections, light, block_entities: Vec::new(), entities };
         if wanted.block_entities {
-            chunk.block_entities = BlockEntity::decode_all(block_entities, &chunk);
+            let has_json = version.int().is_none_or(|version| version < NBT_TEXT_FROM);
+            chunk.block_entities = BlockEntity::decode_all(block_entities, &chunk, has_json);
         }
         Ok(Some(chunk))
     }
@@ -140,9 +148,9 @@ fn sections(
     listed: Tag<'_>,
     packing: Option<Packing>,
     with_light: bool,
-) -> Result<Vec<Section>, ChunkError> {
+) -> Result<(Vec<Section>, StoredLight), ChunkError> {
     let (mut sections, mut old, mut seen) = (Vec::new(), Vec::new(), [false; 256]);
-    let mut lights = Vec::<(i32, Option<&Nibbles>, Option<&Nibbles>)>::new();
+    let mut light = StoredLight::default();
     for section in listed.items() {
         let [y, states, entries, data, blocks, nibble_data, add, sky, lamps] = section.fields([
             "Y",
@@ -169,16 +177,10 @@ fn sections(
             old.push(numeric::Stored::new(y, blocks, nibble_data, add)?);
         }
         if with_light {
-            // The game works out again the light that it cannot read, so that is no damage.
-            let [sky, lamps] = [sky, lamps].map(|tag| nibbles(tag, "light").ok().flatten());
-            lights.push((y, sky, lamps));
+            light.add(y, sky, lamps);
         }
     }
     sections.extend(numeric::sections(&old));
     sections.sort_by_key(|section| section.y);
-    lights.sort_by_key(|light| light.0);
-    if with_light {
-        sections.iter_mut().for_each(|section| section.set_light(&lights));
-    }
-    Ok(sections)
+    Ok((sections, light))
 }

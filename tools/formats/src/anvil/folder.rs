@@ -54,6 +54,7 @@ impl Dimension {
     /// The dimension `wanted`, or else the overworld, of a world; or what a folder of regions or one
     /// region file holds.
     pub fn open(path: &Path, wanted: Option<&str>) -> Result<Dimension, AnvilError> {
+        let wanted = wanted.filter(|&wanted| name_of_folder(path) != Some(&short_name(wanted)));
         let mut found = Dimension::empty();
         if path.is_file() {
             found.regions.insert(place(path)?, path.to_owned());
@@ -65,6 +66,11 @@ impl Dimension {
             (false, None) => Ok(found),
             (false, Some(_)) => Err(AnvilError::OneDimension(path.to_owned())),
         }
+    }
+
+    /// Whether it is the Nether, by whichever of its folders or files it was named.
+    pub fn is_nether(&self) -> bool {
+        self.regions.values().next().and_then(|file| name_of_folder(file)) == Some("nether")
     }
 
     /// Opens a region, if the dimension has it.
@@ -180,6 +186,15 @@ fn region_folders(world: &Path) -> Vec<(String, PathBuf)> {
     }
     found.extend(VANILLA.map(|(name, _, folder)| (name.into(), world.join(folder).join("region"))));
     found
+}
+
+/// Which of the game's own dimensions a folder is named for, given it or a path inside it.
+fn name_of_folder(path: &Path) -> Option<&'static str> {
+    let path = std::path::absolute(path).ok()?;
+    let folder = path.ancestors().find(|it| !it.is_file() && !it.ends_with("region"))?;
+    // A world may have any name.
+    let name = folder.file_name().filter(|_| !folder.join("level.dat").exists())?;
+    VANILLA.iter().find(|names| name == names.1 || name == names.2).map(|names| names.0)
 }
 
 fn short_name(name: &str) -> String {

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use voxherd_storage::platform::read_at;
+use voxherd_storage::{Area, CellBox};
 
 use super::error::reading;
 use super::inflate::with_plain;
@@ -31,6 +32,8 @@ pub struct Region {
     len: u64,
     /// The entry of each slot; `None` if the file ends inside the table.
     table: Option<Vec<u32>>,
+    /// The slot that stands for the damage if there is no table.
+    stand_in: usize,
     /// Each sector in which several chunks start, and which chunk is really there.
     shared: BTreeMap<u32, OnceLock<Option<ChunkPos>>>,
 }
@@ -61,7 +64,15 @@ impl Region {
         let shared = starts.windows(2).filter(|pair| pair[0] == pair[1]);
         let shared = shared.map(|pair| (pair[0], OnceLock::new())).collect();
         let table = (len == 0 || len >= SECTOR).then_some(table);
-        Ok(Region { file, path: path.to_owned(), pos, len, table, shared })
+        Ok(Region { file, path: path.to_owned(), pos, len, table, stand_in: 0, shared })
+    }
+
+    /// Makes sure that a job on `area` meets the damage, if the file has no whole table.
+    pub fn for_area(mut self, area: Area) -> Region {
+        if self.table.is_none() {
+            self.stand_in = self.pos.chunks().position(|it| area.touches(it.cells())).unwrap_or(0);
+        }
+        self
     }
 
     /// The file.
@@ -69,17 +80,14 @@ impl Region {
         &self.path
     }
 
-    /// The chunks that the table lists. Without a whole table, the first stands for the damage.
+    /// The chunks that the table lists. Without a whole table, one stands for the damage.
     pub fn chunks(&self) -> impl Iterator<Item = ChunkPos> {
-        let (x, z) = (self.pos.x * 32, self.pos.z * 32);
-        let all =
-            (0..SLOTS as i32).map(move |slot| ChunkPos { x: x + slot % 32, z: z + slot / 32 });
-        all.filter(|&pos| self.has(pos))
+        self.pos.chunks().filter(|&pos| self.has(pos))
     }
 
     /// Whether a position in this region is one of [`Region::chunks`].
     pub fn has(&self, pos: ChunkPos) -> bool {
-        self.table.as_ref().map_or(slot(pos) == 0, |table| table[slot(pos)] != 0)
+        self.table.as_ref().map_or(slot(pos) == self.stand_in, |table| table[slot(pos)] != 0)
     }
 
     /// Decodes one of [`Region::chunks`]; `None` if the game has not finished generating it.
@@ -160,6 +168,29 @@ impl Region {
         let load = |out: &mut [u8]| read_at(&File::open(&path)?, 0, out);
         with_plain(compression - EXTERNAL, len, load, read).map_err(reading(&path))
     }
+}
+
+impl RegionPos {
+    /// Every cell that the region can have.
+    pub fn cells(self) -> CellBox {
+        self.chunk(0).cells().hull(self.chunk(SLOTS - 1).cells())
+    }
+
+    /// In the order of the table.
+    fn chunks(self) -> impl Iterator<Item = ChunkPos> {
+        (0..SLOTS).map(move |slot| self.chunk(slot))
+    }
+
+    fn chunk(self, slot: usize) -> ChunkPos {
+        ChunkPos { x: self.x * 32 + slot as i32 % 32, z: self.z * 32 + slot as i32 / 32 }
+    }
+}
+
+/// The chunk whose data a file holds, if it is named as such a file is.
+pub fn external_chunk(file: &Path) -> Option<ChunkPos> {
+    let name = file.file_name()?.to_str()?;
+    let (x, z) = name.strip_prefix("c.")?.strip_suffix(".mcc")?.split_once('.')?;
+    Some(ChunkPos { x: x.parse().ok()?, z: z.parse().ok()? })
 }
 
 fn slot(pos: ChunkPos) -> usize {

@@ -20,8 +20,6 @@ pub struct Section {
     pub names: Vec<Name>,
     /// Each cell's index in `names`.
     pub ids: Box<[u16; CELLS]>,
-    /// Day light + 16 * night light, if the light was wanted.
-    pub light: Option<Box<[u8; CELLS]>>,
 }
 
 impl Section {
@@ -29,7 +27,6 @@ impl Section {
     pub fn into_cube(self) -> Cube {
         let mut cube = Cube { names: self.names, cells: bytemuck::zeroed_box() };
         swap_y_and_z(&self.ids, &mut cube.cells.ids);
-        self.light.inspect(|light| swap_y_and_z(light, &mut cube.cells.light));
         cube
     }
 
@@ -41,7 +38,7 @@ impl Section {
 
     /// A section, unless it is all air.
     pub(super) fn unless_air(y: i32, names: Vec<Name>, ids: Box<[u16; CELLS]>) -> Option<Section> {
-        Some(Section { y, names, ids, light: None }).filter(|section| !section.is_air())
+        Some(Section { y, names, ids }).filter(|section| !section.is_air())
     }
 
     /// Makes air of the cells that are not in `area`, and returns whether anything else is left.
@@ -57,21 +54,6 @@ impl Section {
             }
         }
         !self.is_air()
-    }
-
-    /// Takes its light from the sky light and block light of each stored height, in rising order.
-    pub(super) fn set_light(&mut self, stored: &[(i32, Option<&Nibbles>, Option<&Nibbles>)]) {
-        let above = &stored[stored.partition_point(|light| light.0 < self.y)..];
-        let lamps = above.first().and_then(|light| light.2);
-        // Sky light that is not stored is that of the lowest layer above; with none, the open sky's.
-        let sky = above.iter().find_map(|light| Some((light.0, light.1?)));
-        let open = if stored.iter().any(|light| light.1.is_some()) { 15 } else { 0 };
-        self.light = Some(Box::new(std::array::from_fn(|cell| {
-            let night = lamps.map_or(0, |lamps| nibble(lamps, cell));
-            let sun = sky
-                .map_or(open, |(y, sky)| nibble(sky, if y == self.y { cell } else { cell % 256 }));
-            sun.max(night) | night << 4
-        })));
     }
 
     fn is_air(&self) -> bool {
@@ -100,7 +82,7 @@ pub(super) fn nibble(nibbles: &Nibbles, cell: usize) -> u8 {
     nibbles[cell / 2] >> (cell % 2 * 4) & 15
 }
 
-fn swap_y_and_z<T: Copy>(from: &[T; CELLS], to: &mut [T; CELLS]) {
+pub(super) fn swap_y_and_z<T: Copy>(from: &[T; CELLS], to: &mut [T; CELLS]) {
     let rows = from.as_chunks::<16>().0;
     for (index, row) in to.as_chunks_mut().0.iter_mut().enumerate() {
         *row = rows[index % 16 * 16 + index / 16];

@@ -1,0 +1,36 @@
+//! The light that the game stored in a chunk.
+
+use std::collections::BTreeMap;
+
+use super::nbt::Tag;
+use super::section::{CELLS, Nibbles, nibble, nibbles, swap_y_and_z};
+
+/// A chunk's sky light and block light, by the height of their section.
+#[derive(Clone, Debug, Default)]
+pub struct StoredLight {
+    sky: BTreeMap<i32, Box<Nibbles>>,
+    lamps: BTreeMap<i32, Box<Nibbles>>,
+}
+
+impl StoredLight {
+    /// Writes day light + 16 * night light of the section at `y`, in a cube's order.
+    pub fn write(&self, y: i32, cube: &mut [u8; CELLS]) {
+        // Sky light that is not stored is that of the lowest layer above; with none, the open sky's.
+        let (sky, lamps) = (self.sky.range(y..).next(), self.lamps.get(&y));
+        let open = if self.sky.is_empty() { 0 } else { 15 };
+        let light = std::array::from_fn(|cell| {
+            let night = lamps.map_or(0, |lamps| nibble(lamps, cell));
+            let sun =
+                sky.map_or(open, |(&at, sky)| nibble(sky, if at == y { cell } else { cell % 256 }));
+            sun.max(night) | night << 4
+        });
+        swap_y_and_z(&light, cube);
+    }
+
+    pub(super) fn add(&mut self, y: i32, sky: Tag<'_>, lamps: Tag<'_>) {
+        // The game works out again the light that it cannot read, so that is no damage.
+        let layer = |tag| Some((y, Box::new(*nibbles(tag, "light").ok()??)));
+        self.sky.extend(layer(sky));
+        self.lamps.extend(layer(lamps));
+    }
+}
