@@ -12,6 +12,10 @@ pub const SQLITE_WITHOUT_LOCKS: &str =
 pub const POSTGRES_SOCKET_FOLDERS: &[&str] =
     if cfg!(unix) { &["/var/run/postgresql", "/tmp"] } else { &[] };
 
+/// Where Debian's libpq looks for the services that all users share.
+pub const POSTGRES_SHARED_FOLDER: Option<&str> =
+    if cfg!(unix) { Some("/etc/postgresql-common") } else { None };
+
 /// Where libpq looks for a user's password file and service file. `env` looks up a variable.
 pub fn postgres_user_files(env: &dyn Fn(&str) -> Option<String>) -> Option<[PathBuf; 2]> {
     let (folder, passwords) = match cfg!(windows) {
@@ -141,6 +145,17 @@ pub fn allow_writing(file: &Path) -> io::Result<()> {
     #[allow(clippy::permissions_set_readonly_false, reason = "it warns of the effect on Unix")]
     new.set_readonly(false);
     if new == old { Ok(()) } else { fs::set_permissions(file, new) }
+}
+
+/// Gives `file` the permissions of another, and its owner and group as far as this user may.
+pub fn copy_access(like: &fs::Metadata, file: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, chown};
+        let group = Some(like.gid());
+        let _ = chown(file, Some(like.uid()), group).or_else(|_| chown(file, None, group));
+    }
+    fs::set_permissions(file, like.permissions())
 }
 
 /// Makes the names in a folder durable.

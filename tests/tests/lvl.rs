@@ -95,6 +95,30 @@ fn editing_a_map_keeps_its_picture_and_reads_across_leaves() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_edit_in_place_is_refused_beside_another_and_keeps_the_files_owner() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let scratch = World::without_map();
+    let map = scratch.file("a.lvl", lvl(PICTURE, &TILES));
+    fs::set_permissions(&map, fs::Permissions::from_mode(0o640)).unwrap();
+    // Only root can give a file away.
+    let _ = chown(&map, Some(4321), Some(4321));
+    let access = || map.metadata().map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+    let (before, other_job) = (access(), scratch.scratch().join(".a.lvl.voxherd-partial"));
+    fs::create_dir(&other_job).unwrap();
+    let lock = fs::File::create(other_job.join("lock")).unwrap();
+    lock.lock().unwrap();
+    let edit = || voxherd!("replace", map, "*_1=air", "--in-place").run();
+    edit().exits(1).complains(&["another voxherd"]);
+    assert_eq!(fs::read(&map).unwrap(), lvl(PICTURE, &TILES));
+
+    lock.unlock().unwrap();
+    edit().exits(0);
+    assert_eq!(fs::read(&map).unwrap(), lvl(PICTURE, &TILES[1..]));
+    assert_eq!((access(), other_job.exists()), (before, false));
+}
+
+#[test]
 fn several_maps_share_a_store_and_each_comes_back_whole() {
     let scratch = World::without_map();
     let (store, back) = (scratch.scratch().join("store"), scratch.scratch().join("back.lvl"));

@@ -39,10 +39,20 @@ const LOCK: &str = "lock";
 impl Staging {
     /// Refuses a `target` that exists, or that `needed` bytes clearly cannot fit beside.
     pub(crate) fn new(target: &Path, needed: u64) -> Result<Staging, JobError> {
+        match fs::symlink_metadata(target) {
+            Ok(_) => Err(JobError::OutputExists(target.to_owned())),
+            Err(_) => Staging::beside(target, needed),
+        }
+    }
+
+    /// For a new version of a file. Until this is dropped, no other job may begin one.
+    pub(crate) fn to_replace(file: &Path) -> Result<Staging, JobError> {
+        Staging::beside(&fs::canonicalize(file).doing("open", file)?, tree_size(file))
+    }
+
+    fn beside(target: &Path, needed: u64) -> Result<Staging, JobError> {
         let absolute = path::absolute(target).doing("find", target)?;
-        let (Some(parent), Some(name), Err(_)) =
-            (absolute.parent(), absolute.file_name(), fs::symlink_metadata(target))
-        else {
+        let (Some(parent), Some(name)) = (absolute.parent(), absolute.file_name()) else {
             return Err(JobError::OutputExists(target.to_owned()));
         };
         let parent = fs::canonicalize(parent).doing("open the folder", parent)?;
@@ -112,6 +122,22 @@ impl Staging {
             }
             result => result.doing("create", &self.target)?,
         }
+        self.sync_name()
+    }
+
+    /// Puts the staged file in the place of the old one, which is whole until then.
+    pub(crate) fn replace(self) -> Result<(), JobError> {
+        let (new, old) = (self.path(), &self.target);
+        // A rename would succeed even over a file that may not be written.
+        let like = File::options().append(true).open(old).and_then(|file| file.metadata());
+        like.and_then(|like| platform::copy_access(&like, &new))
+            .and_then(|()| platform::sync_file(&new))
+            .and_then(|()| fs::rename(&new, old))
+            .doing("write", old)?;
+        self.sync_name()
+    }
+
+    fn sync_name(&self) -> Result<(), JobError> {
         let parent = self.target.parent().unwrap_or(&self.target);
         platform::sync_folder(parent).doing("sync", parent)
     }

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use voxherd::exec::{Batch, CompiledWorker, Executor, Optics, Scope, Surroundings};
 use voxherd::{Damage, LeafId, NameTable, NodeId};
 use voxherd_formats::lvl::{self, Map};
-use voxherd_storage::{Area, Leaf, MapblockPos, platform};
+use voxherd_storage::{Area, Leaf, MapblockPos};
 
 use super::{floor, home, leaves, read};
 use crate::error::Doing;
@@ -31,20 +30,20 @@ pub(crate) fn edit(
     seed: u64,
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
+    // Before reading, or one of two jobs would write over what the other has changed.
+    let is_in_place = matches!(destination, Destination::InPlace { .. });
+    let in_place = is_in_place.then(|| Staging::to_replace(path)).transpose()?;
     let mut map = read(path)?;
     let report = run(&mut map, job, workers, seed)?;
     job.check_cancel()?;
-    match destination {
-        Destination::New(output) => {
-            let bytes = map.encode();
-            let staging = Staging::new(output, bytes.len() as u64)?;
-            fs::write(staging.path(), bytes).doing("write", output)?;
-            staging.publish(job)?;
-        }
-        Destination::InPlace { .. } if report.blocks_changed > 0 => {
-            replace_file(path, &map.encode()).doing("write", path)?;
-        }
-        _ => {}
+    if let Destination::New(output) = destination {
+        let bytes = map.encode();
+        let staging = Staging::new(output, bytes.len() as u64)?;
+        fs::write(staging.path(), bytes).doing("write", output)?;
+        staging.publish(job)?;
+    } else if let Some(staging) = in_place.filter(|_| report.blocks_changed > 0) {
+        fs::write(staging.path(), map.encode()).doing("write", path)?;
+        staging.replace()?;
     }
     Ok(report)
 }
@@ -115,18 +114,4 @@ fn run(
     report.blocks_changed = blocks.len() as u64;
     report.notes.warn_of(with_param2, "cells whose param2 is left out, since a .lvl has none");
     Ok(report)
-}
-
-/// The file is the old one or the new one at every moment.
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path)?;
-    // A rename would succeed even over a file that may not be written.
-    let permissions = fs::File::options().append(true).open(&path)?.metadata()?.permissions();
-    let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().prefix(".voxherd-").tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    platform::sync_folder(folder)
 }

@@ -79,8 +79,9 @@ fn fields(line: &str) -> Vec<String> {
 fn service(name: &str, env: Environment<'_>) -> Option<Vec<(&'static str, String)>> {
     let usual = || platform::postgres_user_files(env).map(|[_, services]| services);
     let own = env("PGSERVICEFILE").map(PathBuf::from).or_else(usual);
-    let shared = env("PGSYSCONFDIR").unwrap_or_else(|| "/etc/postgresql-common".to_owned());
-    own.into_iter().chain([Path::new(&shared).join("pg_service.conf")]).find_map(|path| {
+    let shared = env("PGSYSCONFDIR").or(platform::POSTGRES_SHARED_FOLDER.map(str::to_owned));
+    let shared = shared.map(|folder| Path::new(&folder).join("pg_service.conf"));
+    own.into_iter().chain(shared).find_map(|path| {
         let text = text::read_lossy(&path).ok()?;
         let mut lines = text.lines().map(str::trim);
         lines.find(|line| *line == format!("[{name}]"))?;
