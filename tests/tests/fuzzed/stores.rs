@@ -33,7 +33,7 @@ fn add_record(parts: &mut [Vec<u8>], entry: Vec<u8>) {
 
 #[track_caller]
 fn assert_refused(parts: Vec<Vec<u8>>, cause: &str) {
-    let error = Memory::of(parts).open().err().expect("it opens").to_string();
+    let error = Memory::of(parts).open().expect_err("it opens").to_string();
     assert!(error.contains(cause), "{error}");
 }
 
