@@ -30,6 +30,8 @@ impl Progress for Bar {
             .with_style(ProgressStyle::with_template(template).expect("a test draws both"))
             .with_message(phase)
             .with_prefix(unit);
+        // Here, since the thread that ticks may not start before a short phase is over.
+        bar.tick();
         bar.enable_steady_tick(Duration::from_millis(200));
         *self.0.lock() = Some(bar);
     }
