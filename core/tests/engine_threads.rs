@@ -6,7 +6,7 @@ use voxherd::*;
 
 /// The engine's threads, where the system lists them.
 fn threads() -> Option<usize> {
-    let tasks = std::fs::read_dir("/proc/self/task").ok()?.flatten();
+    let tasks = std::fs::read_dir("/proc/self/task").ok().filter(|_| cfg!(unix))?.flatten();
     let names = tasks.filter_map(|task| std::fs::read_to_string(task.path().join("comm")).ok());
     Some(names.filter(|name| name.starts_with("voxherd-")).count())
 }

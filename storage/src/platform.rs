@@ -72,6 +72,7 @@ fn is_same_file(_: &Path, _: &Path) -> bool {
 }
 
 /// The bytes that this user may still write on the disk that holds `path`, where the system tells.
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn free_space(path: &Path) -> Option<u64> {
     #[cfg(unix)]
     return rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));

@@ -50,7 +50,8 @@ pub trait Run {
     /// Runs it to its end.
     fn run(&mut self) -> Outcome;
 
-    /// The same program and arguments, started by a shell after `setup`, such as a `ulimit`.
+    /// The same program and arguments, started by a shell after `setup`, such as a `ulimit`. Off
+    /// Unix it is started without that.
     fn after_shell(&self, setup: &str) -> Command;
 
     /// Runs it with `--json`, expects success, and gives the object.
@@ -64,6 +65,9 @@ impl Run for Command {
     }
 
     fn after_shell(&self, setup: &str) -> Command {
+        if !cfg!(unix) {
+            return command(self.get_program(), &Vec::from_iter(self.get_args()));
+        }
         let script = format!("set -e; {setup}; exec \"$0\" \"$@\"");
         let mut shell = command("sh", &["-c".as_ref(), script.as_ref(), self.get_program()]);
         shell.args(self.get_args());

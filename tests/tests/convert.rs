@@ -170,11 +170,13 @@ fn nothing_is_written_over_and_a_failure_leaves_nothing() {
         (voxherd!("convert", store, out, "--to", "luanti", "--rules", tie), 1, "a:stone"),
         (voxherd!("convert", world.path(), out, "--to", "store", "--nodes", tie), 1, "tie.toml"),
         (voxherd!("convert", store, out, "--to", "lvl"), 1, "subspace:tile_1"),
+        #[cfg(unix)]
         (
             voxherd!("convert", world.path(), out, "--to", "store").after_shell("ulimit -f 500"),
             1,
             "write",
         ),
+        #[cfg(unix)]
         (voxherd!("convert", store, out, "--to", "luanti").after_shell("ulimit -f 20"), 1, "write"),
         (voxherd!("convert", world.path(), out, "--to", "luanti"), 2, "already"),
         (voxherd!("convert", store, out, "--to", "luanti", "--nodes", tie), 2, "--nodes"),
@@ -187,6 +189,7 @@ fn nothing_is_written_over_and_a_failure_leaves_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_store_that_cannot_fit_is_refused_at_the_start() {
     let world = World::new(Table::Pos, land(5));
     let huge = world.path().join("rollback.sqlite");

@@ -169,7 +169,8 @@ fn names_from_a_world_cannot_steer_a_terminal() {
 #[test]
 fn a_map_is_recognised_by_its_content() {
     let world = stone_world();
-    let odd = world.file("a map?#%41.lvl", fs::read(world.map()).unwrap());
+    let name = if cfg!(windows) { "a map#%41.lvl" } else { "a map?#%41.lvl" };
+    let odd = world.file(name, fs::read(world.map()).unwrap());
     assert_eq!(voxherd!("count", odd).json()["blocks"], 1);
     assert_eq!(voxherd!("replace", odd, "a:stone=air", "--in-place").json()["blocks_changed"], 1);
     assert_eq!(voxherd!("count", ".").current_dir(world.path()).json()["blocks"], 1);

@@ -177,6 +177,8 @@ fn a_failed_edit_leaves_the_store_as_it_was() {
     let (tie, rules) = (world.file("tie.toml", tie), world.file("rules.toml", RULES));
     voxherd!("apply", store, tie, "--in-place").run().exits(1).complains(&["b:water"]);
     assert_eq!(voxherd!("check", store).json(), before);
-    voxherd!("apply", store, rules, "--in-place").after_shell("ulimit -f 100").run().exits(1);
-    assert_eq!(voxherd!("check", store).json(), before);
+    if cfg!(unix) {
+        voxherd!("apply", store, rules, "--in-place").after_shell("ulimit -f 100").run().exits(1);
+        assert_eq!(voxherd!("check", store).json(), before);
+    }
 }

@@ -70,6 +70,7 @@ impl Mapped {
 }
 
 /// Drops pages from this process. The next read gets them from the file again.
+#[cfg_attr(not(unix), allow(unused_variables))]
 fn release(segment: &MmapRaw, start: usize, len: usize) {
     #[cfg(unix)]
     // SAFETY: the mapping is shared and read-only, so the pages come back with the same bytes.

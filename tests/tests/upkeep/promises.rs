@@ -1,6 +1,5 @@
 //! What holds for every command of upkeep.
 
-use voxherd_tests::postgres::Cluster;
 use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot};
@@ -103,8 +102,10 @@ fn other_kinds_of_world_are_refused() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs PostgreSQL"]
 fn postgresql_gives_what_sqlite_does() {
+    use voxherd_tests::postgres::Cluster;
     let (cluster, world) = (Cluster::start(), World::of_blobs(Table::Pos, blobs()));
     for line in LINES {
         let (twin, expected) = (cluster.twin_of(&world), expected(line));

@@ -124,6 +124,8 @@ mod tests {
             assert_eq!(released, (i - 5).max(0));
         }
         assert!(!files(&queue).is_empty());
+        // Windows lists such a file until its process lets go of it, however that ends.
+        let _queue = cfg!(unix).then_some(queue);
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 
