@@ -158,8 +158,11 @@ fn a_slip_clears_nothing() {
     refuse(&world, "clear meta WORLD", 2, &["objects, metadata, timers or blocks"]);
     refuse(&world, "set-metadata WORLD infotext=", 2, &["--key"]);
     refuse(&world, "set-metadata WORLD k=v --add", 2, &["NAME"]);
-    let huge = format!("set-metadata WORLD k={} a:chest --add", "v".repeat(40_000));
-    refuse(&world, &huge, 1, &["(0, 0, 0)", "more metadata than can be stored"]);
+    // Windows has no command line so long.
+    if cfg!(unix) {
+        let huge = format!("set-metadata WORLD k={} a:chest --add", "v".repeat(40_000));
+        refuse(&world, &huge, 1, &["(0, 0, 0)", "more metadata than can be stored"]);
+    }
     let typo = command(&world, "clear metadata WORLD a:chets --in-place").run().exits(0);
     typo.says(&["0 cells", "\"a:chets\" matched nothing", "\"a:chest\""]);
 }

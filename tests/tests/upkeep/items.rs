@@ -122,12 +122,15 @@ fn only_a_name_that_is_neither_node_nor_item_is_warned_of() {
     let (world, _) = chest_world(&["b:pick"]);
     refuse(&world, "replace WORLD b:pick=", 2, &["--items"]);
     refuse(&world, "replace WORLD a:bin=x --in a:chest", 2, &["--items"]);
-    refuse(
-        &world,
-        &format!("replace WORLD b:pick={} --items", "x".repeat(65_500)),
-        1,
-        &["dropped"],
-    );
+    // Windows has no command line so long.
+    if cfg!(unix) {
+        refuse(
+            &world,
+            &format!("replace WORLD b:pick={} --items", "x".repeat(65_500)),
+            1,
+            &["dropped"],
+        );
+    }
     let report = edit(&world, "replace WORLD b:pick=c:pick a:bin=c:bin b:pikc=c:pick --items", 0);
     let warning = r#"worker "replace": "b:pikc" matched nothing; the nearest name is "b:pick""#;
     assert_eq!(report["warnings"], serde_json::json!([{ "message": warning }]));
