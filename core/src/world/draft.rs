@@ -195,7 +195,7 @@ impl Draft {
         if !(noticeable || edited.extras) {
             return Ok((None, None));
         }
-        leaf.version = old.version + u64::from(noticeable);
+        leaf.version = old.version.saturating_add(noticeable.into());
         leaf.light.shrink();
         leaf.param2.shrink();
         let change = cause

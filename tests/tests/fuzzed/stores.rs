@@ -80,6 +80,15 @@ fn a_value_may_have_any_id() {
 }
 
 #[test]
+fn the_highest_version_stays_the_highest() {
+    let mut world = Memory::of(changed(|parts| parts[SHELF][8..16].fill(0xff))).open().unwrap();
+    let (leaf, at) = (world.leaf_ids()[0], voxherd::CellPos::new(3, 0, 0));
+    let old = world.get(at).unwrap();
+    world.set(at, voxherd::Cell { param2: !old.param2, ..old }).unwrap();
+    assert_eq!(world.leaf(leaf).unwrap().version(), u64::MAX);
+}
+
+#[test]
 fn a_part_that_breaks_its_leafs_promise_is_damage() {
     for (part, at, byte, cause) in [
         (NODES, 900, 77, "node id 77"),
