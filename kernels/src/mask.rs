@@ -54,12 +54,14 @@ impl Mask {
     }
 
     /// Whether no cell is in the set.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         // A slab at a time, so that the inner loop vectorises and the outer one can stop early.
         self.0.chunks_exact(SIDE).all(|slab| slab.iter().fold(0, |any, row| any | row) == 0)
     }
 
     /// Takes out the cells of `other`.
+    #[inline]
     pub fn remove(&mut self, other: &Mask) {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row &= !other);
     }
@@ -67,6 +69,7 @@ impl Mask {
     /// Adds each cell whose neighbour at `step` is set. `around` gives the mask of this leaf or of the
     /// one at some side, or `None` for an empty one.
     #[doc(hidden)]
+    #[inline(always)]
     pub fn add_shifted<'a>(&mut self, step: Offset, around: impl Fn(Offset) -> Option<&'a Mask>) {
         // Along one axis: a side, where its part starts there, where in the result, and its length.
         let parts = |step: i8| {
@@ -81,15 +84,12 @@ impl Mask {
             for (dy, y_from, y_to, rows) in parts(step[1]) {
                 for (dz, z_from, z_to, slabs) in parts(step[2]) {
                     let Some(mask) = around([dx, dy, dz]) else { continue };
-                    // Whole slabs lie end to end, and are one run.
-                    let (rows, slabs) =
-                        if rows == SIDE { (rows * slabs, 1) } else { (rows, slabs) };
-                    for z in 0..slabs {
-                        let from = &mask.0[row_index(y_from, z_from + z)..][..rows];
-                        let to = &mut self.0[row_index(y_to, z_to + z)..][..rows];
-                        to.iter_mut()
-                            .zip(from)
-                            .for_each(|(to, from)| *to |= from >> x_from << x_to);
+                    let (from, to) = (row_index(y_from, z_from), row_index(y_to, z_to));
+                    let (from, to, x) = (&mask.0[from..], &mut self.0[to..], [x_from, x_to]);
+                    match rows {
+                        1 => add_rows::<1>(from, to, slabs, x),
+                        SIDE => add_rows::<SIDE>(from, to, slabs, x),
+                        _ => add_rows::<{ SIDE - 1 }>(from, to, slabs, x),
                     }
                 }
             }
@@ -165,13 +165,24 @@ impl Faces {
     }
 }
 
+/// Adds the first `N` rows of some slabs, moved along x. With `N` known, there is no inner loop.
+#[inline(always)]
+fn add_rows<const N: usize>(from: &[u32], to: &mut [u32], slabs: usize, [down, up]: [usize; 2]) {
+    for first in (0..slabs).map(|slab| slab * SIDE) {
+        let (from, to) = (&from[first..][..N], &mut to[first..][..N]);
+        (0..N).for_each(|row| to[row] |= from[row] >> down << up);
+    }
+}
+
 impl BitAndAssign<&Mask> for Mask {
+    #[inline]
     fn bitand_assign(&mut self, other: &Mask) {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row &= other);
     }
 }
 
 impl BitOrAssign<&Mask> for Mask {
+    #[inline]
     fn bitor_assign(&mut self, other: &Mask) {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row |= other);
     }

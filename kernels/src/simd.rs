@@ -68,6 +68,17 @@ impl Simd {
         CHOSEN.get_or_init(choose).clone()
     }
 
+    /// Calls `loops`, so that the compiler may use this level for all that is inlined into it.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn widened<R>(self, loops: impl FnOnce() -> R) -> R {
+        match self.0 {
+            Level::Scalar | Level::Portable => loops(),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(avx2) => avx2.run(loops),
+        }
+    }
+
     /// The name that `VOXHERD_SIMD` takes for this level.
     pub fn name(self) -> &'static str {
         match self.0 {

@@ -35,6 +35,7 @@ pub trait Surroundings: Sync {
 pub struct Nothing;
 
 /// Adds to a set in which `None` is no cell.
+#[inline]
 pub(crate) fn add_cells(set: &mut Option<Box<Mask>>, cells: &Mask) {
     **set.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= cells;
 }

@@ -7,10 +7,14 @@
 //! A step reads only the masks of the step before, so no order of leaves or threads can show.
 
 use rayon::prelude::*;
-use voxherd_kernels::{Chance, Dice, Mask, Offset, mix};
+use voxherd_kernels::{Chance, Dice, Mask, Offset, Simd, mix};
 
-use super::{Links, Part, Set, Way, unless_empty};
+use super::scratch::Scratch;
+use super::{Links, Part, Set, Way};
 use crate::exec::{Executor, add_cells};
+
+/// Some cells for each step of a choice.
+type Options = Vec<Option<Scratch>>;
 
 impl Executor<'_> {
     pub(super) fn shake_hands(
@@ -22,34 +26,37 @@ impl Executor<'_> {
     ) {
         let pick = |(leaf, part): (usize, &Part)| {
             let Some(movers) = &part.movers else { return Vec::new() };
-            let able = |&step| links.at_step(leaf, step, movers, |leaf| open[leaf].as_deref());
+            let able =
+                |&step| links.at_step(self.simd, leaf, step, movers, |leaf| open[leaf].as_deref());
             self.pick(way.steps.iter().map(able).collect(), &way.weights, mix(part.key, 2 * number))
         };
-        let picks: Vec<Vec<Set>> = parts.par_iter().enumerate().map(pick).collect();
+        let picks: Vec<Options> = parts.par_iter().enumerate().map(pick).collect();
 
         let grant = |(leaf, part): (usize, &Part)| {
             let Some(mut takers) = open[leaf].as_deref().copied() else { return Vec::new() };
             picks[leaf].iter().flatten().for_each(|picking| takers.remove(picking));
             let asked = |(index, step): (usize, &Offset)| {
                 let back = step.map(|part| -part);
-                links.at_step(leaf, back, &takers, |leaf| picks[leaf].get(index)?.as_deref())
+                links.at_step(self.simd, leaf, back, &takers, |leaf| {
+                    picks[leaf].get(index)?.as_deref()
+                })
             };
             let (asked, alike) = (way.steps.iter().enumerate().map(asked), [1; 26]);
             self.pick(asked.collect(), &alike, mix(part.key, 2 * number + 1))
         };
-        let grants: Vec<Vec<Set>> = parts.par_iter().enumerate().map(grant).collect();
+        let grants: Vec<Options> = parts.par_iter().enumerate().map(grant).collect();
 
         parts.par_iter_mut().enumerate().for_each(|(leaf, part)| {
             for (index, picked) in picks[leaf].iter().enumerate() {
                 let granted = |leaf: usize| grants[leaf].get(index)?.as_deref();
                 let step = way.steps[index];
                 if let Some(moved) =
-                    picked.as_ref().and_then(|p| links.at_step(leaf, step, p, granted))
+                    picked.as_ref().and_then(|p| links.at_step(self.simd, leaf, step, p, granted))
                 {
-                    part.pair_off(&moved, false);
+                    part.pair_off(self.simd, &moved, false);
                 }
             }
-            grants[leaf].iter().flatten().for_each(|filled| part.pair_off(filled, true));
+            grants[leaf].iter().flatten().for_each(|filled| part.pair_off(self.simd, filled, true));
         });
     }
 
@@ -57,11 +64,20 @@ impl Executor<'_> {
     ///
     /// A cell takes an option with the option's share of the weight that it has left. Cells with the
     /// same weight left after it are rolled together, and a cell with one option is never rolled.
-    fn pick(&self, mut options: Vec<Set>, weights: &[u32], key: u64) -> Vec<Set> {
+    fn pick(&self, mut options: Options, weights: &[u32], key: u64) -> Options {
+        self.simd.widened(
+            #[inline(always)]
+            || self.roll_options(&mut options, weights, key),
+        );
+        options.into_iter().map(|cells| cells.and_then(Scratch::unless_empty)).collect()
+    }
+
+    #[inline(always)]
+    fn roll_options(&self, options: &mut Options, weights: &[u32], key: u64) {
         for first in 0..options.len() {
             let Some((Some(cells), later)) = options[first..].split_first_mut() else { continue };
             // `cells` keeps those with no weight left.
-            let mut classes = Vec::<(u32, Box<Mask>)>::new();
+            let mut classes = Vec::<(u32, Scratch)>::new();
             for (other, &weight) in later.iter().zip(&weights[first + 1..]) {
                 let Some(other) = other else { continue };
                 let mut raised = Vec::new();
@@ -86,27 +102,34 @@ impl Executor<'_> {
                 self.simd.keep_by_chance(&mut class, dice, chance);
                 **cells |= &class;
             }
-            later.iter_mut().flatten().for_each(|other| other.remove(cells));
+            for other in later.iter_mut().flatten() {
+                other.remove(cells);
+            }
         }
-        options.into_iter().map(|cells| cells.and_then(unless_empty)).collect()
     }
 }
 
 impl Part {
     /// A cell changes at most once in a pass, as a mover or as a taker.
-    fn pair_off(&mut self, cells: &Mask, as_taker: bool) {
-        [&mut self.movers, &mut self.free]
-            .into_iter()
-            .flatten()
-            .for_each(|left| left.remove(cells));
-        add_cells(if as_taker { &mut self.filled } else { &mut self.moved }, cells);
+    fn pair_off(&mut self, simd: Simd, cells: &Mask, as_taker: bool) {
+        simd.widened(
+            #[inline(always)]
+            || {
+                for left in [&mut self.movers, &mut self.free].into_iter().flatten() {
+                    left.remove(cells);
+                }
+                add_cells(if as_taker { &mut self.filled } else { &mut self.moved }, cells);
+            },
+        );
     }
 }
 
 /// Takes out of `cells` those that are in `other` too.
-fn take_shared(cells: &mut Mask, other: &Mask) -> Set {
-    let (mut shared, mut any): (Box<Mask>, _) = (bytemuck::zeroed_box(), 0);
-    for ((shared, cells), other) in shared.0.iter_mut().zip(&mut cells.0).zip(&other.0) {
+#[inline(always)]
+fn take_shared(cells: &mut Mask, other: &Mask) -> Option<Scratch> {
+    let (mut shared, mut any) = (Scratch::dirty(), 0);
+    let Mask(rows) = &mut *shared;
+    for ((shared, cells), other) in rows.iter_mut().zip(&mut cells.0).zip(&other.0) {
         (*shared, *cells) = (*cells & other, *cells & !other);
         any |= *shared;
     }

@@ -1,9 +1,10 @@
 //! The leaves that a move reaches, and masks seen across their borders.
 
-use voxherd_kernels::{Mask, Offset, all_steps};
+use voxherd_kernels::{Mask, Offset, Simd, all_steps};
 use voxherd_storage::Damage;
 
-use super::{Moves, Part, Set, unless_empty};
+use super::scratch::Scratch;
+use super::{Moves, Part};
 use crate::exec::{Batch, Surroundings, Work};
 
 /// Where each leaf's neighbours are in the batch.
@@ -37,15 +38,22 @@ impl Links {
     /// Those of a leaf's `cells` whose neighbour at `step` is in `mask_of` its leaf.
     pub(super) fn at_step<'a>(
         &self,
+        simd: Simd,
         leaf: usize,
         step: Offset,
         cells: &Mask,
         mask_of: impl Fn(usize) -> Option<&'a Mask>,
-    ) -> Set {
+    ) -> Option<Scratch> {
         let place = |[x, y, z]: Offset| ((z + 1) * 9 + (y + 1) * 3 + x + 1) as usize;
-        let mut shifted: Box<Mask> = bytemuck::zeroed_box();
-        shifted.add_shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
-        *shifted &= cells;
-        unless_empty(shifted)
+        let mut shifted = Scratch::dirty();
+        simd.widened(
+            #[inline(always)]
+            || {
+                *shifted = Mask::EMPTY;
+                shifted.add_shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
+                *shifted &= cells;
+                shifted.unless_empty()
+            },
+        )
     }
 }

@@ -5,6 +5,7 @@
 
 mod handshake;
 mod links;
+mod scratch;
 
 use rayon::prelude::*;
 use voxherd_kernels::{Dice, Mask, Offset, mix, sides_reached};
@@ -188,7 +189,8 @@ impl Executor<'_> {
             outcomes.par_iter_mut().enumerate().for_each(|(leaf, outcome)| {
                 let Some(cells) = parts[leaf].sources.mask() else { return };
                 for &step in &way.steps {
-                    let able = links.at_step(leaf, step, cells, |leaf| open[leaf].as_deref());
+                    let able =
+                        links.at_step(self.simd, leaf, step, cells, |leaf| open[leaf].as_deref());
                     outcome.found |= able.map_or(0, |cells| cells.eighths());
                 }
             });
