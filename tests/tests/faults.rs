@@ -199,6 +199,27 @@ fn a_read_only_folder_can_be_read_and_copied() {
 }
 
 #[test]
+fn a_folder_that_cannot_be_synced_fails_the_job_before_anything_changes() {
+    let world = small_world();
+    let (folder, tile) = (world.scratch().join("drop_box"), [0, 0, 0, 1]);
+    fs::create_dir(&folder).unwrap();
+    let map = folder.join("map.lvl");
+    fs::write(&map, tile).unwrap();
+    chmod(&map, 0o666);
+    let files = Snapshot::of(&folder);
+    for command in [
+        voxherd!("replace", world.path(), "a:stone=air", "-o", folder.join("out")),
+        voxherd!("replace", map, "subspace:tile_1=air", "--in-place"),
+    ] {
+        // It may be written, but not opened.
+        chmod(&folder, 0o333);
+        unprivileged(&world, &command).run().exits(1).complains(&["cannot sync", "drop_box"]);
+        chmod(&folder, 0o755);
+        files.assert_unchanged();
+    }
+}
+
+#[test]
 fn the_copy_of_a_store_of_read_only_files_can_be_changed() {
     let world = small_world();
     let [store, out] = ["store", "out"].map(|name| world.scratch().join(name));

@@ -108,6 +108,7 @@ impl Staging {
     /// The first half of publishing, after which little can fail.
     pub(crate) fn sync(&self) -> Result<(), JobError> {
         sync_tree(&self.path())?;
+        self.sync_name()?;
         match fs::symlink_metadata(&self.target) {
             Ok(_) => Err(JobError::OutputExists(self.target.clone())),
             Err(_) => Ok(()),
@@ -128,6 +129,7 @@ impl Staging {
     /// Puts the staged file in the place of the old one, which is whole until then.
     pub(crate) fn replace(self) -> Result<(), JobError> {
         let (new, old) = (self.path(), &self.target);
+        self.sync_name()?;
         // A rename would succeed even over a file that may not be written.
         let like = File::options().append(true).open(old).and_then(|file| file.metadata());
         like.and_then(|like| platform::copy_access(&like, &new))
@@ -137,6 +139,7 @@ impl Staging {
         self.sync_name()
     }
 
+    /// Also tried before a rename, so that a folder that cannot be synced fails the job in time.
     fn sync_name(&self) -> Result<(), JobError> {
         let parent = self.target.parent().unwrap_or(&self.target);
         platform::sync_folder(parent).doing("sync", parent)
