@@ -6,6 +6,7 @@ use std::process::Command;
 use rusqlite::Connection;
 use voxherd_storage::ChunkId;
 use voxherd_tests::block::Metadata;
+use voxherd_tests::cells::between;
 use voxherd_tests::run::damaged;
 use voxherd_tests::{Block, Outcome, Table, World, voxherd};
 
@@ -45,6 +46,36 @@ fn a_mapblock_has_128_mebibytes() {
         let world = World::of_blobs(Table::Pos, [([0; 3], Some(blob))]);
         capped(voxherd!("replace", world.path(), "a:stone=air", "--in-place")).exits(status);
     }
+}
+
+/// A few bytes in the map stand for each, and together they are more than the cap.
+#[test]
+#[ignore = "slow"]
+fn large_mapblocks_are_not_held_together() {
+    let (mut block, mut book) = (Block::filled(29, "a:stone"), Metadata::chest(&["a:stone"]));
+    book.fields.push((b"text".into(), vec![0; 10 * MIB], false));
+    block.metadata.push((0, book));
+    let blob = Some(block.encode());
+    let places = between([0; 3], [7, 3, 3]);
+    let world = World::of_blobs(Table::Pos, places.map(|at| (at, blob.clone())));
+    let (path, store) = (world.path(), world.scratch().join("store"));
+    let copy = |offset| voxherd!("copy", path, "--area", "0,0,0:127,63,63", "--offset", offset);
+    for mut command in [
+        voxherd!("replace", path, "a:stone=a:rock", "--items", "--relight"),
+        voxherd!("set-metadata", path, "owner=alice", "a:stone"),
+        voxherd!("clear", "metadata", path, "a:stone"),
+        voxherd!("prune", path, "--keep", "a:stone"),
+        copy("16,0,0"),
+        copy("1,1,1"),
+    ] {
+        command.arg("--dry-run");
+        is_taken(command);
+    }
+    is_taken(voxherd!("convert", path, store, "--to", "store"));
+    is_taken(voxherd!("convert", store, world.scratch().join("back"), "--to", "luanti"));
+    let back = world.beside("back").blobs();
+    assert_eq!(back.len(), 128);
+    assert!(back.into_values().all(|blob| Block::decode(&blob.unwrap()) == block));
 }
 
 #[test]

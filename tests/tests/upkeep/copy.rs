@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use voxherd_tests::block::{CELLS, DAY_NIGHT_DIFFERS, NOT_GENERATED, index};
+use voxherd_tests::block::{CELLS, DAY_NIGHT_DIFFERS, Metadata, NOT_GENERATED, index};
 use voxherd_tests::cells::{self, Area, block_of};
 use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
@@ -108,6 +108,19 @@ fn a_copy_onto_an_overlapping_area_reads_the_world_as_it_was() {
         let area = Area { invert: false, ..random_area(random, min, max) };
         assert_copy(None, &blocks, area, offset, random);
     }
+}
+
+#[test]
+fn a_copy_of_blocks_too_large_to_hold_together_is_the_same() {
+    let (random, [min, max]) = (&mut Random::new(9), [[0, 0, 0], [2, 2, 2]]);
+    let mut blocks = random_blocks(random, min, max);
+    for block in blocks.values_mut().step_by(2) {
+        let mut book = Metadata::chest(&[]);
+        book.fields.push((b"text".into(), vec![random.below(256) as u8; 3 << 20], false));
+        block.metadata = vec![(random.below(CELLS) as u16, book)];
+    }
+    let area = Area { corners: [[1, 2, 3], [46, 45, 44]], invert: false };
+    assert_copy(None, &blocks, area, [5, 17, -3], random);
 }
 
 /// Far more tiles than are in flight, so that the writer is at work while the reader still is.

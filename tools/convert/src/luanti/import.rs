@@ -17,6 +17,8 @@ use crate::{Damaged, Job, JobError, Notes};
 
 /// How many leaves the estimate of a store's size decodes.
 const SAMPLES: usize = 256;
+/// A leaf with more metadata and objects than this is loaded alone, and waits in no queue.
+const MAX_QUEUED_BYTES: usize = 4 << 20;
 
 /// An open map, and the leaves that it has selected mapblocks in.
 pub(crate) struct Import {
@@ -65,7 +67,7 @@ impl Import {
         for &id in self.leaves.iter().filter(|id| draw(id) < SAMPLES as u64) {
             job.check_cancel()?;
             let rows = rows_of(&self.map, id, job)?;
-            let leaf = load(id, rows, &decoder, &names, job)?.leaf;
+            let leaf = load(id, &rows, &decoder, &names, job)?.leaf;
             // Solid ground has no exposed face, however many nodes it is of.
             let has_surface = leaf.summary().len() > 1 && leaf.summary().contains(&NodeId::AIR.0);
             let side_masks = if has_surface { size_of::<[Mask; 6]>() } else { 0 };
@@ -86,8 +88,12 @@ impl Import {
         let (map, mut leaves) = (self.map, self.leaves.into_iter());
         let (decoder, mut blocks) = (Decoder::new(), 0);
         let read = || leaves.next().map(|id| Ok((id, rows_of(&map, id, job)?))).transpose();
-        let work = |(id, rows)| load(id, rows, &decoder, names, job);
-        job.stream(job.depth(), read, work, |Loaded { id, leaf, damaged }| {
+        let work = |(id, rows): (_, Vec<Row>)| {
+            Ok(load_within(MAX_QUEUED_BYTES, id, &rows, &decoder, names, job)?.ok_or((id, rows)))
+        };
+        job.stream(job.depth(), read, work, |small| {
+            let Loaded { id, leaf, damaged } =
+                small.or_else(|(id, rows)| load(id, &rows, &decoder, names, job))?;
             let decoded = u64::from(leaf.present.count_ones());
             blocks += decoded;
             job.advance(decoded + damaged.len() as u64);
@@ -125,17 +131,33 @@ fn rows_of(map: &Mutex<Map>, id: LeafId, job: &Job) -> Result<Vec<Row>, JobError
 
 fn load(
     id: LeafId,
-    rows: Vec<Row>,
+    rows: &[Row],
     decoder: &Decoder,
     names: &NameTable,
     job: &Job,
 ) -> Result<Loaded, JobError> {
+    Ok(load_within(usize::MAX, id, rows, decoder, names, job)?.expect("there is no limit"))
+}
+
+/// `None` if the blocks hold over `limit` bytes besides their cells.
+fn load_within(
+    limit: usize,
+    id: LeafId,
+    rows: &[Row],
+    decoder: &Decoder,
+    names: &NameTable,
+    job: &Job,
+) -> Result<Option<Loaded>, JobError> {
     let (mut builder, mut attachments, mut damaged) = (LeafBuilder::new(), Vec::new(), Vec::new());
-    let mut unfinished = 0;
+    let (mut unfinished, mut held) = (0, 0);
     for row in rows {
         let (_, eighth) = row.pos.leaf()?;
-        match decoder.decode(&row) {
+        match decoder.decode(row) {
             Ok(block) => {
+                held += block.extra_bytes();
+                if held > limit {
+                    return Ok(None);
+                }
                 builder.add(job.simd, eighth, &block.cube, names)?;
                 block.attach(eighth, &mut attachments);
                 unfinished |= u8::from(block.flags & Mapblock::NOT_GENERATED != 0) << eighth;
@@ -145,7 +167,7 @@ fn load(
             }
             Err(error) => {
                 damaged.push(Damaged::mapblock(row.pos, &error));
-                attachments.push(attach_undecoded(eighth, row.blob.ok()));
+                attachments.push(attach_undecoded(eighth, row.blob.clone().ok()));
             }
         }
     }
@@ -154,7 +176,7 @@ fn load(
     leaf.param2.shrink();
     leaf.unfinished = unfinished;
     leaf.set_attachments(&attachments);
-    Ok(Loaded { id, leaf, damaged })
+    Ok(Some(Loaded { id, leaf, damaged }))
 }
 
 #[cfg(test)]

@@ -20,6 +20,8 @@ use crate::{Conversion, Converted, Job, JobError, WorldPath, lvl, minecraft};
 
 /// Leaves that are put together. A leaf whose neighbour comes later has its masks made again.
 const BATCH: usize = 256;
+/// Or fewer, once they take this much. Only large attachments do that.
+const BATCH_BYTES: usize = 48 << 20;
 
 /// Makes the store `path`, which is inside `staging`, and leaves the last commit to the caller.
 pub(crate) fn fill(
@@ -129,22 +131,25 @@ struct Putting<'a> {
     world: &'a mut World,
     job: &'a Job,
     batch: Vec<(LeafId, Leaf)>,
+    bytes: usize,
 }
 
 impl<'a> Putting<'a> {
     fn new(world: &'a mut World, job: &'a Job) -> Putting<'a> {
-        Putting { world, job, batch: Vec::new() }
+        Putting { world, job, batch: Vec::new(), bytes: 0 }
     }
 
     fn put(&mut self, id: LeafId, leaf: Leaf) -> Result<(), JobError> {
+        self.bytes += leaf.heap_bytes();
         self.batch.push((id, leaf));
-        if self.batch.len() == BATCH { self.finish() } else { Ok(()) }
+        if self.batch.len() == BATCH || self.bytes > BATCH_BYTES { self.finish() } else { Ok(()) }
     }
 
     /// Puts the leaves that wait. Side masks read the leaves around them, whose pages would
     /// otherwise stay in memory.
     fn finish(&mut self) -> Result<(), JobError> {
         let batch = std::mem::take(&mut self.batch);
+        self.bytes = 0;
         let around = BTreeSet::from_iter(batch.iter().flat_map(|(id, _)| id.neighbours(2, 2)));
         self.job.pool.install(|| self.world.put_leaves(batch))?;
         around.into_iter().filter_map(|id| self.world.stored_leaf(id)).for_each(Leaf::release);

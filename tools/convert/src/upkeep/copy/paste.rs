@@ -99,6 +99,11 @@ impl Target {
         }
     }
 
+    /// What the block held besides its cells.
+    pub(super) fn old_extra_bytes(&self) -> usize {
+        self.old.extra_bytes()
+    }
+
     pub(super) fn paste(&mut self, copying: &Copying<'_>, source: &Source<'_>, part: CellBox) {
         let (area, offset, block) = (copying.job.area, copying.offset, source.block);
         let is_generated = block.flags & Mapblock::NOT_GENERATED == 0;

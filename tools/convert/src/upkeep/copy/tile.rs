@@ -16,6 +16,8 @@ use crate::{Damaged, Job, JobError, census};
 
 /// Cells along each edge of a tile. A larger one decodes fewer blocks twice, and holds more.
 pub(super) const TILE: i32 = 4 * MapblockPos::SIDE;
+/// With more metadata and objects than this in its open blocks, a tile is copied block by block.
+const MAX_HELD_BYTES: usize = 16 << 20;
 
 pub(super) struct Copying<'a> {
     pub(super) job: &'a Job,
@@ -57,13 +59,35 @@ pub(super) struct Done {
 
 impl Copying<'_> {
     pub(super) fn tile(&self, tile: Tile) -> Result<Done, JobError> {
+        let mut done = Done::default();
+        if !self.fill(&tile, tile.cells, MAX_HELD_BYTES, &mut done)? {
+            done = Done::default();
+            for pos in tile.cells.mapblocks() {
+                self.fill(&tile, pos.cells(), usize::MAX, &mut done)?;
+            }
+        }
+        Ok(done)
+    }
+
+    /// Copies into some whole mapblocks of a tile. Gives up, with `false`, rather than hold over
+    /// `limit` bytes besides their cells.
+    fn fill(
+        &self,
+        tile: &Tile,
+        cells: CellBox,
+        limit: usize,
+        done: &mut Done,
+    ) -> Result<bool, JobError> {
         let stored = BTreeMap::from_iter(tile.targets.iter().map(|row| (row.pos, row)));
-        let (mut done, mut open) = (Done::default(), BTreeMap::<_, Option<Target>>::new());
+        let (mut held, mut open) = (0, BTreeMap::<_, Option<Target>>::new());
         let is_aligned = self.offset.iter().all(|part| part % MapblockPos::SIDE == 0);
         for row in &tile.sources {
             self.job.check_cancel()?;
             let landed = shifted(row.pos.cells(), self.offset);
-            let is_ours = tile.cells.contains(landed.min());
+            if landed.intersection(cells).is_none() {
+                continue;
+            }
+            let is_ours = cells.contains(landed.min());
             done.sources += u64::from(is_ours);
             let block = match self.decoder.decode(row) {
                 Ok(block) => block,
@@ -84,24 +108,31 @@ impl Copying<'_> {
                 continue;
             }
             let source = Source::new(self, row.pos, &block)?;
-            for pos in landed.mapblocks().filter(|pos| tile.cells.contains(pos.corner())) {
+            for pos in landed.mapblocks().filter(|pos| cells.contains(pos.corner())) {
                 let Some(part) = source.part_for(self, pos) else { continue };
                 let old = stored.get(&pos);
                 let target = match open.entry(pos) {
                     Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => entry.insert(self.open(pos, old, &block, &mut done)?),
+                    Entry::Vacant(entry) => {
+                        let target = self.open(pos, old, &block, done)?;
+                        held += target.as_ref().map_or(0, Target::old_extra_bytes);
+                        entry.insert(target)
+                    }
                 };
                 target.iter_mut().for_each(|target| target.paste(self, &source, part));
                 if let Some(target) = target.take_if(|_| is_aligned) {
                     let original = row.blob.as_deref().ok().map(|blob| (&*block, blob));
-                    self.close(target, original, &mut done)?;
+                    self.close(target, original, done)?;
+                } else if !is_aligned && held + block.extra_bytes() > limit {
+                    return Ok(false);
                 }
             }
+            held += block.extra_bytes();
         }
         for target in open.into_values().flatten() {
-            self.close(target, None, &mut done)?;
+            self.close(target, None, done)?;
         }
-        Ok(done)
+        Ok(true)
     }
 
     /// Whether copying a block onto its equal does nothing. Objects have positions of their own.
