@@ -255,6 +255,24 @@ fn a_section_full_of_chests_keeps_their_items_and_gets_its_light() {
 }
 
 #[test]
+fn a_lit_section_may_have_more_states_than_a_byte_counts() {
+    let block = |nth: usize| ["stone", "dirt", "glass"][nth % 3];
+    // With air, the first has 256.
+    for states in [255, 256, 400] {
+        let places = || between([0, 64, 0], [15, 65, 15]).take(states).enumerate();
+        let mut build = Build::default();
+        for (nth, at) in places() {
+            build.set(at, &format!("{}[nth={nth}]", block(nth)));
+        }
+        let cells = Save::of(&build.chunks(Era::Modern)).to_luanti("out", &[]).0.cells();
+        for (nth, at) in places() {
+            assert_eq!(*cells[&turned(at)].node, format!("default:{}", block(nth)));
+        }
+        assert_eq!(cells.values().filter(|cell| &*cell.node != "air").count(), states);
+    }
+}
+
+#[test]
 fn nobody_appears_on_the_roof_of_the_nether_however_it_is_named() {
     let mut build = Build::default();
     build.set([0, 70, 0], "netherrack").set([0, 127, 0], "bedrock");

@@ -43,6 +43,9 @@ pub(super) struct Turned {
 pub(super) enum Body {
     /// It has no cell that stores light, so it was encoded while it was in the cache.
     Solid(Vec<u8>),
+    /// Each cell's index among the targets. It waits for its light in a quarter of a mapblock's
+    /// memory, most of which would be fresh pages.
+    Plain(Box<Block<u8>>, Vec<Target>),
     Unlit(Box<Mapblock>),
     /// It waits for its light encoded: a few bytes of a chunk can stand for thousands of chests.
     Packed(Vec<u8>),
@@ -81,19 +84,38 @@ impl Turner<'_> {
                 let here = block_entities.iter().filter(|entity| entity.cell.y >> 4 == section.y);
                 let here = here.map(|entity| (Section::index_of(entity.cell), entity)).collect();
                 count_unmapped(&section, &targets, self.simd, &mut passed.losses);
-                let mut block = Mapblock::new(self.cube(&ids, &targets));
-                fill_cells(&section, &targets, here, self.mapping, &mut passed.losses)
-                    .put_in(&mut block);
-                body = Some(match optical.open().is_empty() {
-                    true => Body::Solid(encode(block, false)),
-                    false if PACKED.contains(&block.extra_bytes()) => Body::Packed(block.encode()),
-                    false => Body::Unlit(Box::new(block)),
-                });
+                let contents =
+                    fill_cells(&section, &targets, here, self.mapping, &mut passed.losses);
+                body = Some(self.body(&ids, targets, contents, optical.open().is_empty()));
             }
             let pos = MapblockPos { x, y: section.y - SECTIONS_DOWN, z };
             column.blocks.push((pos, Turned { optical, body: Mutex::new(body) }));
         }
         Ok(column)
+    }
+
+    fn body(
+        self,
+        ids: &Block<u16>,
+        targets: Vec<Target>,
+        contents: Contents,
+        is_solid: bool,
+    ) -> Body {
+        if !is_solid && contents.is_empty() && targets.len() <= 256 {
+            return Body::Plain(Box::new(std::array::from_fn(|cell| ids[cell] as u8)), targets);
+        }
+        let mut block = Mapblock::new(self.cube(ids, &targets));
+        contents.put_in(&mut block);
+        match is_solid {
+            true => Body::Solid(encode(block, false)),
+            false if PACKED.contains(&block.extra_bytes()) => Body::Packed(block.encode()),
+            false => Body::Unlit(Box::new(block)),
+        }
+    }
+
+    /// The mapblock of a [`Body::Plain`].
+    pub(super) fn plain(self, ids: &Block<u8>, targets: &[Target]) -> Mapblock {
+        Mapblock::new(self.cube(&std::array::from_fn(|cell| ids[cell].into()), targets))
     }
 
     /// Lists each node that is used, once.
@@ -124,6 +146,7 @@ impl Column {
     pub(super) fn bytes(&self) -> usize {
         let body = |body: &Body| match body {
             Body::Solid(blob) | Body::Packed(blob) => blob.capacity(),
+            Body::Plain(ids, targets) => ids.len() + size_of_val(&targets[..]),
             Body::Unlit(block) => size_of_val(&*block.cube.cells) + block.extra_bytes(),
         };
         let bytes = |it: &Turned| it.optical.bytes() + it.body.lock().as_ref().map_or(0, body);

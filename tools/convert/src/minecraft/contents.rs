@@ -52,6 +52,10 @@ impl Contents {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.metadata.is_empty() && self.timers.is_empty()
+    }
+
     pub(super) fn put_in(self, block: &mut Mapblock) {
         self.metadata.into_iter().for_each(|entry| block.add_metadata(entry, LIST_VERSION));
         block.timers = self.timers;

@@ -82,8 +82,7 @@ impl<'a> Maker<'a> {
         let places = Vec::from_iter(places.map(|[x, _, z]| [x, z]));
         let regions = BTreeSet::from_iter(places.iter().map(|&it| unit::chunk_of(it).region()));
         let (regions, bytes) = (self.source.regions(regions, true)?, AtomicUsize::new(0));
-        let simd = self.source.job.simd;
-        let turner = Turner { simd, mapping: self.mapping, optics: &self.optics };
+        let (simd, turner) = (self.source.job.simd, self.turner());
         let read = |&place: &[i32; 2]| {
             if bytes.load(Ordering::Relaxed) > limit {
                 return Ok(Column::default());
@@ -129,10 +128,15 @@ impl<'a> Maker<'a> {
         Ok(Some(out))
     }
 
+    fn turner(&self) -> Turner<'_> {
+        Turner { simd: self.source.job.simd, mapping: self.mapping, optics: &self.optics }
+    }
+
     /// A mapblock that has light. It is air if no section went to it.
     fn encode(&self, section: Option<&Turned>, light: &NewLight<'_>, is_top: bool) -> Vec<u8> {
         let mut block = match section.and_then(|section| section.body.lock().take()) {
             Some(Body::Solid(blob)) => return blob,
+            Some(Body::Plain(ids, targets)) => self.turner().plain(&ids, &targets),
             Some(Body::Unlit(block)) => *block,
             Some(Body::Packed(blob)) => Mapblock::decode(&blob).expect("it was encoded here"),
             None => match light.only() {
