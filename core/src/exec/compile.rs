@@ -11,7 +11,7 @@ use super::id_cache::IdCache;
 use super::moves::Moves;
 use super::odds::Scaler;
 use super::probe::Probe;
-use crate::rules::{Factor, Groups, Matcher, nearest};
+use crate::rules::{Factor, Groups, Matcher, Unmatched};
 use crate::{Rules, Scale, Worker};
 
 /// A checked worker, ready to run. Use it with one name table only: it remembers ids.
@@ -135,13 +135,17 @@ impl CompiledWorker {
 
     /// A warning for each source that matched none of the nodes that the worker has met.
     pub fn unmatched_sources(&self, names: &NameTable) -> Vec<String> {
+        self.unmatched(names).iter().map(|source| source.describe("node")).collect()
+    }
+
+    /// The sources that matched none of the nodes that the worker has met.
+    pub fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
         let met: Vec<Name> = self.targets.ids().filter_map(|id| names.name(NodeId(id))).collect();
-        let warn = |warning| format!("worker {:?}: {warning}", self.spec.name);
-        let mut warnings = Vec::from_iter(unmatched(&self.sources, &met).into_iter().map(warn));
+        let mut unmatched = Unmatched::all(&self.sources, &met, Some(&self.spec.name));
         // Takers are only looked for near a cell that could move.
         let takers = self.moves.iter().filter(|moves| moves.takers.targets.ids().next().is_some());
-        warnings.extend(takers.flat_map(|moves| moves.takers.unmatched_sources(names)));
-        warnings
+        unmatched.extend(takers.flat_map(|moves| moves.takers.unmatched(names)));
+        unmatched
     }
 
     /// The nodes that it has had to turn others into, sorted.
@@ -262,29 +266,9 @@ impl NodeSet {
         member
     }
 
-    /// A warning for each name that matched none of the nodes that the set was asked about.
-    pub fn unmatched(&self, names: &NameTable) -> Vec<String> {
+    /// The names that matched none of the nodes that the set was asked about.
+    pub fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
         let met: Vec<Name> = self.answers.ids().filter_map(|id| names.name(NodeId(id))).collect();
-        unmatched(&self.matcher, &met)
+        Unmatched::all(&self.matcher, &met, None)
     }
-}
-
-fn unmatched(matcher: &Matcher, nodes: &[Name]) -> Vec<String> {
-    // Finding the nearest name is slow, and nobody reads a thousand hints.
-    const HINTS: usize = 50;
-    let matched: BTreeSet<usize> = nodes.iter().flat_map(|node| matcher.matching(node)).collect();
-    let known: Vec<String> =
-        nodes.iter().filter(|node| **node != "ignore").map(Name::to_text).collect();
-    let sources = matcher.sources().enumerate().filter(|(index, _)| !matched.contains(index));
-    let warn = |(nth, (_, source)): (usize, (usize, &Name))| {
-        let near = (nth < HINTS).then(|| nearest(&source.to_text(), &known)).flatten();
-        match near {
-            _ if *source == "ignore" => "\"ignore\" is never matched".to_owned(),
-            Some(near) => {
-                format!("{source:?} matched nothing; the nearest node is {:?}", Name::from(near))
-            }
-            None => format!("{source:?} matched nothing"),
-        }
-    };
-    sources.enumerate().map(warn).collect()
 }

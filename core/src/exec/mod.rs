@@ -32,7 +32,7 @@ pub(crate) use id_cache::IdCache;
 pub(crate) use probe::narrow_to_nodes;
 
 use crate::Tie;
-pub use crate::rules::{nearest, toml_value, wildcard};
+pub use crate::rules::{Spellings, Unmatched, nearest, toml_value, wildcard};
 
 /// What all the visits of a job or batch share.
 #[derive(Clone, Copy)]

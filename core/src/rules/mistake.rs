@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use voxherd_storage::Name;
 
+use super::Spellings;
+
 /// Rules, or another file that people type, cannot be used. Lists every mistake that was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RuleError {
@@ -83,7 +85,7 @@ impl Mistake {
         word: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Mistake {
-        let suggestion = nearest(word, known);
+        let suggestion = Spellings::new(known).least_far(word).map(str::to_owned);
         let none = if suggestion.is_none() { " (none is declared)" } else { "" };
         Mistake { suggestion, ..Mistake::new(format!("unknown {kind} {word:?}{none}")) }
     }
@@ -100,25 +102,6 @@ impl Mistake {
         let line: String = text.lines().nth(index).unwrap_or("").trim().chars().take(120).collect();
         Mistake { line: Some((index + 1, Name::from(line.replace('\t', " ")).to_string())), ..self }
     }
-}
-
-/// The one of `candidates` that is spelled most like `word`.
-pub fn nearest(
-    word: &str,
-    candidates: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Option<String> {
-    // Comparing is quadratic in the length, and a long name is told apart by its start.
-    let fold = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
-    let word = fold(word);
-    let distance = |candidate: &str| {
-        let candidate = fold(candidate);
-        // "stone" is nearer to "default:stone" than to "air".
-        let without_mod = candidate.rsplit(':').next().unwrap_or("");
-        let whole = 2 * strsim::osa_distance(&word, &candidate);
-        whole.min(2 * strsim::osa_distance(&word, without_mod) + 1)
-    };
-    let scored = candidates.into_iter().map(|c| (distance(c.as_ref()), c.as_ref().to_owned()));
-    scored.min().map(|(_, candidate)| candidate)
 }
 
 impl From<Mistake> for RuleError {

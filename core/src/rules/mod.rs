@@ -7,14 +7,17 @@ mod finder;
 mod game;
 mod hooks;
 mod matcher;
+mod meaning;
 mod mistake;
 mod moves;
 mod parse;
 mod scale;
 mod size;
+mod spelling;
 mod test;
 mod toml_syntax;
 pub mod toml_value;
+mod unmatched;
 pub mod wildcard;
 mod worker;
 
@@ -31,12 +34,14 @@ pub(crate) use hooks::Hooks;
 pub use hooks::{LabelChanges, Visit, Visited};
 pub(crate) use matcher::Matcher;
 pub use matcher::Tie;
-pub use mistake::{Mistake, RuleError, nearest};
+pub use mistake::{Mistake, RuleError};
 pub use moves::{Choice, Move};
 pub(crate) use scale::Factor;
 pub use scale::Scale;
+pub use spelling::{Spellings, nearest};
 pub(crate) use test::Limits;
 pub use test::{At, Test};
+pub use unmatched::Unmatched;
 pub use worker::{Tier, Worker};
 
 /// Workers, with the tags, parameters and groups that they use.

@@ -1,12 +1,14 @@
 //! All that a command shows: results on standard output; progress, warnings and errors on standard error.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::Value;
-use voxherd_convert::{Damaged, Notes, Progress};
+use voxherd_convert::{Damaged, Notes, Progress, Warner, Warning};
 
 use crate::error::{CliError, Status, WRONG_USAGE};
 use crate::json::{add_notes, failure};
@@ -19,12 +21,39 @@ pub(crate) struct Console {
     pub(crate) json: bool,
     quiet: bool,
     bar: Option<Arc<Bar>>,
+    warnings: Arc<Warnings>,
+}
+
+/// Shows each warning once: while the job runs, or else after it.
+struct Warnings {
+    quiet: bool,
+    bar: Option<Arc<Bar>>,
+    shown: Mutex<HashSet<String>>,
+}
+
+impl Warner for Warnings {
+    fn warn(&self, warning: &Warning) {
+        let line = format!("warning: {warning}");
+        if self.quiet || !self.shown.lock().insert(line.clone()) {
+            return;
+        }
+        let show = || drop(writeln!(io::stderr(), "{line}"));
+        match &self.bar {
+            Some(bar) => bar.hidden_during(show),
+            None => show(),
+        }
+    }
 }
 
 impl Console {
     pub(crate) fn new(json: bool, quiet: bool) -> Console {
         let bar = (!quiet && io::stderr().is_terminal()).then(Arc::default);
-        Console { json, quiet, bar }
+        let warnings = Arc::new(Warnings { quiet, bar: bar.clone(), shown: Mutex::default() });
+        Console { json, quiet, bar, warnings }
+    }
+
+    pub(crate) fn warner(&self) -> Arc<dyn Warner> {
+        self.warnings.clone()
     }
 
     pub(crate) fn progress(&self) -> Option<Arc<dyn Progress>> {
@@ -74,11 +103,8 @@ impl Console {
 
     /// Shows the warnings and up to `listed` damaged blocks.
     pub(crate) fn show_notes(&self, notes: &Notes, listed: usize) -> Status {
-        notes
-            .warnings
-            .iter()
-            .filter(|_| !self.quiet)
-            .for_each(|warning| self.complain("warning", warning));
+        self.clear_progress();
+        notes.warnings.iter().for_each(|warning| self.warnings.warn(warning));
         if notes.damaged_count == 0 {
             return Status::Done;
         }

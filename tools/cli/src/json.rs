@@ -12,7 +12,8 @@ use voxherd_convert::{Damaged, Notes};
 pub(crate) fn add_notes(fields: &mut Value, notes: &Notes) {
     fields["damaged"] = notes.damaged.iter().map(damaged).collect();
     fields["damaged_count"] = notes.damaged_count.into();
-    fields["warnings"] = notes.warnings.iter().map(|text| json!({ "message": text })).collect();
+    fields["warnings"] =
+        notes.warnings.iter().map(|it| json!({ "message": it.to_string() })).collect();
 }
 
 pub(crate) fn damaged(block: &Damaged) -> Value {

@@ -15,6 +15,14 @@ impl Bar {
     pub(crate) fn clear(&self) {
         self.0.lock().take().iter().for_each(ProgressBar::finish_and_clear);
     }
+
+    /// Takes the bar off the screen while `print` runs.
+    pub(crate) fn hidden_during(&self, print: impl FnOnce()) {
+        match &*self.0.lock() {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
 }
 
 impl Progress for Bar {

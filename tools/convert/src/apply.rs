@@ -7,7 +7,8 @@ use voxherd::{Rules, Worker};
 
 use crate::game::Game;
 use crate::luanti::rewrite::Rewrite;
-use crate::{Destination, EditReport, Job, JobError, WorldPath, luanti, lvl, store};
+use crate::luanti::window_plan::Margin;
+use crate::{Destination, EditReport, Job, JobError, Warning, WorldPath, luanti, lvl, store};
 
 const NO_LIGHT: &str = "a .lvl has no light";
 
@@ -29,8 +30,9 @@ pub fn apply(
     edit: Edit<'_>,
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
-    let (job, mut warnings) = (&job.for_world(world)?, world.warnings());
-    edit.check(&mut warnings)?;
+    let (job, mut warnings) = (&job.for_world(world)?, Vec::new());
+    job.warn_all(&mut warnings, world.warnings())?;
+    edit.check(job, &mut warnings)?;
     let mut report = apply_checked(world, job, edit, destination)?;
     report.notes.warnings.splice(..0, warnings);
     Ok(report)
@@ -46,7 +48,7 @@ pub(crate) fn apply_checked(
     let mut warnings = Vec::new();
     let mut report = match world {
         WorldPath::Luanti { folder, map } => {
-            edit.check_without_labels(&mut warnings)?;
+            edit.check_without_labels(job, &mut warnings)?;
             let workers = edit.workers(&job.game, job)?;
             luanti::edit(folder.as_deref(), map, job, &workers, edit.seed, destination)?
         }
@@ -58,7 +60,7 @@ pub(crate) fn apply_checked(
         }
         WorldPath::Lvl(_) if job.relight => return Err(JobError::Usage(NO_LIGHT)),
         WorldPath::Lvl(path) => {
-            edit.check_without_labels(&mut warnings)?;
+            edit.check_without_labels(job, &mut warnings)?;
             lvl::edit(path, job, &edit.workers(&job.game, job)?, edit.seed, destination)?
         }
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
@@ -77,7 +79,7 @@ pub fn relight(
     let (job, mut report) = (&job.for_world(world)?, EditReport::default());
     job.game.check_is_known()?;
     let warnings = &mut report.notes.warnings;
-    warnings.extend(world.warnings());
+    job.warn_all(warnings, world.warnings())?;
     match world {
         WorldPath::Luanti { folder, map } => {
             let rewrite = Rewrite::begin(folder.as_deref(), map, job, destination, warnings)?;
@@ -98,14 +100,14 @@ pub fn relight(
 
 impl Edit<'_> {
     /// Looks for the mistakes that need no world.
-    pub(crate) fn check(&self, warnings: &mut Vec<String>) -> Result<(), JobError> {
-        warnings.extend(self.rules.warnings());
+    pub(crate) fn check(&self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
         self.rules.check()?;
+        job.warn_all(warnings, Warning::sentences(&self.rules.warnings()))?;
         if self.rules.workers().is_empty() {
             return Err(JobError::NoWorkers);
         }
         if self.enabled().next().is_none() {
-            warnings.push("no worker is enabled with these parameters".into());
+            job.warn(warnings, Warning::NoWorkerEnabled)?;
         }
         Ok(())
     }
@@ -134,18 +136,26 @@ impl Edit<'_> {
         Ok(self.enabled().map(|worker| CompiledWorker::new(worker, &rules)).collect())
     }
 
+    /// Looks for all that would stop the workers on a Luanti map, before a job makes one for them.
+    pub(crate) fn check_for_map(
+        &self,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), JobError> {
+        self.check_without_labels(job, warnings)?;
+        Margin::of(&self.workers(&job.game, job)?, job.relight).map(drop)
+    }
+
     /// For a world whose labels, if it has any, are not ours to read or write.
-    pub(crate) fn check_without_labels(&self, warnings: &mut Vec<String>) -> Result<(), JobError> {
-        let workers = self.rules.workers();
-        match workers.iter().find(|worker| worker.has_label_conditions()) {
-            Some(worker) if !self.ignore_labels => {
-                return Err(JobError::NeedsLabels(worker.name().into()));
-            }
-            None if !workers.iter().any(|worker| worker.writes_labels()) => {}
-            _ => warnings.push(
-                "labels were neither read nor written, so the world's own labels go stale".into(),
-            ),
+    pub(crate) fn check_without_labels(
+        &self,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), JobError> {
+        match self.enabled().find(|worker| worker.has_label_conditions()) {
+            Some(worker) if !self.ignore_labels => Err(JobError::NeedsLabels(worker.name().into())),
+            None if !self.enabled().any(Worker::writes_labels) => Ok(()),
+            _ => job.warn(warnings, Warning::LabelsIgnored),
         }
-        Ok(())
     }
 }

@@ -12,13 +12,13 @@ use voxherd_formats::lvl::Map;
 use voxherd_storage::Area;
 
 use crate::apply::apply_checked;
-use crate::error::Doing;
+use crate::error::{Doing, read_text};
 use crate::luanti::{self, Origin};
 use crate::migrate::{self, MapFormat, Migrated};
-use crate::minecraft::{self, Losses};
+use crate::minecraft::{self, Losses, MinecraftWarning};
 use crate::output::{Staging, is_bare_map};
 use crate::store::{self, Changing};
-use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, lvl};
+use crate::{Destination, Edit, EditReport, Job, JobError, Notes, Warning, WorldPath, lvl};
 
 pub(crate) const NOTHING_TO_DO: &str = "the world is of that kind already, and there are no --rules, nor a --table or --pgsql for a Luanti map";
 
@@ -77,8 +77,8 @@ pub fn convert(
 ) -> Result<Converted, JobError> {
     let job = &conversion.job(source, job)?;
     let mut done = Converted::default();
-    done.notes.warnings = source.warnings();
-    conversion.edit.map_or(Ok(()), |edit| edit.check(&mut done.notes.warnings))?;
+    job.warn_all(&mut done.notes.warnings, source.warnings())?;
+    conversion.edit.map_or(Ok(()), |edit| edit.check(job, &mut done.notes.warnings))?;
     write(source, output, job, conversion, &mut done)?;
     done.notes.damaged.sort();
     Ok(done)
@@ -119,6 +119,13 @@ pub(crate) fn write(
                 staging.check_outside(folder)?;
             }
             stage(source, &staging, is_bare_map(output), job, conversion, done)?;
+            let folder = match conversion.to {
+                Kind::Store => luanti::kept_files(&staging.path()),
+                Kind::Luanti | Kind::Lvl => staging.path(),
+            };
+            if folder.is_dir() {
+                job.keep_nodes(&folder)?;
+            }
             staging.publish(job)
         }
     }
@@ -133,7 +140,11 @@ impl Conversion<'_> {
     /// The job for converting `source`, if this conversion can be meant.
     pub(crate) fn job(&self, source: &WorldPath, job: &Job) -> Result<Job, JobError> {
         self.check(source, job)?;
-        job.for_world(source)
+        let mut job = job.for_world(source)?;
+        if let Some(file) = &job.nodes {
+            job.kept_nodes = Some(read_text(file)?.into());
+        }
+        Ok(job)
     }
 
     /// Refuses what would have no effect, or not the one that is meant.
@@ -216,14 +227,10 @@ fn stage(
             let opened = store::open(&hub)?;
             let exported = luanti::export(&opened, &hub, staging, bare, job)?;
             (done.blocks, done.labels) = (exported.blocks, exported.labels);
-            done.notes.warnings.extend_from_slice(opened.warnings());
+            done.notes.warnings.extend(Warning::sentences(opened.warnings()));
             done.notes.merge(exported.notes);
             if minecraft::is_origin_of(&opened) {
-                done.notes.warnings.push(
-                    "the store has Minecraft's names and axes, and they are written as they are; \
-                     to have them mapped and turned, convert the Minecraft world itself"
-                        .into(),
-                );
+                done.notes.warnings.push(MinecraftWarning::StoreIsNotMapped.into());
             }
             Ok(())
         }
@@ -285,12 +292,11 @@ fn write_lvl(
         (kept, from_luanti) = (world.value(&lvl::header_key(place)), Origin::of(world).is_some());
         let labelled =
             store::labels::by_chunk(world, &job.within(Area::Inside(place.cells()))).len();
-        done.notes
-            .warn_of(labelled as u64, "chunks whose labels are left out, since a .lvl has none");
+        done.notes.warn_of(labelled as u64, Warning::LvlHasNoLabels);
         store::warn_of_host_values(world, &mut done.notes);
     }
     if from_luanti {
-        done.notes.warnings.push("a .lvl has no light, metadata, objects or timers".into());
+        done.notes.warnings.push(Warning::LvlHasOnlyTiles);
     }
     let mut map = kept.map_or_else(Map::default, Map::with_header);
     let within = if tile.is_some() { Area::Inside(place.cells()) } else { job.area };

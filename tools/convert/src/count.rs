@@ -9,7 +9,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::game::Game;
 use crate::scan::{Reading, is_open_air, scan};
-use crate::{Job, JobError, Notes, WorldPath, census, store};
+use crate::{Job, JobError, Notes, Warning, WorldPath, census, store};
 
 /// What a world holds.
 #[derive(Clone, Debug)]
@@ -47,11 +47,7 @@ pub fn count_unknown(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
     let mut count = count(world, job)?;
     count.nodes.retain(|node, _| !game.has(node));
     if matches!(game, Game::BuiltIn { .. }) && !count.nodes.is_empty() {
-        count.notes.warnings.push(
-            "only Minetest Game's nodes are known, so those of other mods are listed even if they \
-             are installed; `voxherd nodes-mod` gets the world's own definitions"
-                .into(),
-        );
+        count.notes.warnings.push(Warning::OnlyBuiltInNodes);
     }
     Ok(count)
 }

@@ -9,7 +9,7 @@ use voxherd::{
 };
 use voxherd_formats::luanti::{FolderError, MAX_BLOCK_BYTES, MapError, ModStorageError};
 use voxherd_formats::lvl::LvlError;
-use voxherd_storage::MapblockPos;
+use voxherd_storage::{MapblockPos, text};
 
 /// A job failed, and changed nothing.
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +67,8 @@ pub enum JobError {
     CannotCarry(MapblockPos),
     #[error("{0}")]
     Usage(&'static str),
+    #[error("--strict refuses this, and nothing was changed: {0}")]
+    Doubt(Box<crate::Warning>),
     #[error("interrupted")]
     Cancelled,
     #[error("interrupted; {} holds the simulation's last commit", .0.display())]
@@ -127,4 +129,9 @@ impl<T> Doing<T> for io::Result<T> {
     fn doing(self, doing: &'static str, path: &Path) -> Result<T, JobError> {
         self.map_err(|source| JobError::Io { doing, path: path.to_owned(), source })
     }
+}
+
+/// A file that a person may have typed.
+pub(crate) fn read_text(path: &Path) -> Result<String, JobError> {
+    text::read(path).map_err(io::Error::other).doing("read", path)
 }

@@ -8,7 +8,7 @@ use voxherd_formats::Cube;
 use voxherd_storage::MapblockPos;
 
 use crate::scan::{Reading, scan};
-use crate::{Job, JobError, Notes, WorldPath, census};
+use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// Calls `found` for each selected cell that holds one of `wanted` (names or patterns), up to
 /// `limit` times. Results are passed on as they come, since there can be billions.
@@ -32,7 +32,7 @@ pub fn find(
         Ok(left > 0)
     })?;
     if left > 0 {
-        notes.warnings.extend(finding.wanted.unmatched(&finding.names));
+        notes.warnings.extend(Warning::unmatched(finding.wanted.unmatched(&finding.names), "node"));
     }
     Ok(notes)
 }

@@ -12,7 +12,7 @@ use voxherd_formats::luanti::Settings;
 use crate::error::Doing;
 use crate::luanti::kept_files;
 use crate::output::Staging;
-use crate::{Job, JobError, WorldPath};
+use crate::{Job, JobError, Listed, Warning, WorldPath};
 
 /// What the mod writes in a world folder.
 pub const NODES_FILE: &str = "voxherd-nodes.toml";
@@ -21,8 +21,6 @@ const MOD_FILES: [(&str, &str); 2] = [
     ("mod.conf", include_str!("../nodes/voxherd_nodes/mod.conf")),
     ("init.lua", include_str!("../nodes/voxherd_nodes/init.lua")),
 ];
-/// More than this in one message would be noise.
-const NAMES_LISTED: usize = 20;
 
 /// Node definitions, and how far they can be trusted.
 #[derive(Clone, Debug)]
@@ -80,11 +78,22 @@ impl Job {
                 let folder = folder.or(kept.as_deref());
                 let settings = folder.and_then(|it| Settings::read(&it.join("world.mt")).ok());
                 let id = settings.as_ref().and_then(|settings| settings.get("gameid"));
-                let other = id.filter(|id| !["minetest", "minetest_game"].contains(id));
-                Game::BuiltIn { other_game: other.map(str::to_owned) }
+                Game::BuiltIn { other_game: None }.for_id(id.unwrap_or("minetest"))
             }
         };
         Ok(Job { game, ..self.clone() })
+    }
+
+    /// Gives the new world `folder` the definitions that it is converted with, if there are any.
+    pub(crate) fn keep_nodes(&self, folder: &Path) -> Result<(), JobError> {
+        let Some(text) = &self.kept_nodes else { return Ok(()) };
+        let file = folder.join(NODES_FILE);
+        fs::write(&file, text.as_bytes()).doing("write", &file)
+    }
+
+    /// As [`Job::keep_nodes`], once all other files of the world `_source` are in `copy`.
+    pub(crate) fn keep_nodes_of(&self, _source: &Path, copy: &Path) -> Result<(), JobError> {
+        self.keep_nodes(copy)
     }
 }
 
@@ -93,6 +102,16 @@ impl Game {
         match self {
             Game::Written(defs) | Game::Stored(defs) => defs,
             Game::BuiltIn { .. } => minetest_game(),
+        }
+    }
+
+    /// The same definitions, for a world whose `gameid` is `id`.
+    pub(crate) fn for_id(&self, id: &str) -> Game {
+        match self {
+            Game::BuiltIn { .. } if !["minetest", "minetest_game"].contains(&id) => {
+                Game::BuiltIn { other_game: Some(id.to_owned()) }
+            }
+            game => game.clone(),
         }
     }
 
@@ -119,7 +138,7 @@ impl Game {
     }
 
     /// A warning for each of a worker's targets that the game surely lacks.
-    pub(crate) fn missing(&self, worker: &str, targets: &[Name]) -> Vec<String> {
+    pub(crate) fn missing(&self, worker: &str, targets: &[Name]) -> Vec<Warning> {
         let mod_of = |node: &Name| node.to_text().split_once(':').map(|(name, _)| name.to_owned());
         let is_sure = |node: &Name| match (self, mod_of(node)) {
             (Game::Written(_), _) => true,
@@ -130,26 +149,20 @@ impl Game {
         };
         let warn = |node: &Name| {
             let near = nearest(&node.to_text(), self.defs().iter().map(|def| def.0.to_text()));
-            let hint = near.map(|near| format!("; the nearest is {:?}", Name::from(near)));
-            format!("worker {worker:?}: the game has no node {node:?}{}", hint.unwrap_or_default())
+            Warning::MissingTarget {
+                worker: worker.into(),
+                node: node.into(),
+                nearest: near.map(Into::into),
+            }
         };
         let missing = targets.iter().filter(|node| !self.has(node) && is_sure(node));
-        missing.take(NAMES_LISTED).map(warn).collect()
+        missing.take(Listed::SHOWN).map(warn).collect()
     }
 
     /// Says which nodes light took as opaque.
-    pub(crate) fn warn_of_undefined(&self, nodes: &BTreeSet<Name>) -> Option<String> {
-        let listed = Vec::from_iter(nodes.iter().take(NAMES_LISTED).map(Name::to_string));
-        let more = match nodes.len() - listed.len() {
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        let hint = match self {
-            Game::Written(_) => "",
-            _ => "; `voxherd nodes-mod` gets the definitions of the world's own mods",
-        };
-        (!nodes.is_empty()).then(|| {
-            format!("light took undefined nodes as opaque: {}{more}{hint}", listed.join(", "))
-        })
+    pub(crate) fn warn_of_undefined(&self, nodes: &BTreeSet<Name>) -> Option<Warning> {
+        let has_all_nodes = matches!(self, Game::Written(_));
+        (!nodes.is_empty())
+            .then(|| Warning::UndefinedNodes { nodes: nodes.iter().collect(), has_all_nodes })
     }
 }

@@ -9,9 +9,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use voxherd::{CellPos, Simd};
 use voxherd_storage::Area;
 
-use crate::JobError;
 use crate::game::Game;
 use crate::shard::Share;
+use crate::{JobError, Warner};
 
 /// The settings that all jobs share.
 #[derive(Clone)]
@@ -32,6 +32,12 @@ pub struct Job {
     pub cancel: Arc<AtomicBool>,
     /// Where progress is shown. Without it, no time is spent on finding the total.
     pub progress: Option<Arc<dyn Progress>>,
+    /// Where a warning is shown as soon as it is known.
+    pub warner: Option<Arc<dyn Warner>>,
+    /// Whether to fail, with nothing changed, rather than warn of a doubtful target or deletion.
+    pub strict: bool,
+    /// The text of [`Job::nodes`], if the job is a conversion, whose output keeps it.
+    pub(crate) kept_nodes: Option<Arc<str>>,
     /// See [`Job::for_world`].
     pub(crate) game: Game,
     /// The columns of a Luanti map that a shard is to edit.
@@ -62,6 +68,9 @@ impl Job {
             window: 4,
             cancel: Arc::default(),
             progress: None,
+            warner: None,
+            strict: false,
+            kept_nodes: None,
             pool: Arc::new(pool),
         })
     }

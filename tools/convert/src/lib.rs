@@ -25,6 +25,7 @@ mod simulate;
 mod store;
 mod stream;
 pub mod upkeep;
+mod warning;
 mod world;
 
 pub use apply::{Edit, apply, relight};
@@ -40,4 +41,5 @@ pub use render::{Picture, render};
 pub use report::{Damaged, EditReport, Notes};
 pub use simulate::{Simulation, SimulationReport, simulate};
 pub use store::labels;
+pub use warning::{Listed, MapWarning, Text, Unmatched, Warner, Warning};
 pub use world::WorldPath;

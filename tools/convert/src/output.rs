@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use voxherd_storage::platform;
 
 use crate::error::Doing;
-use crate::{Job, JobError};
+use crate::{Job, JobError, MapWarning, Warning};
 
 /// Where a job's changes go.
 #[derive(Clone, Debug)]
@@ -199,7 +199,7 @@ pub(crate) fn copy_folder(
     to: &Path,
     skip: &dyn Fn(&str) -> bool,
     job: &Job,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<(), JobError> {
     fs::create_dir_all(to).doing("create", to)?;
     for entry in fs::read_dir(from).doing("read", from)? {
@@ -213,20 +213,18 @@ pub(crate) fn copy_folder(
             if is_sqlite(&source)
                 && let Some(holder) = platform::other_holder(&source)
             {
-                warnings.push(format!(
-                    "{source:?} is open in {}, so its copy may be torn; stop the server first",
-                    holder.program
-                ));
+                let (file, program) = (source.as_path().into(), holder.program.to_string().into());
+                job.warn(warnings, MapWarning::CopiedWhileOpen { file, program })?;
             }
             // The source may be a read-only backup, and the job goes on to change the copy.
             platform::allow_writing(&copy).doing("write", &copy)?;
         } else if !source.is_dir() {
-            warnings.push(format!("{source:?} is neither a file nor a folder, and was not copied"));
+            job.warn(warnings, MapWarning::NotCopied(source.as_path().into()))?;
         } else if source.is_symlink() {
             let link =
                 fs::canonicalize(&source).and_then(|target| platform::link_folder(&target, &copy));
             link.doing("copy the link", &source)?;
-            warnings.push(format!("{source:?} is a link to a folder, which the copy shares"));
+            job.warn(warnings, MapWarning::SharedFolder(source.as_path().into()))?;
         } else {
             copy_folder(&source, &copy, &|_| false, job, warnings)?;
         }

@@ -6,6 +6,8 @@ use voxherd::{Damage, LeafId, Name, Worker};
 use voxherd_formats::luanti::BlockError;
 use voxherd_storage::MapblockPos;
 
+use crate::{MapWarning, Warning};
+
 /// A mapblock, or a leaf of a store, that was passed over and left as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Damaged {
@@ -27,7 +29,7 @@ pub struct Notes {
     /// How many there were in all.
     pub damaged_count: u64,
     /// Things that are allowed but probably not meant.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// What a job changed, or would change.
@@ -78,15 +80,13 @@ impl Notes {
     }
 
     pub(crate) fn add_strays(&mut self, rows: u64) {
-        if rows > 0 {
-            self.warnings.push(format!("{rows} rows have no valid position, and were passed over"));
-        }
+        self.warn_of(rows, MapWarning::StrayRows);
     }
 
     /// Warns of `count` things, if there are any.
-    pub(crate) fn warn_of(&mut self, count: u64, things: &str) {
+    pub(crate) fn warn_of<W: Into<Warning>>(&mut self, count: u64, warning: impl FnOnce(u64) -> W) {
         if count > 0 {
-            self.warnings.push(format!("{things}: {count}"));
+            self.warnings.push(warning(count).into());
         }
     }
 

@@ -4,7 +4,7 @@ use voxherd::Unwritten;
 use voxherd_formats::Cube;
 use voxherd_storage::{CellBox, MapblockPos};
 
-use crate::{Damaged, Job, JobError, Notes, WorldPath, luanti, lvl, minecraft, store};
+use crate::{Damaged, Job, JobError, Notes, Warning, WorldPath, luanti, lvl, minecraft, store};
 
 /// A job that looks at each selected cube once, in no promised order.
 pub(crate) trait Reading: Sync {
@@ -32,7 +32,8 @@ pub(crate) fn scan<R: Reading>(
     mut merge: impl FnMut(R::Part) -> Result<bool, JobError>,
 ) -> Result<(u64, Notes), JobError> {
     world.check(job)?;
-    let (mut blocks, mut notes) = (0, Notes { warnings: world.warnings(), ..Notes::default() });
+    let (mut blocks, mut notes) = (0, Notes::default());
+    job.warn_all(&mut notes.warnings, world.warnings())?;
     let take = |scanned: Scanned<R::Part>| {
         blocks += scanned.blocks;
         // Only its chunks can be counted beforehand, so a Minecraft world shows those.
@@ -50,7 +51,7 @@ pub(crate) fn scan<R: Reading>(
         WorldPath::Store(path) => {
             let world = store::open(path)?;
             store::scan(&world, job, reading, take)?;
-            notes.warnings.extend_from_slice(world.warnings());
+            notes.warnings.extend(Warning::sentences(world.warnings()));
         }
         WorldPath::Lvl(path) => lvl::scan(path, job, reading, take)?,
         WorldPath::Minecraft(path) => notes = minecraft::scan(path, job, reading, take)?,

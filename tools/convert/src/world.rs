@@ -8,7 +8,7 @@ use voxherd_formats::luanti::{self, MAP_FILE, MapSource};
 use voxherd_formats::{anvil, lvl};
 
 use crate::error::Doing;
-use crate::{Job, JobError, store};
+use crate::{Job, JobError, MapWarning, Warning, store};
 
 /// Where a world is, and of what kind.
 #[derive(Clone, Debug)]
@@ -127,7 +127,7 @@ impl WorldPath {
     }
 
     /// What the user should know before any job on this world.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Warning> {
         match self {
             WorldPath::Luanti { folder: None, map: MapSource::Sqlite(map) }
                 if map.ends_with(MAP_FILE) =>
@@ -139,9 +139,7 @@ impl WorldPath {
                         .then(|| "world.mt says that the map is in PostgreSQL".to_owned()),
                     Err(why) => Some(why.to_string()),
                 });
-                Vec::from_iter(
-                    unused.map(|why| format!("this file may not be the world's map: {why}")),
-                )
+                Vec::from_iter(unused.map(|why| MapWarning::MayNotBeTheMap(why.into()).into()))
             }
             _ => Vec::new(),
         }

@@ -11,7 +11,7 @@ use voxherd_formats::luanti::{Layout, SqliteMap};
 
 use super::{MIB, input, mapblock, scratch, within, write};
 
-const MAGIC: &[u8] = b"voxherd shard 1\n";
+const MAGIC: &[u8] = b"voxherd shard 2\n";
 
 /// A map of two blocks, and the two shards of a job on it.
 struct Sharded {

@@ -74,6 +74,9 @@ pub(crate) struct Shared {
     /// Print no progress, summary or warning; errors, damage and what was asked for still show
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
+    /// Fail, with nothing changed, rather than warn of a doubtful target or deletion
+    #[arg(long, global = true)]
+    pub(crate) strict: bool,
     /// The side of a window in leaves, for tests and benchmarks
     #[arg(long, global = true, hide = true, value_parser = value_parser!(u32).range(1..=8))]
     pub(crate) window: Option<u32>,

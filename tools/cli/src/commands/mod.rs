@@ -66,6 +66,8 @@ fn job(shared: &Shared, console: &Console) -> Result<Job, CliError> {
     job.dimension.clone_from(&shared.dimension);
     job.window = shared.window.unwrap_or(job.window);
     job.progress = console.progress();
+    job.warner = Some(console.warner());
+    job.strict = shared.strict;
     signals::cancel_on_signals(&job.cancel).map_err(CliError::Signals)?;
     Ok(job)
 }

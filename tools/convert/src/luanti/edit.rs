@@ -12,7 +12,7 @@ use voxherd_storage::Area;
 use super::rewrite::{Rewrite, Update};
 use super::window_plan::Margin;
 use super::{rename, window};
-use crate::{Damaged, Destination, EditReport, Job, JobError};
+use crate::{Damaged, Destination, EditReport, Job, JobError, Warning};
 
 /// What both ways of editing are given.
 pub(super) struct Editing<'a> {
@@ -77,7 +77,7 @@ pub(crate) fn run_workers(
     workers: &[CompiledWorker],
     seed: u64,
     report: &mut EditReport,
-) -> Result<Vec<String>, JobError> {
+) -> Result<Vec<Warning>, JobError> {
     report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
     let margin = Margin::of(workers, job.relight)?;
     let (names, optics) = (NameTable::default(), optics(job, margin)?);
@@ -96,9 +96,10 @@ pub(crate) fn run_workers(
     }
     for worker in workers {
         let missing = job.game.missing(worker.spec().name(), &worker.targets_met(&names));
-        report.notes.warnings.extend(missing);
+        job.warn_all(&mut report.notes.warnings, missing)?;
     }
-    Ok(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)).collect())
+    let unmatched = workers.iter().flat_map(|worker| worker.unmatched(&names));
+    Ok(Warning::unmatched(unmatched.collect(), "node"))
 }
 
 pub(super) fn optics(job: &Job, margin: Margin) -> Result<Optics, JobError> {

@@ -18,7 +18,7 @@ use super::labels::write_labels;
 use super::origin::{Origin, kept_files};
 use crate::error::Doing;
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Converted, Damaged, Job, JobError, Notes, census, lvl, store};
+use crate::{Converted, Damaged, Job, JobError, MapWarning, Notes, Warning, census, lvl, store};
 
 /// Full daylight, and none at night.
 const SUNLIT: u8 = 0x0f;
@@ -36,14 +36,9 @@ pub(crate) fn export(
     let (to, mut done) = (&staging.path(), Converted::default());
     let (files, labels) = (kept_files(from), store::labels::by_chunk(world, job));
     if bare {
-        done.notes.warn_of(
-            labels.len() as u64,
-            "chunks whose labels are left out, since only a world folder has any",
-        );
+        done.notes.warn_of(labels.len() as u64, Warning::LabelsNeedFolder);
         if files.exists() {
-            done.notes
-                .warnings
-                .push("the world's other files are left out; write a folder to have them".into());
+            done.notes.warnings.push(MapWarning::FilesLeftOut.into());
         }
     } else {
         staging.check_space(tree_size(&files))?;
@@ -60,8 +55,7 @@ pub(crate) fn export(
     }
     store::warn_of_host_values(world, &mut done.notes);
     let pictures = lvl::kept_maps(world).filter(|(_, header)| !header.is_empty()).count();
-    done.notes
-        .warn_of(pictures as u64, "Subspace maps whose picture and eLVL metadata are left out");
+    done.notes.warn_of(pictures as u64, Warning::PicturesLeftOut);
     write_map(
         world,
         &if bare { to.to_owned() } else { to.join(MAP_FILE) },
@@ -80,10 +74,7 @@ pub(crate) fn warn_of_cut_chunks(grid: ChunkGrid, job: &Job, notes: &mut Notes) 
     let chunk = |cell| grid.chunk_of(cell).map_or(cells, |chunk| grid.cells(chunk));
     let whole = chunk(cells.min()).hull(chunk(cells.max()));
     if whole != cells {
-        notes.warnings.push(format!(
-            "--area cuts through mapchunks, and Luanti generates a partly stored one again, over what \
-             is there; whole ones run from {whole}"
-        ));
+        notes.warnings.push(Warning::AreaCutsChunks(whole.into()));
     }
 }
 
@@ -135,9 +126,8 @@ fn write_map(
         Ok(true)
     };
     job.stream(job.depth(), || Ok(plan.next()), work, write)?;
-    done.notes.warn_of(foreign, "attachments that are left out, since they are not Luanti's");
-    done.notes
-        .warn_of(overwritten, "unreadable mapblocks that give way to cells written there since");
+    done.notes.warn_of(foreign, Warning::AttachmentsLeftOut);
+    done.notes.warn_of(overwritten, Warning::UnreadableOverwritten);
     job.start("saving", None);
     Ok(map.commit()?)
 }

@@ -6,7 +6,7 @@ use voxherd::{CellBox, ChunkGrid, ChunkLabels, GameTime, Label, PurgeReason, Sna
 use voxherd_formats::luanti::ModStorageError;
 use voxherd_formats::luanti::shepherd::{self, Format, Labels, Shepherd};
 
-use crate::{Job, JobError, Notes, store};
+use crate::{Job, JobError, MapWarning, Notes, store};
 
 /// Gives a new store the labels of the chunks that the job's area touches, and returns how many.
 /// What cannot be read stays in the world's files, which the store keeps.
@@ -19,13 +19,11 @@ pub(crate) fn read_labels(
     let (grid, mut count, mut unreadable) = (world.chunk_grid(), 0, 0);
     let shepherd = match open(folder, grid) {
         Err(why) => {
-            notes.warnings.push(format!("Mapchunk Shepherd's labels were not read: {why}"));
+            notes.warnings.push(MapWarning::LabelsNotRead(why.into()).into());
             return Ok(0);
         }
         Ok((_, Format::Legacy)) => {
-            let why = "Mapchunk Shepherd's labels are in its legacy format, so the store starts \
-                       without them, after a migration purge";
-            notes.warnings.push(why.into());
+            notes.warnings.push(MapWarning::LegacyLabels.into());
             world.purge(PurgeReason::Migration)?;
             return Ok(0);
         }
@@ -47,8 +45,7 @@ pub(crate) fn read_labels(
             None => unreadable += 1,
         }
     }
-    let things = "chunks of Mapchunk Shepherd that were not read, having no list of labels or lying outside the world";
-    notes.warn_of(unreadable, things);
+    notes.warn_of(unreadable, MapWarning::LabelChunksNotRead);
     Ok(count)
 }
 
@@ -61,7 +58,9 @@ pub(super) fn write_labels(
 ) -> Result<u64, JobError> {
     let count = store::labels::count(&labels);
     match open(folder, world.chunk_grid()) {
-        Err(why) => notes.warn_of(count, &format!("labels that are left out ({why})")),
+        Err(why) => {
+            notes.warn_of(count, |count| MapWarning::LabelsLeftOut { why: why.into(), count })
+        }
         Ok((_, Format::Absent | Format::Legacy)) if count == 0 => {}
         Ok((mut shepherd, format)) => {
             let known = shepherd.last_purge().map_or(0, |(seq, _)| seq);
@@ -79,7 +78,9 @@ pub(super) fn write_labels(
             match shepherd.write(labels, world.chunk_grid().chunk_size()) {
                 Ok(()) => return Ok(count),
                 Err(why @ ModStorageError::Shared) => {
-                    notes.warnings.push(format!("the store's labels were not written: {why}"));
+                    notes
+                        .warnings
+                        .push(MapWarning::LabelsNotWritten(why.to_string().into()).into());
                 }
                 Err(error) => return Err(error.into()),
             }

@@ -13,7 +13,7 @@ use voxherd::Snapshot;
 use voxherd_formats::luanti::Layout;
 
 use super::rewrite::copy_files;
-use crate::{Job, JobError};
+use crate::{Job, JobError, Warning};
 
 /// The kind of map that a store was made from.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub(crate) fn keep_files(
     folder: &Path,
     store: &Path,
     job: &Job,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<(), JobError> {
     copy_files(folder, &kept_files(store), None, job, warnings)
 }

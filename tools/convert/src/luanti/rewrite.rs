@@ -14,7 +14,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::migrate::rows::{check_room, move_rows};
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Destination, Job, JobError, shard};
+use crate::{Destination, Job, JobError, MapWarning, Warning, shard};
 
 /// A mapblock's new bytes.
 pub(crate) type Update = (MapblockPos, Vec<u8>);
@@ -36,7 +36,7 @@ impl Rewrite {
         source: &MapSource,
         job: &Job,
         destination: &Destination,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Rewrite, JobError> {
         let (map, staging) = match destination {
             Destination::DryRun => (Map::open(source)?, None),
@@ -119,7 +119,7 @@ pub(crate) fn copy_files(
     copy: &Path,
     database: Option<&Conninfo>,
     job: &Job,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<(), JobError> {
     job.start("copying", None);
     copy_folder(folder, copy, &is_map_file, job, warnings)?;
@@ -129,13 +129,8 @@ pub(crate) fn copy_files(
     }
     let others =
         settings.keys().filter(|key| key.starts_with("pgsql_") && *key != "pgsql_connection");
-    warnings.extend(others.map(|key| {
-        format!(
-            "the copy's world.mt has {}, so both worlds share that database",
-            key.escape_debug()
-        )
-    }));
-    Ok(())
+    job.warn_all(warnings, others.map(|key| MapWarning::SharedDatabase(key.into())))?;
+    job.keep_nodes_of(folder, copy)
 }
 
 /// The bytes that [`copy_files`] copies.
@@ -152,7 +147,7 @@ fn copy_map(
     source: &MapSource,
     path: &Path,
     job: &Job,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Map, JobError> {
     job.start("copying", None);
     match Map::open(source)? {

@@ -13,7 +13,7 @@ use voxherd_storage::{Area, Leaf, MapblockPos};
 use super::{floor, home, leaves, read};
 use crate::error::Doing;
 use crate::output::Staging;
-use crate::{Destination, EditReport, Job, JobError, census};
+use crate::{Destination, EditReport, Job, JobError, Warning, census};
 
 struct OpenAir(Leaf);
 
@@ -88,10 +88,9 @@ fn run(
         let changed = outcomes.iter().map(|outcome| u64::from(outcome.cells_changed)).sum();
         report.workers.push((worker.spec().name().to_owned(), changed));
     }
-    report
-        .notes
-        .warnings
-        .extend(workers.iter().flat_map(|worker| worker.unmatched_sources(&names)));
+    report.notes.warnings.extend(
+        workers.iter().flat_map(|worker| Warning::unmatched(worker.unmatched(&names), "node")),
+    );
 
     let tiles = Vec::from_iter(names.to_vec().iter().map(lvl::tile_of));
     let (mut blocks, mut with_param2) = (BTreeSet::new(), 0u64);
@@ -112,6 +111,6 @@ fn run(
         }
     }
     report.blocks_changed = blocks.len() as u64;
-    report.notes.warn_of(with_param2, "cells whose param2 is left out, since a .lvl has none");
+    report.notes.warn_of(with_param2, Warning::LvlHasNoParam2);
     Ok(report)
 }

@@ -7,7 +7,7 @@ use voxherd_storage::{Area, MapblockPos};
 
 use super::floor;
 use crate::scan::{Reading, scan};
-use crate::{Job, JobError, Notes, WorldPath, census};
+use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// Sets the tiles of `map`, and returns how many mapblocks were read. Nodes elsewhere in `within`
 /// are counted for a warning.
@@ -26,9 +26,8 @@ pub(crate) fn export(
         with_param2 += part.with_param2;
         Ok(true)
     })?;
-    let off_floor = format!("cells that are left out, since a .lvl holds only {}", reading.floor);
-    notes.warn_of(elsewhere, &off_floor);
-    notes.warn_of(with_param2, "cells whose param2 is left out, since a .lvl has none");
+    notes.warn_of(elsewhere, |cells| Warning::OffLvlFloor { floor: reading.floor.into(), cells });
+    notes.warn_of(with_param2, Warning::LvlHasNoParam2);
     Ok((blocks, notes))
 }
 

@@ -17,7 +17,7 @@ use crate::error::Doing;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{copy_files, files_size};
 use crate::output::{Staging, tree_size};
-use crate::{Destination, Job, JobError, Notes, WorldPath};
+use crate::{Destination, Job, JobError, MapWarning, Notes, WorldPath};
 
 /// What to do besides giving unused space back.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,9 +58,9 @@ pub fn compact(
 ) -> Result<Compacted, JobError> {
     let (folder, map) = world.luanti("compact")?;
     let mut run = Run { job, compaction, done: Compacted::default() };
-    run.done.notes.warnings = world.warnings();
+    job.warn_all(&mut run.done.notes.warnings, world.warnings())?;
     if job.area != Area::Everywhere && !compaction.reads_blocks() {
-        run.done.notes.warnings.push("--area limits only --level and --upgrade".into());
+        job.warn(&mut run.done.notes.warnings, MapWarning::AreaDoesNotLimitCompact)?;
     }
     match (destination, map) {
         (Destination::DryRun, _) => run.estimate(map)?,
@@ -190,10 +190,12 @@ impl Run<'_> {
         self.done.bytes_after = map.size().unwrap_or(self.done.bytes_before);
         match packed {
             // A job that fails has changed nothing, and this one has.
-            Err(error) if self.done.blocks_changed > 0 => self.done.notes.warnings.push(format!(
-                "the blocks are compressed again, but the space was not given back; \
-                 run `voxherd compact` with no level for that. The cause: {error}"
-            )),
+            Err(error) if self.done.blocks_changed > 0 => {
+                self.done
+                    .notes
+                    .warnings
+                    .push(MapWarning::SpaceNotFreed(error.to_string().into()).into());
+            }
             Err(error) => return Err(error.into()),
             Ok(()) => {}
         }

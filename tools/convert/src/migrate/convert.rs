@@ -16,7 +16,9 @@ use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, copy_files, files_size};
 use crate::luanti::window_plan::Margin;
 use crate::output::{Staging, is_bare_map};
-use crate::{Conversion, Converted, EditReport, Job, JobError, Notes, WorldPath};
+use crate::{
+    Conversion, Converted, EditReport, Job, JobError, MapWarning, Notes, Warning, WorldPath,
+};
 
 /// Converts a world to a Luanti world whose map is `conversion.map`, or else SQLite's `pos` table.
 pub(crate) fn convert(
@@ -42,7 +44,7 @@ pub(crate) fn convert(
         return target.fill(folder.as_deref(), map, Some(&decoder), job, done, |_, _| Ok(()));
     };
     let workers = edit.workers(&job.game, job)?;
-    edit.check_without_labels(&mut done.notes.warnings)?;
+    edit.check_without_labels(job, &mut done.notes.warnings)?;
     // Before the rows are moved for nothing.
     Margin::of(&workers, job.relight)?;
     target.fill(folder.as_deref(), map, Some(&decoder), job, done, |rewrite, done| {
@@ -141,7 +143,7 @@ impl Target {
         &self,
         folder: Option<&Path>,
         job: &Job,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<(), JobError> {
         let database = match &self.format {
             MapFormat::Postgres(conninfo) => Some(conninfo),
@@ -150,11 +152,7 @@ impl Target {
         let path = &self.staging.path();
         match (folder, self.bare) {
             (None, true) => {}
-            (Some(_), true) => {
-                warnings.push(
-                    "the world's other files are left out; write a folder to have them".into(),
-                );
-            }
+            (Some(_), true) => job.warn(warnings, MapWarning::FilesLeftOut)?,
             (Some(folder), false) => {
                 self.staging.check_space(files_size(Some(folder)))?;
                 copy_files(folder, path, database, job, warnings)?;
@@ -162,9 +160,8 @@ impl Target {
             (None, false) => {
                 create_folder(path, ChunkGrid::default().chunk_size()).doing("create", path)?;
                 set_backend(path, database)?;
-                let warning = "only a map was given, so the new world is of Minetest Game, with no \
-                               players and no map generator; name the world's folder to keep those";
-                warnings.push(warning.into());
+                job.keep_nodes(path)?;
+                job.warn(warnings, MapWarning::OnlyMapGiven)?;
             }
         }
         Ok(())

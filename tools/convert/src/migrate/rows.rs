@@ -9,7 +9,7 @@ use voxherd_storage::Area;
 use super::MigrateError;
 use crate::luanti::read::{Decoder, positions, stream_rows};
 use crate::output::Staging;
-use crate::{Damaged, Job, JobError, Notes};
+use crate::{Damaged, Job, JobError, MapWarning, Notes, Warning};
 
 /// What was copied.
 #[derive(Default)]
@@ -72,17 +72,16 @@ pub(crate) fn move_rows(
         return Err(MigrateError::Differs { written: moved.tally, found }.into());
     }
 
-    moved.notes.warn_of(moved.strays, "rows that are left out, having no valid position");
-    moved.notes.warn_of(emptied, "rows whose NULL data became empty, as the xyz table has no NULL");
+    moved.notes.warn_of(moved.strays, MapWarning::StrayRowsLeftOut);
+    moved.notes.warn_of(emptied, MapWarning::NullsEmptied);
     moved.notes.warnings.extend(left_behind(&mut from.lock())?);
     Ok(moved)
 }
 
 /// A warning of what other tools added to a map, for a job that takes only its rows.
-pub(crate) fn left_behind(map: &mut Map) -> Result<Option<String>, JobError> {
+pub(crate) fn left_behind(map: &mut Map) -> Result<Option<Warning>, JobError> {
     let list = map.additions()?.join(", ");
-    let warning = "what other tools added to the map is not carried over";
-    Ok((!list.is_empty()).then(|| format!("{warning}: {}", list.escape_debug())))
+    Ok((!list.is_empty()).then(|| MapWarning::AdditionsLeftOut(list.into()).into()))
 }
 
 /// Refuses to go on if a copy of the rows clearly cannot fit.

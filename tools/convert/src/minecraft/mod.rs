@@ -14,6 +14,7 @@ mod source;
 mod spawn;
 mod to_luanti;
 mod unit;
+mod warning;
 
 use std::collections::BTreeMap;
 
@@ -24,6 +25,7 @@ pub use mapping::map_states;
 pub(crate) use read::{positions, scan};
 pub(crate) use shard::{Files, Sharded};
 pub(crate) use to_luanti::{to_luanti, with_few_threads, write_world};
+pub use warning::MinecraftWarning;
 
 use crate::JobError;
 

@@ -7,7 +7,7 @@ use voxherd_formats::anvil::{ChunkPos, Wanted};
 use voxherd_storage::MapblockPos;
 
 use super::source::{Passed, Regions, Source};
-use super::{LeftOut, Losses};
+use super::{LeftOut, Losses, MinecraftWarning};
 use crate::scan::{Reading, Scanned};
 use crate::{Job, JobError, Notes};
 
@@ -39,7 +39,7 @@ pub(crate) fn scan<R: Reading>(
         take(scanned)
     })?;
     let unfinished = losses.left_out.get(&LeftOut::UnfinishedChunks).copied().unwrap_or(0);
-    notes.warn_of(unfinished, "chunks that are left out, since Minecraft has not finished them");
+    notes.warn_of(unfinished, MinecraftWarning::UnfinishedChunks);
     Ok(notes)
 }
 

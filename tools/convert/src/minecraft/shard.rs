@@ -93,8 +93,8 @@ impl shard::Source for Sharded<'_> {
         }
         let maker = Maker::new(&source, &mapping);
         make_units(&maker, units, &mut outcome.done, |rows| file.write(rows))?;
-        outcome.unmatched.extend(mapping.unused().iter().map(ToString::to_string));
-        outcome.done.notes.warnings.extend(mapping.warnings());
+        outcome.unmatched.extend(mapping.unused());
+        source.job.warn_all(&mut outcome.done.notes.warnings, mapping.warnings())?;
         outcome.done.notes.damaged.sort();
         Ok((outcome, file))
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use voxherd_formats::anvil::{Chunk, ChunkError, ChunkPos, Dimension, Region, RegionPos, Wanted};
 
-use super::{LeftOut, Losses};
-use crate::{Damaged, Job, JobError, Notes};
+use super::{LeftOut, Losses, MinecraftWarning};
+use crate::{Damaged, Job, JobError, Notes, Warning};
 
 /// A dimension, with only the regions that the job's area touches.
 pub(super) struct Source<'a> {
@@ -33,12 +33,15 @@ impl<'a> Source<'a> {
     pub(super) fn open(
         path: &Path,
         job: &'a Job,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Source<'a>, JobError> {
         let mut dimension = Dimension::open(path, job.dimension.as_deref())?;
         dimension.regions.retain(|pos, _| job.area.touches(pos.cells()));
-        let stray = |file| format!("{file:?} is not a region named r.X.Z.mca, and was not read");
-        warnings.extend(dimension.strays.iter().take(20).map(stray));
+        let strays = dimension.strays.iter().take(20);
+        job.warn_all(
+            warnings,
+            strays.map(|file| MinecraftWarning::StrayFile(Path::new(file).into())),
+        )?;
         Ok(Source { dimension, job })
     }
 

@@ -14,11 +14,12 @@ use super::mapping::Mapping;
 use super::rows::{Maker, Rows};
 use super::source::Source;
 use super::unit::{self, CHUNK_SIZE, Unit};
-use super::{LeftOut, Losses, spawn};
+use super::{LeftOut, Losses, MinecraftWarning, spawn};
+use crate::apply::apply_checked;
 use crate::error::Doing;
 use crate::luanti::rewrite::Update;
 use crate::output::Staging;
-use crate::{Conversion, Converted, Destination, Job, JobError, WorldPath, apply};
+use crate::{Conversion, Converted, Destination, Job, JobError, WorldPath};
 
 /// With two more at the ends, this many units exist at once. Threads share the work inside each.
 const DEPTH: usize = 1;
@@ -38,7 +39,13 @@ pub(crate) fn to_luanti(
 ) -> Result<(), JobError> {
     let job = &with_few_threads(job)?;
     let mapping = Mapping::load(conversion.mapping, &job.game)?;
-    conversion.edit.map(|edit| edit.check_without_labels(&mut Vec::new())).transpose()?;
+    // The area is in Minecraft's coordinates, and is cut out before the workers run.
+    let game = job.game.for_id(mapping.game());
+    let mut editing = Job { area: Area::Everywhere, dimension: None, game, ..job.clone() };
+    editing.relight |= job.nodes.is_some() || mapping.game() == "minetest";
+    if let Some(edit) = conversion.edit {
+        edit.check_for_map(&editing, &mut done.notes.warnings)?;
+    }
     let source = Source::open(path, job, &mut done.notes.warnings)?;
     let (out, mut losses) = (staging.path(), source.losses());
     let units = plan(&source, &mut losses)?;
@@ -53,15 +60,12 @@ pub(crate) fn to_luanti(
         job.start("saving", None);
         Ok(())
     })?;
-    done.notes.warnings.extend(mapping.unused().iter().map(ToString::to_string));
-    done.notes.warnings.extend(mapping.warnings());
+    done.notes.warnings.extend(mapping.unused());
+    job.warn_all(&mut done.notes.warnings, mapping.warnings())?;
 
     if let Some(edit) = conversion.edit {
-        // The area was in Minecraft's coordinates, and has been cut out already.
-        let mut job = Job { area: Area::Everywhere, dimension: None, ..job.clone() };
-        job.relight |= job.nodes.is_some() || mapping.game() == "minetest";
         let in_place = Destination::InPlace { force: true };
-        done.add_edit(apply(&WorldPath::recognise(&out)?, &job, edit, &in_place)?);
+        done.add_edit(apply_checked(&WorldPath::recognise(&out)?, &editing, edit, &in_place)?);
     }
     Ok(())
 }
@@ -84,9 +88,7 @@ pub(crate) fn write_world(
     fill: impl FnOnce(&mut SqliteMap, &mut Converted) -> Result<(), JobError>,
 ) -> Result<(), JobError> {
     if bare {
-        done.notes.warnings.push(
-            "a map alone has no spawn point, and does not stop the terrain generator; write a folder to have both".into(),
-        );
+        done.notes.warnings.push(MinecraftWarning::MapAlone.into());
     } else {
         write_folder(path, game, *spawn)?;
     }
@@ -95,9 +97,7 @@ pub(crate) fn write_world(
     fill(&mut map, done)?;
     map.commit()?;
     if done.blocks == 0 {
-        done.notes
-            .warnings
-            .push("the world is empty: no finished chunk has a selected block".into());
+        done.notes.warnings.push(MinecraftWarning::EmptyWorld.into());
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A shard's file. Numbers are little-endian.
 //!
 //! ```text
-//! "voxherd shard 1\n"
+//! "voxherd shard 2\n"
 //! each row  i32 x, y, z; u32 length; the mapblock as a map stores it
 //! manifest  JSON
 //! u32 length of the manifest, u32 CRC-32 of the rows, u32 CRC-32 of the manifest and those two
@@ -26,7 +26,9 @@ use crate::error::Doing;
 use crate::luanti::rewrite::Update;
 use crate::{Job, JobError};
 
-const MAGIC: &[u8; 16] = b"voxherd shard 1\n";
+const MAGIC: &[u8; 16] = b"voxherd shard 2\n";
+/// Its manifest has warnings as sentences only, and other digests of the job.
+const MAGIC_1: &[u8; 16] = b"voxherd shard 1\n";
 /// How every version begins.
 const MARK: &[u8] = b"voxherd shard ";
 const ROW_HEAD: u64 = 16;
@@ -109,7 +111,7 @@ impl Finished {
             read.map(|()| bytes).doing("read", path)
         };
         let start = read(0, size.min(2 * MAGIC.len() as u64))?;
-        if !start.starts_with(MAGIC) {
+        if !start.starts_with(MAGIC) && !start.starts_with(MAGIC_1) {
             let later = |version| ShardError::LaterFormat { path: path.to_owned(), version };
             return Err(version(&start).map_or_else(not_a_shard, later).into());
         }
@@ -124,7 +126,9 @@ impl Finished {
         }
         let json = serde_json::from_slice(&end[..length as usize]).ok();
         let unreadable = || damaged(path, "its manifest lacks a part");
-        let manifest = json.and_then(Manifest::from_json).ok_or_else(unreadable)?;
+        let manifest = json
+            .and_then(|json| Manifest::from_json(json, version(&start)?))
+            .ok_or_else(unreadable)?;
         Ok(Finished { path: path.to_owned(), manifest, row_bytes, crc })
     }
 

@@ -1,12 +1,15 @@
 //! What makes two runs the same job: all that the result depends on, besides the source.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
 
+use serde_json::{Value, json};
+use voxherd::{Name, NodeDef, NodeDefs};
 use voxherd_formats::luanti::Layout;
 use voxherd_kernels::mix;
+use voxherd_storage::Area;
 
 use super::Shard;
+use crate::game::Game;
 use crate::migrate::MapFormat;
 use crate::{Edit, Job};
 
@@ -15,6 +18,8 @@ pub(super) const SOURCE: &str = "source";
 pub(super) const DIMENSION: &str = "dimension";
 pub(super) const FORMAT: &str = "map";
 pub(super) const MAPPING: &str = "mapping";
+/// Each format has digests of its own, so shards of two are never of one job.
+pub(super) const SHARD_FORMAT: &str = "shard_format";
 /// A shard keeps no connection string, which may have a password.
 pub(super) const POSTGRES: &str = "postgresql";
 
@@ -28,17 +33,15 @@ impl Identity {
         let mut identity = Identity(BTreeMap::new());
         identity.set(COMMAND, command);
         identity.set("voxherd", env!("CARGO_PKG_VERSION"));
+        identity.set(SHARD_FORMAT, 2);
         identity.set("shards", shard.count);
-        identity.set("area", format!("{:?}", job.area));
+        identity.set("area", area(job.area));
         // It sets the columns that shards are made of.
         identity.set("window", job.window);
         identity.set("relight", job.relight);
-        identity.set("nodes", digest(&job.game));
+        identity.set("nodes", game(&job.game));
         if let Some(Edit { rules, seed, ignore_labels }) = edit {
-            // The last field is the file's path.
-            let all = format!("{rules:?}");
-            let meaning = all.rsplit_once(", source: ").map_or(&all[..], |parts| parts.0);
-            identity.set("rules", digest(&meaning));
+            identity.set("rules", digest(&rules.meaning()));
             identity.set("seed", seed);
             identity.set("ignore_labels", ignore_labels);
         }
@@ -76,7 +79,7 @@ impl Identity {
         let differs = |key: &&str| self.get(key) != other.get(key);
         let keys = BTreeSet::from_iter(self.0.keys().chain(other.0.keys()).map(String::as_str));
         // After one of these, the rest need not mean the same.
-        let list = match ["voxherd", COMMAND, SOURCE].into_iter().find(differs) {
+        let list = match ["voxherd", SHARD_FORMAT, COMMAND, SOURCE].into_iter().find(differs) {
             Some(key) => vec![describe(key)],
             None => keys.into_iter().filter(differs).map(describe).collect(),
         };
@@ -91,7 +94,7 @@ fn describe(key: &str) -> String {
         SOURCE => "the kind of source",
         FORMAT => "--table or --pgsql",
         MAPPING => "the mapping",
-        "voxherd" => "the version of voxherd",
+        "voxherd" | SHARD_FORMAT => "the version of voxherd",
         "shards" => "the number of shards",
         "nodes" => "the node definitions",
         "rules" => "the rules or their parameters",
@@ -100,7 +103,32 @@ fn describe(key: &str) -> String {
     words.to_owned()
 }
 
+fn area(area: Area) -> String {
+    let (side, cells) = match area {
+        Area::Everywhere => return "everywhere".to_owned(),
+        Area::Inside(cells) => ("inside", cells),
+        Area::Outside(cells) => ("outside", cells),
+    };
+    json!([side, cells.min().to_array(), cells.max().to_array()]).to_string()
+}
+
+fn game(game: &Game) -> String {
+    match game {
+        Game::Written(defs) | Game::Stored(defs) => digest(nodes(defs).to_string().as_bytes()),
+        _ => "built in".to_owned(),
+    }
+}
+
+/// All of the definitions that the rows of a Luanti map can depend on.
+fn nodes(defs: &NodeDefs) -> Value {
+    let node = |(name, def): (&Name, &NodeDef)| {
+        let light = (def.passes_light, def.passes_sunlight, def.light_source);
+        json!([name.as_bytes(), defs.resolve(name.as_bytes()), def.empty, light, def.groups])
+    };
+    defs.iter().map(node).collect()
+}
+
 /// Stands for a value that is too long to keep. It tells mistakes apart, and is no signature.
-pub(super) fn digest(value: &impl Debug) -> String {
-    format!("{:016x}", format!("{value:?}").bytes().fold(0, |key, byte| mix(key, byte.into())))
+pub(super) fn digest(bytes: &[u8]) -> String {
+    format!("{:016x}", bytes.iter().fold(0, |key, &byte| mix(key, byte.into())))
 }

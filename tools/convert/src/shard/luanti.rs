@@ -17,7 +17,7 @@ use crate::luanti::edit::run_workers;
 use crate::luanti::read::positions_and_strays;
 use crate::luanti::rewrite::Rewrite;
 use crate::luanti::window_plan::Margin;
-use crate::{Converted, Edit, EditReport, Job, JobError, Notes, WorldPath};
+use crate::{Converted, Edit, EditReport, Job, JobError, Notes, Warning, WorldPath};
 
 struct Editing<'a> {
     map: Mutex<Map>,
@@ -64,8 +64,8 @@ pub(super) fn make(
     identity.set(SOURCE, "luanti");
     let (mut warnings, mut workers) = (Vec::new(), Vec::new());
     if let Some(edit) = edit {
-        edit.check(&mut warnings)?;
-        edit.check_without_labels(&mut warnings)?;
+        edit.check(job, &mut warnings)?;
+        edit.check_for_map(job, &mut warnings)?;
         workers = edit.workers(&job.game, job)?;
     }
     let editing = Editing {
@@ -135,8 +135,7 @@ impl Source for Editing<'_> {
         }
         let mut notes = std::mem::take(&mut report.notes);
         // The merge lists those of all shards.
-        let undefined = job.game.warn_of_undefined(&report.undefined);
-        notes.warnings.retain(|warning| Some(warning) != undefined.as_ref());
+        notes.warnings.retain(|warning| !matches!(warning, Warning::UndefinedNodes { .. }));
         notes.damaged.sort();
         let (blocks, edit) = (report.blocks, self.edit.map(|_| report));
         let outcome = Outcome {
@@ -144,7 +143,7 @@ impl Source for Editing<'_> {
             unmatched,
             relighting: self.workers.iter().map(|it| job.relight || it.spec().relights()).collect(),
             has_all_nodes: matches!(job.game, Game::Written(_)),
-            folder: None,
+            ..Outcome::default()
         };
         Ok((outcome, rewrite.into_shard()?))
     }

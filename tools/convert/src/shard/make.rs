@@ -5,13 +5,12 @@ use std::path::Path;
 
 use voxherd::CellBox;
 use voxherd_formats::luanti::{MapSource, Tally};
-use voxherd_storage::text;
 
 use super::file::{self, Finished};
 use super::identity::{DIMENSION, Identity, MAPPING, SOURCE, digest};
 use super::manifest::Manifest;
 use super::{Outcome, Shard, ShardError, Share, Writer, luanti};
-use crate::error::Doing;
+use crate::error::{Doing, read_text};
 use crate::{Conversion, Job, JobError, Kind, Notes, WorldPath, minecraft};
 
 /// A shard that is finished.
@@ -73,7 +72,9 @@ pub fn convert(
             let opened = minecraft::Sharded::open(path, job, conversion.mapping)?;
             identity.set(SOURCE, "minecraft");
             opened.dimension().into_iter().for_each(|name| identity.set(DIMENSION, name));
-            identity.set(MAPPING, digest(&conversion.mapping.map(|file| text::read(file).ok())));
+            if let Some(file) = conversion.mapping {
+                identity.set(MAPPING, digest(read_text(file)?.as_bytes()));
+            }
             make(source, opened, output, job, identity, shard)
         }
         _ => luanti::make(source, output, job, conversion.edit, identity, shard),
@@ -100,7 +101,8 @@ pub(super) fn make(
     let plan = source.plan(shard)?;
     let (ends, tally) = (plan.share.ends, source.tally(&plan.reads)?);
     let write = || {
-        let (outcome, rows) = source.run(&plan, tally, Writer::create(output)?)?;
+        let (mut outcome, rows) = source.run(&plan, tally, Writer::create(output)?)?;
+        outcome.nodes = job.kept_nodes.clone().filter(|_| shard.index == 1);
         job.check_cancel()?;
         job.start("saving", None);
         let (identity, reads) = (identity.clone(), plan.reads.clone());
@@ -122,7 +124,10 @@ pub(super) fn make(
         found.rows(job, |_, _| Ok(()))?;
     }
     file::sweep(output);
-    let done = found.manifest.outcome.done;
+    let mut done = found.manifest.outcome.done;
+    // A run that was not strict may have made it.
+    let warnings = std::mem::take(&mut done.notes.warnings);
+    job.warn_all(&mut done.notes.warnings, warnings)?;
     Ok(Made { was_there, blocks: done.blocks, bytes: found.row_bytes, notes: done.notes })
 }
 

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use voxherd::{CellBox, Name};
 use voxherd_formats::luanti::Tally;
 
-use super::identity::Identity;
+use super::identity::{Identity, SHARD_FORMAT};
 use super::share::Column;
-use super::{Outcome, Shard};
+use super::{Outcome, Shard, format1};
 use crate::minecraft::{LeftOut, Losses};
-use crate::{Converted, Damaged, EditReport, Notes};
+use crate::{Converted, Damaged, EditReport, Notes, Warning};
 
 pub(super) struct Manifest {
     pub(super) identity: Identity,
@@ -34,7 +34,7 @@ macro_rules! take {
 impl Manifest {
     pub(super) fn to_json(&self) -> Value {
         let corners = |cells: &CellBox| [cells.min().to_array(), cells.max().to_array()];
-        let Outcome { done, unmatched, relighting, has_all_nodes, folder } = &self.outcome;
+        let Outcome { done, unmatched, relighting, has_all_nodes, folder, nodes } = &self.outcome;
         let damaged = |it: &Damaged| json!([it.block.to_array(), it.error, it.unsupported]);
         json!({
             "job": self.identity.0,
@@ -48,15 +48,31 @@ impl Manifest {
             "losses": done.losses.as_ref().map(losses_to_json),
             "damaged": Vec::from_iter(done.notes.damaged.iter().map(damaged)),
             "damaged_count": done.notes.damaged_count,
-            "warnings": done.notes.warnings,
-            "unmatched": unmatched,
+            "warnings": warnings_to_json(&done.notes.warnings),
+            "unmatched": warnings_to_json(unmatched),
+            "nodes": nodes.as_deref(),
             "relighting": relighting,
             "has_all_nodes": has_all_nodes,
             "folder": folder.as_ref().map(|(game, spawn)| (game, spawn.map(|it| it.to_array()))),
         })
     }
 
-    pub(super) fn from_json(mut json: Value) -> Option<Manifest> {
+    pub(super) fn from_json(mut json: Value, format: u32) -> Option<Manifest> {
+        let mut identity = Identity(take!(json, "job"));
+        identity.set(SHARD_FORMAT, format);
+        let (warnings, unmatched) = if format == 1 {
+            let warnings: Vec<String> = take!(json, "warnings");
+            let unmatched: Vec<String> = take!(json, "unmatched");
+            (
+                warnings.into_iter().map(format1::warning).collect(),
+                unmatched.into_iter().map(format1::unmatched).collect(),
+            )
+        } else {
+            (
+                warnings_from_json(take!(json, "warnings"))?,
+                warnings_from_json(take!(json, "unmatched"))?,
+            )
+        };
         let shard: String = take!(json, "shard");
         let reads: Vec<[[i32; 3]; 2]> = take!(json, "reads");
         let (rows, bytes, checksum) = take!(json, "source");
@@ -78,25 +94,40 @@ impl Manifest {
             notes: Notes {
                 damaged: damaged.collect(),
                 damaged_count: take!(json, "damaged_count"),
-                warnings: take!(json, "warnings"),
+                warnings,
             },
             ..Converted::default()
         };
         Some(Manifest {
-            identity: Identity(take!(json, "job")),
+            identity,
             shard: shard.parse().ok()?,
             ends: take!(json, "columns"),
             reads: reads.into_iter().map(|[min, max]| CellBox::new(min, max)).collect(),
             source: Tally { rows, bytes, checksum },
             outcome: Outcome {
                 done,
-                unmatched: take!(json, "unmatched"),
+                unmatched,
+                nodes: json["nodes"].as_str().map(Into::into),
                 relighting: take!(json, "relighting"),
                 has_all_nodes: take!(json, "has_all_nodes"),
                 folder: folder.map(|(game, spawn)| (game, spawn.map(Into::into))),
             },
         })
     }
+}
+
+fn warnings_to_json(warnings: &[Warning]) -> Value {
+    warnings.iter().map(|it| json!({ "message": it.to_string(), "value": it })).collect()
+}
+
+/// A warning that only another release knows as a value keeps its message.
+fn warnings_from_json(entries: Vec<Value>) -> Option<Vec<Warning>> {
+    let warning = |mut entry: Value| {
+        let message = take!(entry, "message");
+        let value = serde_json::from_value(entry.get_mut("value")?.take());
+        Some(value.unwrap_or(Warning::Sentence(message)))
+    };
+    entries.into_iter().map(warning).collect()
 }
 
 fn edit_to_json(report: &EditReport) -> Value {

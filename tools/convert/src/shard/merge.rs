@@ -59,8 +59,10 @@ pub fn merge(
     shards.read("checking", job, |shard| shard.rows(job, |_, _| Ok(())))?;
 
     let folder = outcome.folder.take();
+    let job = &Job { kept_nodes: outcome.nodes.take(), ..job.clone() };
     let mut done = outcome.conclude();
-    done.notes.warnings.splice(..0, source.warnings());
+    let warnings = [source.warnings(), std::mem::take(&mut done.notes.warnings)].concat();
+    job.warn_all(&mut done.notes.warnings, warnings)?;
     match (source, identity.get(SOURCE), folder) {
         (WorldPath::Luanti { folder, map }, Some("luanti"), _) => {
             let folder = folder.as_deref();
@@ -83,7 +85,8 @@ pub fn merge(
                 minecraft::write_world(path, bare, &folder, done, |map, _| {
                     let mut insert = |pos, blob: &[u8]| Ok(map.insert(pos, blob)?);
                     shards.read("merging", job, |shard| shard.rows(job, &mut insert))
-                })
+                })?;
+                if bare { Ok(()) } else { job.keep_nodes(path) }
             };
             match (destination, &format) {
                 (Destination::New(output), Some(format)) => {

@@ -5,6 +5,7 @@
 //! holds the manifests against each other and against the source, and only then writes.
 
 mod file;
+mod format1;
 mod identity;
 mod luanti;
 mod make;

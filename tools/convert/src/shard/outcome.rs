@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use voxherd::CellPos;
-use voxherd::exec::nearest;
+use voxherd::exec::Spellings;
 
 use crate::game::Game;
-use crate::{Converted, EditReport, Notes};
-
-/// The hint for a mapping's entry whose block was met, in another state.
-const OTHER_PROPERTIES: &str = " with those properties";
+use crate::minecraft::MinecraftWarning;
+use crate::{Converted, EditReport, Notes, Text, Warning};
 
 /// A report from which the conclusions that need the whole world are not drawn yet.
 #[derive(Default)]
@@ -17,13 +15,15 @@ pub(crate) struct Outcome {
     /// Its `light_is_old` says only whether a cell holds another node.
     pub(crate) done: Converted,
     /// Warnings that something was never met, which are true only if every shard has them.
-    pub(crate) unmatched: Vec<String>,
+    pub(crate) unmatched: Vec<Warning>,
     /// For each worker, whether its changes are relit.
     pub(crate) relighting: Vec<bool>,
     /// Whether the node definitions came from a file.
     pub(crate) has_all_nodes: bool,
     /// The game and the spawn point of a new world. The first shard finds them.
     pub(crate) folder: Option<(String, Option<CellPos>)>,
+    /// The text of a conversion's `--nodes`, which the new world keeps. The first shard has it.
+    pub(crate) nodes: Option<Arc<str>>,
 }
 
 impl Outcome {
@@ -37,14 +37,12 @@ impl Outcome {
         let Notes { damaged, damaged_count, warnings } = more.notes;
         done.notes.damaged_count += damaged_count.saturating_sub(damaged.len() as u64);
         done.notes.add_damaged(damaged);
-        done.notes.merge(Notes { warnings, ..Notes::default() });
-        self.unmatched.retain_mut(|own| {
-            let same = next.unmatched.iter().find(|other| subject(other) == subject(own));
-            if let Some(other) = same.filter(|other| has_better_hint(other, own)) {
-                own.clone_from(other);
-            }
-            same.is_some()
-        });
+        done.notes.damaged.sort();
+        for warning in warnings {
+            add_warning(&mut done.notes.warnings, warning);
+        }
+        let both = |own: &Warning| next.unmatched.iter().find_map(|other| in_both(own, other));
+        self.unmatched = self.unmatched.iter().filter_map(both).collect();
     }
 
     /// The report of the job, once this is the sum over its shards.
@@ -53,9 +51,10 @@ impl Outcome {
         if let Some(edit) = &mut done.edit {
             let mut workers = edit.workers.iter().zip(self.relighting);
             edit.light_is_old &= workers.any(|(ran, relit)| ran.1 > 0 && !relit);
-            let game = match self.has_all_nodes {
-                true => Game::Written(Arc::default()),
-                false => Game::BuiltIn { other_game: None },
+            let game = if self.has_all_nodes {
+                Game::Written(Arc::default())
+            } else {
+                Game::BuiltIn { other_game: None }
             };
             done.notes.warnings.extend(game.warn_of_undefined(&edit.undefined));
         }
@@ -74,19 +73,38 @@ fn add_edit(sum: &mut EditReport, more: EditReport) {
     sum.undefined.extend(more.undefined);
 }
 
-/// A warning without its hint, which depends on what else was met.
-fn subject(warning: &str) -> &str {
-    let hinted = warning.split_once("; the nearest").map_or(warning, |parts| parts.0);
-    hinted.trim_end_matches(OTHER_PROPERTIES)
+fn add_warning(sum: &mut Vec<Warning>, more: Warning) {
+    for own in sum.iter_mut() {
+        if own.absorb(&more) {
+            return;
+        }
+    }
+    sum.push(more);
 }
 
-/// Of two warnings with one subject. Only some shards may have met the name that was meant.
-fn has_better_hint(warning: &str, than: &str) -> bool {
-    fn last_name(text: &str) -> &str {
-        text.rsplit('"').nth(1).unwrap_or_default()
+/// What two shards together say, if both warnings are of one name that was never met.
+fn in_both(own: &Warning, other: &Warning) -> Option<Warning> {
+    use MinecraftWarning::UnusedMapping;
+    match (own, other) {
+        (Warning::Unmatched(own), Warning::Unmatched(other))
+            if (&own.worker, &own.source) == (&other.worker, &other.source) =>
+        {
+            let nearest = nearer(&own.source, [&own.nearest, &other.nearest]);
+            Some(Warning::Unmatched(crate::Unmatched { nearest, ..own.clone() }))
+        }
+        (
+            Warning::Minecraft(UnusedMapping { block, nearest }),
+            Warning::Minecraft(UnusedMapping { block: same, nearest: other }),
+        ) if block == same => {
+            let nearest = nearer(block, [nearest, other]);
+            Some(UnusedMapping { block: block.clone(), nearest }.into())
+        }
+        _ => (own == other).then(|| own.clone()),
     }
-    let rank = |text: &str| (text.ends_with(OTHER_PROPERTIES), text != subject(text));
-    let hints = [than, warning].map(|text| last_name(text).to_owned());
-    let is_nearer = || nearest(last_name(subject(than)), &hints).is_some_and(|it| *it != hints[0]);
-    rank(warning) > rank(than) || rank(warning) == rank(than) && is_nearer()
+}
+
+/// The better of two hints. Only some shards may have met the name that was meant.
+fn nearer(name: &Text, hints: [&Option<Text>; 2]) -> Option<Text> {
+    let hints = Spellings::new(hints.into_iter().flatten().map(Text::as_str));
+    hints.least_far(name.as_str()).map(Text::from)
 }

@@ -14,7 +14,7 @@ use voxherd_kernels::mix;
 use super::players::{Moves, Players};
 use super::{Simulation, SimulationReport};
 use crate::demo::SEASONS;
-use crate::{Job, JobError, minetest_game};
+use crate::{Job, JobError, Warning, minetest_game};
 
 const SEASON_MILLIS: u64 = 60_000;
 /// Each season has all of these in turn.
@@ -43,7 +43,8 @@ impl<'a> Server<'a> {
         }
         let world = open(options, job)?;
         let mut report = SimulationReport::default();
-        report.notes.warnings = [&rules.warnings(), world.warnings()].concat();
+        report.notes.warnings =
+            Warning::sentences(&[&rules.warnings(), world.warnings()].concat()).collect();
 
         let terrain = Terrain::new(options.seed, world.names())?;
         let cobble = world.names().register("default:cobble")?;

@@ -17,7 +17,7 @@ use super::{open, selected_blocks};
 use crate::game::Game;
 use crate::luanti::sky::note_flags;
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Damaged, Destination, Edit, EditReport, Job, JobError};
+use crate::{Damaged, Destination, Edit, EditReport, Job, JobError, Warning};
 
 /// Dropping it undoes everything.
 pub(crate) struct Changing {
@@ -31,7 +31,7 @@ impl Changing {
         path: &Path,
         job: &Job,
         destination: &Destination,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Changing, JobError> {
         let options = WorldOptions::new().simd(job.simd);
         let (world, staging) = match destination {
@@ -43,7 +43,7 @@ impl Changing {
                 (copy(path, &staging.path(), job, warnings)?, Some(staging))
             }
         };
-        warnings.extend_from_slice(world.warnings());
+        job.warn_all(warnings, Warning::sentences(world.warnings()))?;
         Ok(Changing { world, dry_run: matches!(destination, Destination::DryRun), staging })
     }
 
@@ -61,12 +61,12 @@ impl Changing {
             world.apply(edit.rules, options.relight(job.relight))
         })?;
         for worker in applied.workers {
-            report.notes.warnings.extend(game.missing(&worker.name, &worker.targets));
+            job.warn_all(&mut report.notes.warnings, game.missing(&worker.name, &worker.targets))?;
             report.workers.push((worker.name, worker.cells_changed));
         }
         report.note_relit(edit.enabled(), job.relight);
         if edit.ignore_labels {
-            edit.check_without_labels(&mut report.notes.warnings)?;
+            edit.check_without_labels(job, &mut report.notes.warnings)?;
         }
         Ok(report)
     }
@@ -120,7 +120,7 @@ impl Changing {
                 .add_damaged(passed_over.unwrap_or_else(|damage| vec![Damaged::leaf(&damage)]));
         }
         report.undefined.extend(applied.undefined.drain(..));
-        report.notes.warnings.append(&mut applied.warnings);
+        report.notes.warnings.extend(Warning::sentences(&applied.warnings));
         report.notes.warnings.extend(game.warn_of_undefined(&report.undefined));
         Ok(applied)
     }
@@ -141,7 +141,7 @@ pub(super) fn copy(
     from: &Path,
     to: &Path,
     job: &Job,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<World, JobError> {
     let _locked = open(from)?;
     job.start("copying", None);

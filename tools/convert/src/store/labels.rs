@@ -8,7 +8,7 @@ use voxherd::{ChunkId, PurgeReason, Snapshot, World};
 use voxherd_formats::luanti::shepherd::{Label, Labels};
 
 use super::{Changing, open, selected_blocks};
-use crate::{Destination, Job, JobError, Notes, WorldPath};
+use crate::{Destination, Job, JobError, Notes, Warning, WorldPath};
 
 /// A store's labels.
 #[derive(Clone, Debug)]
@@ -51,7 +51,8 @@ pub enum Chunks<'a> {
 pub fn list(store: &WorldPath, tag: Option<&str>, job: &Job) -> Result<Listing, JobError> {
     let world = open(folder(store)?)?;
     let mut chunks = by_chunk(&world, job);
-    let mut notes = Notes { warnings: world.warnings().to_vec(), ..Notes::default() };
+    let mut notes =
+        Notes { warnings: Warning::sentences(world.warnings()).collect(), ..Notes::default() };
     if let Some(tag) = tag {
         notes.warnings.extend(missing(tag, &chunks));
         chunks.values_mut().for_each(|labels| labels.retain(|label| label.tag == tag));
@@ -150,11 +151,11 @@ fn remove(
 }
 
 /// A warning, if none of `labels` has the tag.
-fn missing(tag: &str, labels: &Labels) -> Option<String> {
+fn missing(tag: &str, labels: &Labels) -> Option<Warning> {
     let tags = BTreeSet::from_iter(labels.values().flatten().map(|label| label.tag.as_str()));
-    (!tags.contains(tag)).then(|| {
-        let hint = nearest(tag, &tags).map(|near| format!("; the nearest is {near:?}"));
-        format!("no selected chunk has the label {tag:?}{}", hint.unwrap_or_default())
+    (!tags.contains(tag)).then(|| Warning::NoSuchLabel {
+        tag: tag.into(),
+        nearest: nearest(tag, &tags).map(Into::into),
     })
 }
 

@@ -14,7 +14,7 @@ pub(crate) use change::Changing;
 pub(crate) use fill::{check_tile, fill, put_map};
 pub(crate) use read::{scan, selected, selected_blocks, undecoded};
 
-use crate::{JobError, Notes};
+use crate::{JobError, Notes, Warning};
 
 pub(crate) fn is_store(path: &Path) -> bool {
     Files::exist_in(path)
@@ -30,5 +30,5 @@ pub(crate) fn warn_of_host_values(world: &Snapshot, notes: &mut Notes) {
     let is_ours =
         |name: &str| matches!(name.split_once('/'), Some(("voxherd" | "luanti" | "lvl", _)));
     let others = world.values().filter(|(name, _)| !is_ours(name)).count();
-    notes.warn_of(others as u64, "named values that are left out, since only a store has any");
+    notes.warn_of(others as u64, Warning::ValuesLeftOut);
 }

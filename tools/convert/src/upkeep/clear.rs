@@ -59,9 +59,7 @@ pub fn tidy(
     let blocks = rewriting(command, world, job, destination, &mut notes, |rewrite, notes| {
         edit_blocks(rewrite, job, notes, edit)
     })?;
-    let nearest = format!("nearest {}", chore.candidates());
-    let unmatched = tidying.named.unmatched().into_iter();
-    notes.warnings.extend(unmatched.map(|warning| warning.replacen("nearest node", &nearest, 1)));
+    notes.warnings.extend(tidying.named.unmatched(chore.candidates()));
     Ok(Tidied {
         blocks,
         blocks_changed: blocks_changed.into_inner(),

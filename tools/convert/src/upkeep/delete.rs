@@ -10,10 +10,7 @@ use super::pass::{Named, rewriting};
 use crate::count::add_cube;
 use crate::luanti::read::{Decoder, stream_rows};
 use crate::luanti::rewrite::Rewrite;
-use crate::{Count, Damaged, Destination, Job, JobError, Notes, WorldPath, census};
-
-const REGENERATES: &str = "the engine generates a mapchunk again when one of its blocks is missing, \
-    and its caves, ores and trees can then cut into the blocks that stayed";
+use crate::{Count, Damaged, Destination, Job, JobError, Notes, Warning, WorldPath, census};
 
 /// What was deleted, or would be.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +61,8 @@ pub fn delete_blocks(
         }
         Ok((rows.len() as u64, doomed, bytes, damaged))
     };
-    let (mut report, mut notes, mut cuts_chunks) = (Deleted::default(), Notes::default(), false);
+    let mut report = Deleted::default();
+    let mut notes = Notes::default();
     rewriting("clear", world, job, destination, &mut notes, |rewrite, notes| {
         let strays = stream_rows(&rewrite.map, job, "deleting", work, |part| {
             let (rows, doomed, bytes, damaged) = part;
@@ -74,18 +72,17 @@ pub fn delete_blocks(
             report.bytes_deleted += bytes;
             notes.add_damaged(damaged);
             let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
-            cuts_chunks |= doomed.iter().any(|&pos| !named.is_everything() || !is_whole(pos));
+            let is_part = |&pos| !named.is_everything() || !is_whole(pos);
+            if chunks.size != [1; 3] && doomed.iter().any(is_part) {
+                job.warn(&mut notes.warnings, Warning::DeletesPartsOfChunks)?;
+            }
             delete(rewrite, &doomed).map(|()| true)
         })?;
         notes.add_strays(strays);
         Ok(())
     })?;
-    notes.warnings.extend(named.unmatched());
-    if cuts_chunks && chunks.size != [1; 3] {
-        let warning =
-            format!("this deletes parts of mapchunks: {REGENERATES}; `prune` deletes whole ones");
-        notes.warnings.push(warning);
-    }
+    notes.warnings.extend(named.unmatched("node"));
+
     Ok(Deleted { notes, ..report })
 }
 
@@ -125,7 +122,7 @@ pub fn delete_damaged(
         Ok(())
     })?;
     if gone.damaged_count > 0 {
-        notes.warnings.push(format!("{REGENERATES}; `copy --from` a backup fills the gaps first"));
+        notes.warnings.push(Warning::DamageDeleted);
     }
     gone.damaged.sort();
     let nodes = totals.into_iter().map(|(node, cells)| (census::name_of(&names, node), cells));

@@ -12,7 +12,7 @@ use voxherd_storage::MapblockPos;
 use super::UpkeepError;
 use super::pass::{Named, edit_blocks, rewriting};
 use crate::luanti::edit::run_workers;
-use crate::{Destination, Edit, EditReport, Job, JobError, Notes, WorldPath, census};
+use crate::{Destination, Edit, EditReport, Job, JobError, Notes, Warning, WorldPath, census};
 
 /// The target of a pair that has none. No item can have this name.
 const DELETED: &str = "(deleted)";
@@ -104,13 +104,14 @@ pub fn replace_items(
 
     let Replacing { stacks, names, containers, totals, .. } = replacing;
     let totals = totals.into_inner();
-    let unmatched = stacks.unmatched_sources(&names).into_iter();
-    notes.warnings.extend(unmatched.map(|text| text.replacen("nearest node", "nearest name", 1)));
-    notes.warnings.extend(containers.unmatched());
-    notes.warnings.extend(totals.still_placed.into_iter().map(|node| {
-        let name = census::name_of(&names, node);
-        format!("{name:?} is also placed as a node, and stays; {name}=air removes that too")
-    }));
+    notes.warnings.extend(Warning::unmatched(stacks.unmatched(&names), "name"));
+    notes.warnings.extend(containers.unmatched("node"));
+    notes.warnings.extend(
+        totals
+            .still_placed
+            .into_iter()
+            .map(|node| Warning::StillPlaced((&census::name_of(&names, node)).into())),
+    );
     report.blocks_changed += totals.blocks_with_only_stacks_changed;
     report.notes = notes;
     Ok(Replaced { edit: report, stacks_changed: totals.changed, stacks_deleted: totals.deleted })

@@ -14,6 +14,8 @@ use voxherd::{CellPos, Name};
 use voxherd_formats::luanti::ClaimsError;
 use voxherd_storage::MapblockPos;
 
+use crate::Warning;
+
 pub use clear::{Chore, tidy};
 pub use copy::{Copied, CopyPlan, copy};
 pub use delete::{Deleted, Repaired, delete_blocks, delete_damaged};
@@ -25,8 +27,8 @@ pub use prune::{Amount, PrunePlan, Pruned, Reason, prune};
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum UpkeepError {
-    #[error("nothing was pruned, since a misspelt --keep would delete builds: {}", .0.join("; and "))]
-    KeepUnmatched(Vec<String>),
+    #[error("nothing was pruned, since a misspelt --keep would delete builds: {}", Vec::from_iter(.0.iter().map(Warning::to_string)).join("; and "))]
+    KeepUnmatched(Vec<Warning>),
     #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]
     Claims { path: PathBuf, source: ClaimsError },
     #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]

@@ -9,7 +9,7 @@ use voxherd_storage::{Area, MapblockPos};
 use super::UpkeepError;
 use crate::luanti::read::{Decoder, stream_rows};
 use crate::luanti::rewrite::{Rewrite, Update};
-use crate::{Damaged, Destination, Job, JobError, Notes, WorldPath, census};
+use crate::{Damaged, Destination, Job, JobError, Notes, Warning, WorldPath, census};
 
 /// What a pass changed, or would change.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ pub(super) fn rewriting<T>(
 ) -> Result<T, JobError> {
     let (folder, map) = world.luanti(command)?;
     world.check(job)?;
-    notes.warnings.extend(world.warnings());
+    job.warn_all(&mut notes.warnings, world.warnings())?;
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut notes.warnings)?;
     let result = work(&rewrite, notes)?;
     rewrite.commit(job)?;
@@ -139,8 +139,10 @@ impl Named {
         }
     }
 
-    /// A sentence for each name that matched nothing that it was tried on.
-    pub(super) fn unmatched(&self) -> Vec<String> {
-        self.set.as_ref().map_or(Vec::new(), |set| set.unmatched(&self.met))
+    /// A warning for each name that matched none of the things of this `kind` that it was tried on.
+    pub(super) fn unmatched(&self, kind: &str) -> Vec<Warning> {
+        self.set
+            .as_ref()
+            .map_or(Vec::new(), |set| Warning::unmatched(set.unmatched(&self.met), kind))
     }
 }

@@ -6,7 +6,6 @@ mod pattern;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,13 +18,14 @@ use voxherd_formats::anvil::{AIR, split_state};
 use self::checks::Checks;
 use self::parse::Parsed;
 use self::pattern::{Conditions, Pattern};
-use crate::JobError;
+use super::MinecraftWarning;
 use crate::game::Game;
+use crate::{JobError, Listed, Warning};
 
 const SHIPPED: &str = include_str!("../../../mappings/minetest_game.toml");
 /// More block states than a world without mods has.
 const MAX_REMEMBERED: usize = 1 << 15;
-/// How many names a warning gives.
+/// How many unused patterns are warned of.
 const LISTED: usize = 10;
 
 /// The node and param2 that the text of a mapping file, on its own, gives each block state.
@@ -66,13 +66,6 @@ pub(super) struct Extras {
     /// The name and the slots of each inventory list.
     pub(super) lists: Vec<(String, u16)>,
     pub(super) timer_millis: Option<i32>,
-}
-
-/// A pattern of the user's that matched no block of the world.
-pub(super) struct Unused {
-    pub(super) block: String,
-    /// It is `block` itself if only the properties differ.
-    pub(super) nearest: Option<String>,
 }
 
 struct Entry {
@@ -164,33 +157,24 @@ impl Mapping {
     }
 
     /// The first few of the user's patterns that were never met, now that the world has been read.
-    pub(super) fn unused(&self) -> Vec<Unused> {
+    pub(super) fn unused(&self) -> Vec<Warning> {
         let states = Vec::from_iter(self.targets.read().keys().map(Name::to_text));
         let blocks = BTreeSet::from_iter(states.iter().map(|state| split_state(state).0));
         let own =
             self.parsed.blocks.iter().rev().filter(|entry| entry.is_users && !entry.is_in_set);
         let unused = own.filter(|entry| !states.iter().any(|state| entry.pattern.matches(state)));
-        Vec::from_iter(unused.take(LISTED).map(|Entry { pattern, .. }| Unused {
-            block: pattern.block.clone(),
-            nearest: nearest(&pattern.block, &blocks),
+        Vec::from_iter(unused.take(LISTED).map(|Entry { pattern, .. }| {
+            let nearest = nearest(&pattern.block, &blocks).map(Into::into);
+            MinecraftWarning::UnusedMapping { block: pattern.block.as_str().into(), nearest }.into()
         }))
     }
 
     /// What else is probably not meant.
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+    pub(super) fn warnings(&self) -> Option<MinecraftWarning> {
         let mut undefined = self.names.to_vec();
         undefined.retain(|name| *name != "ignore" && self.defs.get(name).is_none());
-        undefined.sort();
-        if !undefined.is_empty() {
-            let names = Vec::from_iter(undefined.iter().take(LISTED).map(Name::to_string));
-            warnings.push(format!(
-                "nodes with no definition, which were lit as opaque (--nodes gives a game's own): {}{}",
-                names.join(", "),
-                if undefined.len() > LISTED { ", and more" } else { "" },
-            ));
-        }
-        warnings
+        (!undefined.is_empty())
+            .then(|| MinecraftWarning::UndefinedNodes(Listed::from_iter(&undefined)))
     }
 
     fn resolve(&self, state: &str) -> Result<Target, JobError> {
@@ -216,17 +200,6 @@ impl Mapping {
             node = self.parsed.waterlogged.as_ref().unwrap_or(node);
         }
         Ok(Target { node: self.names.register(node)?, ..target })
-    }
-}
-
-impl fmt::Display for Unused {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the mapping has {:?}, and the world has no such block", self.block)?;
-        match &self.nearest {
-            Some(block) if *block == self.block => f.write_str(" with those properties"),
-            Some(block) => write!(f, "; the nearest is {block:?}"),
-            None => Ok(()),
-        }
     }
 }
 

@@ -22,7 +22,7 @@ use super::pass::rewriting;
 use crate::luanti::read::{Decoder, positions};
 use crate::luanti::relight::relight_in;
 use crate::luanti::rewrite::Rewrite;
-use crate::{Destination, EditReport, Job, JobError, Notes, WorldPath};
+use crate::{Destination, EditReport, Job, JobError, Notes, Warning, WorldPath};
 
 /// Where cells come from, and how.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +73,7 @@ pub fn copy(
     }
     let other = from.map(Map::open).transpose()?.map(Mutex::new);
     let mut notes = Notes::default();
-    notes.warnings.extend(plan.from.into_iter().flat_map(WorldPath::warnings));
+    job.warn_all(&mut notes.warnings, plan.from.into_iter().flat_map(WorldPath::warnings))?;
     let report = rewriting("copy", world, job, destination, &mut notes, |rewrite, notes| {
         let now = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
         let report = run(rewrite, other.as_ref(), job, plan, (now, Mapchunks::of(world)?), notes)?;
@@ -99,7 +99,7 @@ fn run(
     let (source, offset) = (other.unwrap_or(&rewrite.map), plan.offset);
     let (tiles, blocks) = tiles(&mut source.lock(), job, offset)?;
     if blocks == 0 {
-        notes.warnings.push("the source has no stored mapblock in the area".into());
+        notes.warnings.push(Warning::NothingToCopy);
     }
     let copying = Copying {
         job,
@@ -158,17 +158,8 @@ fn run(
     notes.damaged.sort();
     notes.damaged.dedup();
     notes.damaged_count -= (listed - notes.damaged.len()) as u64;
-    notes.warn_of(
-        unfinished,
-        "mapblocks that are not generated yet, where the engine will put terrain around the copy",
-    );
-    notes.warnings.extend(cut.map(|cells| {
-        format!(
-            "the copy makes new blocks in mapchunks that it does not fill; if those are not generated, \
-             the engine's caves, ores and trees will cut into it. Let the server generate {cells} first, \
-             or copy whole mapchunks"
-        )
-    }));
+    notes.warn_of(unfinished, Warning::CopyInUnfinishedBlocks);
+    notes.warnings.extend(cut.map(|cells| Warning::CopyFillsPartsOfChunks(cells.into())));
     report.light.light_is_old = report.blocks_changed > 0 && !job.relight;
     // A dry run has written nothing, and so has no light to count.
     if let Some(cells) =

@@ -22,7 +22,7 @@ use super::delete::delete;
 use super::mapchunks::{Mapchunk, Mapchunks};
 use super::pass::rewriting;
 use crate::luanti::rewrite::Rewrite;
-use crate::{Destination, Job, JobError, Notes, WorldPath, render};
+use crate::{Destination, Job, JobError, Notes, Warning, WorldPath, render};
 
 /// What to keep.
 #[derive(Clone, Copy, Debug)]
@@ -112,9 +112,7 @@ pub fn prune(
     plan.picture.map_or(Ok(()), render::check_picture)?;
     let (grid, mut notes) = (Mapchunks::of(world)?, Notes::default());
     if grid.is_assumed {
-        notes
-            .warnings
-            .push("no map_meta.txt gives a chunksize, so the default of 5 is used".into());
+        job.warn(&mut notes.warnings, Warning::ChunkSizeAssumed)?;
     }
     let survey = Survey::new(plan.keep, job.for_world(world)?.game.defs())?;
     // No two cells of a map are further apart.
@@ -133,7 +131,7 @@ pub fn prune(
                 && stored.keys().all(|&chunk| grid.cells(chunk).intersection(**cells).is_none())
         };
         for cells in plan.keep_areas.iter().filter(is_empty) {
-            notes.warnings.push(format!("nothing is stored in the --keep-area {cells}"));
+            job.warn(&mut notes.warnings, Warning::EmptyKeepArea((*cells).into()))?;
         }
         plan.picture.map_or(Ok(()), |path| picture::draw(&fates, path))?;
         if !rewrite.dry_run && report.deleted.blocks > 0 {

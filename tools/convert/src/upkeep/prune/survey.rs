@@ -86,17 +86,17 @@ impl Survey {
             Area::Inside(cells) => Some(Area::Outside(cells)),
             Area::Outside(cells) => Some(Area::Inside(cells)),
         };
-        if let Some(rest) = rest.filter(|_| !self.keep.unmatched().is_empty()) {
+        if let Some(rest) = rest.filter(|_| !self.keep.unmatched("node").is_empty()) {
             let work = |rows: Vec<Row>| {
                 let holds = |row| Ok(self.holds_node(job, row)? == Ok(true));
                 let found = rows.iter().map(holds).collect::<Result<Vec<_>, JobError>>()?;
                 job.advance(rows.len() as u64);
                 // Asking is slow, for it also looks for the nearest name.
-                Ok(found.contains(&true) && self.keep.unmatched().is_empty())
+                Ok(found.contains(&true) && self.keep.unmatched("node").is_empty())
             };
             stream_rows(&rewrite.map, &job.within(rest), "searching", work, |done| Ok(!done))?;
         }
-        match self.keep.unmatched() {
+        match self.keep.unmatched("node") {
             unmatched if unmatched.is_empty() => Ok(()),
             unmatched => Err(UpkeepError::KeepUnmatched(unmatched).into()),
         }

@@ -1,0 +1,54 @@
+//! The names in rules that matched no node of a world.
+
+use std::collections::BTreeSet;
+
+use voxherd_storage::Name;
+
+use super::{Matcher, Spellings};
+
+/// A name, group or pattern that matched nothing that it was tried on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unmatched {
+    /// The worker that has it, if one does.
+    pub worker: Option<String>,
+    /// As it was written.
+    pub source: Name,
+    /// A name that it was tried on, and that is spelled much like it.
+    pub nearest: Option<Name>,
+}
+
+impl Unmatched {
+    /// The sources of `matcher` that match none of `nodes`.
+    pub(crate) fn all(matcher: &Matcher, nodes: &[Name], worker: Option<&str>) -> Vec<Unmatched> {
+        // Nobody reads a thousand hints.
+        const HINTS: usize = 100;
+        let matched = BTreeSet::from_iter(nodes.iter().flat_map(|node| matcher.matching(node)));
+        let sources = matcher.sources().enumerate().filter(|(index, _)| !matched.contains(index));
+        let mut all = Vec::from_iter(sources.map(|(_, source)| Unmatched {
+            worker: worker.map(str::to_owned),
+            source: source.clone(),
+            nearest: None,
+        }));
+        if !all.is_empty() {
+            let known =
+                Spellings::new(nodes.iter().filter(|it| **it != "ignore").map(Name::to_text));
+            for unmatched in all.iter_mut().take(HINTS) {
+                unmatched.nearest = known.nearest(&unmatched.source.to_text()).map(Name::from);
+            }
+        }
+        all
+    }
+
+    /// A sentence about it. `kind` is what it was tried on, such as `node`.
+    pub fn describe(&self, kind: &str) -> String {
+        let Unmatched { worker, source, nearest } = self;
+        let worker = worker.as_ref().map(|name| format!("worker {name:?}: ")).unwrap_or_default();
+        match nearest {
+            _ if *source == "ignore" => format!("{worker}\"ignore\" is never matched"),
+            Some(near) => {
+                format!("{worker}{source:?} matched nothing; the nearest {kind} is {near:?}")
+            }
+            None => format!("{worker}{source:?} matched nothing"),
+        }
+    }
+}
