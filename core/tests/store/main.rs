@@ -10,3 +10,4 @@ mod failures;
 mod files;
 mod fixture;
 mod kill;
+mod rich_fixture;
