@@ -2,9 +2,11 @@
 
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import pytest
 from conftest import VOXHERD, Case, rows
 from distributed import Client
 
-from voxherd_dask import Event, Job, VoxherdError, run
+from voxherd_dask import Event, Job, VoxherdError, local_client, run
 from voxherd_dask.cli import main
 
 # A shell starts a background job, as these tests may be, with Ctrl-C ignored.
@@ -150,3 +152,65 @@ def test_the_command_converts_on_an_existing_cluster(
     said = capsys.readouterr()
     assert f"{case.report['cells_changed']:,}  cells changed" in said.out
     assert "damaged blocks passed over: 1" in said.err
+
+
+@pytest.fixture
+def scheduler() -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    """A scheduler with no worker, in a process of its own, and its address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = f"--host 127.0.0.1 --port {port} --no-dashboard --dashboard-address 127.0.0.1:0"
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", *flags.split()]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        yield process, f"tcp://127.0.0.1:{port}"
+        process.kill()
+
+
+def test_a_cluster_without_workers_is_given_up(
+    case: Case, scheduler: tuple[subprocess.Popen[bytes], str]
+) -> None:
+    events = list[Event]()
+    with (
+        Client(scheduler[1], set_as_default=False) as client,
+        pytest.raises(VoxherdError, match="no worker for 0.5 s"),
+    ):
+        job = to_output(case)
+        run(job, client=client, voxherd=VOXHERD, wait_for_workers=0.5, progress=events.append)
+    assert [event.kind for event in events] == ["waiting"]
+
+
+def test_a_lost_scheduler_ends_the_command_without_a_traceback(
+    case: Case, scheduler: tuple[subprocess.Popen[bytes], str]
+) -> None:
+    process, address = scheduler
+    words = ["apply", case.world, case.rules, "--in-place", "--json", "--voxherd", VOXHERD]
+    command = [sys.executable, "-m", "voxherd_dask", *map(str, words), "--scheduler", address]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as job:
+        assert job.stderr and any("no worker" in line for line in job.stderr)
+        process.kill()
+        output, said = job.communicate(timeout=300)
+    assert job.returncode == 1 and "Traceback" not in said, said
+    assert "scheduler was lost" in json.loads(output)["error"]
+
+
+def test_the_local_cluster_keeps_to_the_cores_that_it_may_use() -> None:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        with local_client() as client:
+            assert len(client.nthreads()) == 1
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def test_ctrl_c_during_the_merge_is_passed_on(case: Case, client: Client) -> None:
+    script = case.folder / "voxherd"
+    merge = "trap 'echo error: told >&2; exit 1' INT; kill -INT $PPID; while :; do sleep 0.1; done"
+    script.write_text(f"#!/bin/sh\ncase $2 in merge) {merge};; esac\nexec '{VOXHERD}' \"$@\"\n")
+    script.chmod(0o755)
+    words = ["apply", case.world, case.rules, "--in-place", "--shards=1", "--voxherd", script]
+    words += ["--scheduler", client.scheduler_info()["address"]]
+    command = [sys.executable, "-c", INTERRUPTIBLE, *map(str, words)]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert ended.returncode == 1 and "error: told" in ended.stderr

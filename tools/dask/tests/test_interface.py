@@ -15,7 +15,8 @@ from voxherd_dask import Event, Job, VoxherdError, cli, local_client, run
 MANUAL = Path(__file__).parents[3] / "docs/shards.md"
 #: Names may be added to these, and never removed.
 PARAMETERS: dict[Callable[..., object], str] = {
-    run: "job client shards folder retries threads voxherd keep_shards progress",
+    run: "job client shards folder retries threads voxherd keep_shards progress "
+    "wait_for_workers",
     Job.apply: "world rules output in_place dry_run force options",
     Job.convert: "source output pgsql options",
     Event: "kind finished total shard error",
@@ -24,7 +25,7 @@ PARAMETERS: dict[Callable[..., object], str] = {
 }
 SHARED_FLAGS = (
     "help set seed area nodes invert relight ignore-labels json quiet "
-    "scheduler shards folder retries threads voxherd keep-shards"
+    "scheduler shards folder retries threads voxherd keep-shards wait-for-workers"
 )
 FLAGS = {
     "apply": "output in-place dry-run force",

@@ -9,9 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any, NoReturn
 
-from distributed import Client
-
-from .driver import WRONG_USAGE, Event, VoxherdError, run
+from .cluster import remote_client
+from .driver import WAIT_FOR_WORKERS, WRONG_USAGE, Event, VoxherdError, run
 from .job import Job
 
 EXAMPLES = """\
@@ -26,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = _with_areas_joined(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser().parse_args(words)
-        with Client(args.scheduler) if args.scheduler else nullcontext() as client:
+        with remote_client(args.scheduler) if args.scheduler else nullcontext() as client:
             report = run(
                 _job(args),
                 client=client,
@@ -37,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 voxherd=args.voxherd,
                 keep_shards=args.keep_shards,
                 progress=(lambda _: None) if args.quiet else _progress(),
+                wait_for_workers=args.wait_for_workers,
             )
     except (VoxherdError, OSError, ValueError) as error:
         status = error.exit_status if isinstance(error, VoxherdError) else 1
@@ -115,6 +115,13 @@ def _parser() -> argparse.ArgumentParser:
         own("--threads", type=int, default=1, metavar="N", help="of each shard (default: 1)")
         own("--voxherd", default="voxherd", metavar="PATH", help="the program, on every machine")
         own("--keep-shards", action="store_true", help="do not delete them after the merge")
+        own(
+            "--wait-for-workers",
+            type=float,
+            default=WAIT_FOR_WORKERS,
+            metavar="SECONDS",
+            help="how long the cluster may have none (default: %(default)g)",
+        )
     return parser
 
 
@@ -156,6 +163,7 @@ def _progress() -> Callable[[Event], None]:
             "done": f"shard {event.shard} is done",
             "reused": f"shard {event.shard} was done already",
             "retried": f"shard {event.shard} failed, and runs again: {event.error}",
+            "waiting": "the cluster has no worker; waiting for one",
             "merging": "merging",
         }[event.kind]
         if event.kind == "done" and left:

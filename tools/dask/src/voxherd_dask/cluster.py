@@ -1,10 +1,10 @@
-"""A cluster on this machine that nothing else can reach."""
+"""Clients: of an existing cluster, or of one on this machine that nothing else can reach."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from dask.system import cpu_count
 from distributed import Client, LocalCluster
 
 LOOPBACK = "127.0.0.1"
@@ -20,12 +20,13 @@ def dask_setup(worker):
 
 @contextmanager
 def local_client(workers: int | None = None) -> Iterator[Client]:
-    """A client of `workers` processes, by default one for each core, that run a shard each."""
+    """A client of `workers` processes that run a shard each. By default there is one for each
+    core that this process may use, which a container or `taskset` can limit."""
     # Even with no dashboard each part has an HTTP server, by default on every interface.
     no_dashboard = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
     with (
         LocalCluster(
-            n_workers=workers or os.cpu_count() or 1,
+            n_workers=workers or cpu_count(),
             threads_per_worker=1,
             processes=True,
             host=LOOPBACK,
@@ -41,3 +42,14 @@ def local_client(workers: int | None = None) -> Iterator[Client]:
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+@contextmanager
+def remote_client(address: str) -> Iterator[Client]:
+    """The command's client of an existing cluster."""
+    with Client(address) as client:
+        try:
+            yield client
+        finally:
+            # Closing a client that is trying to connect again logs a traceback.
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
