@@ -3,9 +3,10 @@
 use std::io;
 use std::process::ExitCode;
 
-use voxherd::RuleError;
+use clap::error::{ContextKind, ContextValue};
+use voxherd::{Name, RuleError};
 use voxherd_convert::JobError;
-use voxherd_formats::luanti::MapError;
+use voxherd_formats::luanti::{MapError, has_password};
 
 const FAILED: u8 = 1;
 pub(crate) const WRONG_USAGE: u8 = 2;
@@ -37,6 +38,25 @@ pub(crate) enum CliError {
 
 pub(crate) fn usage<T>(message: impl Into<String>) -> Result<T, CliError> {
     Err(CliError::Usage(message.into()))
+}
+
+/// The parser repeats a word that it refuses. That may be the rest of a connection string whose
+/// quotes were forgotten, or a path with control characters.
+pub(crate) fn fit_to_show(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+    {
+        let Some(ContextValue::String(word)) = error.get(kind) else { continue };
+        let shown = if has_password(word) {
+            "(a password)".to_owned()
+        } else {
+            Name::from(word).to_string()
+        };
+        if shown != *word {
+            error.insert(kind, ContextValue::String(shown));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
 }
 
 impl CliError {

@@ -28,7 +28,8 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             let mut flags = words.iter().take_while(|word| *word != "--");
-            return Console::new(flags.any(|word| word == "--json"), true).refuse(&error);
+            return Console::new(flags.any(|word| word == "--json"), true)
+                .refuse(&error::fit_to_show(error));
         }
     };
     let console = Console::new(cli.shared.json, cli.shared.quiet);

@@ -5,9 +5,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
 
-use voxherd_storage::platform;
+use voxherd_formats::luanti::{MapError, holds_password};
+use voxherd_storage::platform::{self, FileId, Readers};
 
 use crate::error::Doing;
+use crate::world::readers_of;
 use crate::{Job, JobError, MapWarning, Warning};
 
 /// Where a job's changes go.
@@ -17,14 +19,14 @@ pub enum Destination {
     New(PathBuf),
     /// Into the world itself.
     InPlace {
-        /// Even if another process has it open.
+        /// Even if another process is using it.
         force: bool,
     },
     /// Nowhere: they are only counted.
     DryRun,
 }
 
-/// An output in the making, inside a hidden folder beside its final place.
+/// An output in the making, inside a hidden and private folder beside its final place.
 ///
 /// Dropping it deletes that folder. One that `kill -9` left behind has a lock that nobody holds,
 /// and the next job with the same output takes it over.
@@ -32,6 +34,10 @@ pub(crate) struct Staging {
     target: PathBuf,
     folder: PathBuf,
     lock: Option<File>,
+    /// Who may read the output, at most.
+    readers: Readers,
+    /// The file that the output is to replace.
+    old: Option<FileId>,
 }
 
 const LOCK: &str = "lock";
@@ -47,7 +53,16 @@ impl Staging {
 
     /// For a new version of a file. Until this is dropped, no other job may begin one.
     pub(crate) fn to_replace(file: &Path) -> Result<Staging, JobError> {
-        Staging::beside(&fs::canonicalize(file).doing("open", file)?, tree_size(file))
+        let mut staging =
+            Staging::beside(&fs::canonicalize(file).doing("open", file)?, tree_size(file))?;
+        staging.old = Some(FileId::of(file).doing("open", file)?);
+        Ok(staging)
+    }
+
+    /// Keeps the output from all who cannot read the world at `source`.
+    pub(crate) fn like(mut self, source: &Path) -> Staging {
+        self.readers = readers_of(source);
+        self
     }
 
     fn beside(target: &Path, needed: u64) -> Result<Staging, JobError> {
@@ -58,15 +73,23 @@ impl Staging {
         let parent = fs::canonicalize(parent).doing("open the folder", parent)?;
         let folder =
             parent.join(OsString::from_iter([".".as_ref(), name, ".voxherd-partial".as_ref()]));
-        match fs::create_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists && !folder.is_symlink() => {}
+        match platform::create_private_folder(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && !folder.is_symlink() => {
+                Readers::Owner.limit(&folder).doing("write in", &folder)?;
+            }
             result => result.doing("write in", &parent)?,
         }
         let lock = File::create(folder.join(LOCK)).doing("write in", &folder)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(JobError::OutputBusy(target.to_owned()));
         }
-        let staging = Staging { target: parent.join(name), folder, lock: Some(lock) };
+        let staging = Staging {
+            target: parent.join(name),
+            folder,
+            lock: Some(lock),
+            readers: Readers::Everyone,
+            old: None,
+        };
         let entries = fs::read_dir(&staging.folder).into_iter().flatten().flatten();
         for left_over in entries.filter(|entry| entry.file_name() != LOCK).map(|it| it.path()) {
             let _ = fs::remove_dir_all(&left_over).or_else(|_| fs::remove_file(&left_over));
@@ -107,7 +130,7 @@ impl Staging {
 
     /// The first half of publishing, after which little can fail.
     pub(crate) fn sync(&self) -> Result<(), JobError> {
-        sync_tree(&self.path())?;
+        finish_tree(&self.path(), self.readers)?;
         self.sync_name()?;
         match fs::symlink_metadata(&self.target) {
             Ok(_) => Err(JobError::OutputExists(self.target.clone())),
@@ -130,6 +153,9 @@ impl Staging {
     pub(crate) fn replace(self) -> Result<(), JobError> {
         let (new, old) = (self.path(), &self.target);
         self.sync_name()?;
+        if self.old.as_ref().is_some_and(|file| !file.is_at(old)) {
+            return Err(MapError::Replaced(old.clone()).into());
+        }
         // A rename would succeed even over a file that may not be written.
         let like = File::options().append(true).open(old).and_then(|file| file.metadata());
         like.and_then(|like| platform::copy_access(&like, &new))
@@ -201,7 +227,7 @@ pub(crate) fn copy_folder(
     job: &Job,
     warnings: &mut Vec<Warning>,
 ) -> Result<(), JobError> {
-    fs::create_dir_all(to).doing("create", to)?;
+    fs::create_dir_all(to).and_then(|()| Readers::of(from).limit(to)).doing("create", to)?;
     for entry in fs::read_dir(from).doing("read", from)? {
         job.check_cancel()?;
         let name = entry.doing("read", from)?.file_name();
@@ -210,6 +236,8 @@ pub(crate) fn copy_folder(
             continue;
         } else if source.is_file() {
             fs::copy(&source, &copy).doing("copy", &source)?;
+            // The copy has the same permissions, but perhaps another group.
+            Readers::of(&source).limit(&copy).doing("write", &copy)?;
             if is_sqlite(&source)
                 && let Some(holder) = platform::other_holder(&source)
             {
@@ -232,15 +260,20 @@ pub(crate) fn copy_folder(
     Ok(())
 }
 
-fn sync_tree(path: &Path) -> Result<(), JobError> {
+/// Keeps each file and folder from all but `readers`, and makes it durable.
+fn finish_tree(path: &Path, readers: Readers) -> Result<(), JobError> {
     if path.is_symlink() {
         return Ok(());
     }
+    // One that cannot be read to its end may have a password too.
+    let is_secret = path.ends_with("world.mt") && holds_password(path).unwrap_or(true);
+    let own_readers = if is_secret { Readers::Owner } else { readers };
+    own_readers.limit(path).doing("set the permissions of", path)?;
     if !path.is_dir() {
         return platform::sync_file(path).doing("sync", path);
     }
     for entry in fs::read_dir(path).doing("read", path)? {
-        sync_tree(&entry.doing("read", path)?.path())?;
+        finish_tree(&entry.doing("read", path)?.path(), readers)?;
     }
     platform::sync_folder(path).doing("sync", path)
 }

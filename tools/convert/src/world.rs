@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use voxherd_formats::luanti::{self, MAP_FILE, MapSource};
 use voxherd_formats::{anvil, lvl};
+use voxherd_storage::platform::Readers;
+use voxherd_storage::store::Part;
 
 use crate::error::Doing;
 use crate::{Job, JobError, MapWarning, Warning, store};
@@ -33,6 +35,12 @@ impl WorldPath {
     pub fn recognise(path: &Path) -> Result<WorldPath, JobError> {
         let not_a_world = |reason| Err(JobError::NotAWorld { path: path.to_owned(), reason });
         let file = match fs::metadata(path) {
+            Err(_) if luanti::has_password(&path.to_string_lossy()) => {
+                return Err(JobError::NotAWorld {
+                    path: "a connection string".into(),
+                    reason: "name the folder whose world.mt has it",
+                });
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(JobError::Missing(path.to_owned()));
             }
@@ -144,4 +152,22 @@ impl WorldPath {
             _ => Vec::new(),
         }
     }
+}
+
+/// Who can read the cells of the world at `path`, whatever its kind.
+pub(crate) fn readers_of(path: &Path) -> Readers {
+    // What opens a map in PostgreSQL is the connection string.
+    let in_postgres = matches!(luanti::map_of_folder(path), Ok(MapSource::Postgres(_)));
+    let map = if in_postgres { "world.mt" } else { MAP_FILE };
+    let files =
+        [map, Part::Index.file_name(), Part::Leaves.file_name()].map(|name| path.join(name));
+    // One region stands for all of a folder's.
+    let folders =
+        [path.to_owned(), path.join("region"), path.join("dimensions/minecraft/overworld/region")];
+    let regions = folders.iter().filter_map(|folder| {
+        let mut files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        files.find(|file| file.extension().is_some_and(|end| end == "mca" || end == "mcr"))
+    });
+    let parts = files.into_iter().chain(regions).chain(folders.clone());
+    parts.map(|part| Readers::of(&part)).fold(Readers::Everyone, Readers::and)
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use voxherd_formats::luanti::{
-    Conninfo, Layout, MAP_FILE, Map, MapSource, Mapblock, Settings, SqliteMap, set_backend,
+    Conninfo, Guard, Layout, MAP_FILE, Map, MapSource, Mapblock, Settings, SqliteMap, set_backend,
 };
 use voxherd_storage::MapblockPos;
 
@@ -23,6 +23,8 @@ pub(crate) type Update = (MapblockPos, Vec<u8>);
 pub(crate) struct Rewrite {
     /// The reader and the writer share one connection, and so one transaction.
     pub(crate) map: Mutex<Map>,
+    /// Of a job in place. After `map`, so that it is dropped after it.
+    guard: Option<Guard>,
     pub(crate) dry_run: bool,
     staging: Option<Staging>,
     folder: Option<PathBuf>,
@@ -38,12 +40,16 @@ impl Rewrite {
         destination: &Destination,
         warnings: &mut Vec<Warning>,
     ) -> Result<Rewrite, JobError> {
+        let mut guard = None;
         let (map, staging) = match destination {
             Destination::DryRun => (Map::open(source)?, None),
-            Destination::InPlace { force } => (Map::open_to_write(source, *force)?, None),
+            Destination::InPlace { force } => {
+                guard = Some(first_look(folder, source, *force, job, warnings)?);
+                (Map::open_to_write(source, *force)?, None)
+            }
             Destination::New(output) => {
-                let staging =
-                    Staging::new(output, files_size(folder) + source.file().map_or(0, tree_size))?;
+                let needed = files_size(folder) + source.file().map_or(0, tree_size);
+                let staging = stage_copy(folder, source, output, needed)?;
                 // Before the copy: what is not a map should not cost one.
                 check_room(&mut Map::open(source)?, &staging, job)?;
                 let mut copy = staging.path();
@@ -57,19 +63,26 @@ impl Rewrite {
         };
         let dry_run = matches!(destination, Destination::DryRun);
         let folder = folder.map(Path::to_owned);
-        Ok(Rewrite { map: Mutex::new(map), dry_run, staging, folder, shard: None })
+        Ok(Rewrite { map: Mutex::new(map), guard, dry_run, staging, folder, shard: None })
     }
 
     /// Changes a map that is open for writing, in an output that the caller publishes.
     pub(crate) fn of(map: Map, scratch_folder: &Path) -> Rewrite {
         let folder = Some(scratch_folder.to_owned());
-        Rewrite { map: Mutex::new(map), dry_run: false, staging: None, folder, shard: None }
+        Rewrite {
+            map: Mutex::new(map),
+            guard: None,
+            dry_run: false,
+            staging: None,
+            folder,
+            shard: None,
+        }
     }
 
     /// Reads `map`, and writes the changes to a shard.
     pub(crate) fn to_shard(map: Map, rows: shard::Writer) -> Rewrite {
         let (map, shard) = (Mutex::new(map), Some(Mutex::new(rows)));
-        Rewrite { map, dry_run: false, staging: None, folder: None, shard }
+        Rewrite { map, guard: None, dry_run: false, staging: None, folder: None, shard }
     }
 
     /// Ends a rewrite that [`Rewrite::to_shard`] began.
@@ -104,12 +117,53 @@ impl Rewrite {
         file.as_deref().and_then(Path::parent).unwrap_or(Path::new(".")).to_owned()
     }
 
-    pub(crate) fn commit(self, job: &Job) -> Result<(), JobError> {
+    pub(crate) fn commit(mut self, job: &Job) -> Result<(), JobError> {
         job.check_cancel()?;
         job.start("saving", None);
+        if let Some(guard) = &mut self.guard {
+            self.map.get_mut().settle()?;
+            last_look(guard, job, &mut Vec::new())?;
+        }
         self.map.into_inner().commit()?;
         self.staging.map_or(Ok(()), |staging| staging.publish(job))
     }
+}
+
+/// Refuses a world that a server is using, and warns where that is unclear.
+pub(crate) fn first_look(
+    folder: Option<&Path>,
+    source: &MapSource,
+    force: bool,
+    job: &Job,
+    warnings: &mut Vec<Warning>,
+) -> Result<Guard, JobError> {
+    let guard = Guard::new(folder, source, force)?;
+    job.warn_all(warnings, guard.doubts().iter().map(MapWarning::from))?;
+    Ok(guard)
+}
+
+/// As [`first_look`], just before the commit.
+pub(crate) fn last_look(
+    guard: &mut Guard,
+    job: &Job,
+    warnings: &mut Vec<Warning>,
+) -> Result<(), JobError> {
+    guard.check_again()?;
+    job.warn_all(warnings, guard.doubts().iter().map(MapWarning::from))
+}
+
+/// A place for a new world of `needed` bytes that is made from this one.
+pub(crate) fn stage_copy(
+    folder: Option<&Path>,
+    source: &MapSource,
+    output: &Path,
+    needed: u64,
+) -> Result<Staging, JobError> {
+    let staging = Staging::new(output, needed)?;
+    Ok(match folder.or(source.file()) {
+        Some(world) => staging.like(world),
+        None => staging,
+    })
 }
 
 /// Copies all of a world folder but its map. The copy's `world.mt` names `database`, or else SQLite,

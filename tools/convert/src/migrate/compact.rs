@@ -7,7 +7,9 @@ use std::fs;
 use std::path::Path;
 
 use parking_lot::Mutex;
-use voxherd_formats::luanti::{Conninfo, Layout, MAP_FILE, Map, MapSource, PostgresMap, SqliteMap};
+use voxherd_formats::luanti::{
+    Conninfo, Guard, Layout, MAP_FILE, Map, MapSource, PostgresMap, SqliteMap,
+};
 use voxherd_storage::Area;
 
 use super::recompress::recompress;
@@ -15,7 +17,7 @@ use super::rows::{check_room, create_like, left_behind, move_rows};
 use super::{MapFormat, MigrateError, Migrated};
 use crate::error::Doing;
 use crate::luanti::read::Decoder;
-use crate::luanti::rewrite::{copy_files, files_size};
+use crate::luanti::rewrite::{copy_files, files_size, first_look, last_look, stage_copy};
 use crate::output::{Staging, tree_size};
 use crate::{Destination, Job, JobError, MapWarning, Notes, WorldPath};
 
@@ -65,9 +67,12 @@ pub fn compact(
     match (destination, map) {
         (Destination::DryRun, _) => run.estimate(map)?,
         (Destination::New(output), _) => run.write_copy(folder, map, output)?,
-        (&Destination::InPlace { force }, MapSource::Sqlite(path)) => run.in_sqlite(path, force)?,
-        (&Destination::InPlace { force }, MapSource::Postgres(conninfo)) => {
-            run.in_postgres(conninfo, force)?;
+        (&Destination::InPlace { force }, _) => {
+            let guard = &mut first_look(folder, map, force, job, &mut run.done.notes.warnings)?;
+            match map {
+                MapSource::Sqlite(path) => run.in_sqlite(path, guard)?,
+                MapSource::Postgres(conninfo) => run.in_postgres(conninfo, force, guard)?,
+            }
         }
     }
     run.done.notes.damaged.sort();
@@ -116,7 +121,8 @@ impl Run<'_> {
         source: &MapSource,
         output: &Path,
     ) -> Result<(), JobError> {
-        let (staging, mut map) = (Staging::new(output, files_size(folder))?, Map::open(source)?);
+        let staging = stage_copy(folder, source, output, files_size(folder))?;
+        let mut map = Map::open(source)?;
         self.done.bytes_before = map.size()?;
         let mut packed = staging.path();
         if let Some(folder) = folder {
@@ -132,8 +138,8 @@ impl Run<'_> {
         staging.publish(self.job)
     }
 
-    fn in_sqlite(&mut self, path: &Path, force: bool) -> Result<(), JobError> {
-        let mut map = Map::Sqlite(SqliteMap::open_to_replace(path, force)?);
+    fn in_sqlite(&mut self, path: &Path, guard: &mut Guard) -> Result<(), JobError> {
+        let mut map = Map::Sqlite(SqliteMap::open_to_replace(path)?);
         self.done.bytes_before = map.size()?;
         let mut beside = fs::canonicalize(path).doing("open", path)?.into_os_string();
         beside.push("-compact");
@@ -167,10 +173,16 @@ impl Run<'_> {
         staging.check_space(bytes_after.min(bytes_before))?;
         self.job.start("saving", None);
         let Map::Sqlite(map) = map.into_inner() else { unreachable!("it was opened as one") };
-        Ok(map.replace_with(&packed, &|| self.job.check_cancel().is_ok())?)
+        let last_look = || last_look(guard, self.job, &mut self.done.notes.warnings);
+        map.replace_with(&packed, &|| self.job.check_cancel().is_ok(), last_look)
     }
 
-    fn in_postgres(&mut self, conninfo: &Conninfo, force: bool) -> Result<(), JobError> {
+    fn in_postgres(
+        &mut self,
+        conninfo: &Conninfo,
+        force: bool,
+        guard: &mut Guard,
+    ) -> Result<(), JobError> {
         if self.compaction.table.is_some() {
             return Err(JobError::Usage(
                 "--table chooses between SQLite's tables, and the map is in PostgreSQL; -o writes SQLite",
@@ -183,6 +195,7 @@ impl Run<'_> {
         recompress(&map, self.compaction, false, self.job, &mut self.done)?;
         let Map::Postgres(mut map) = map.into_inner() else { unreachable!("it was opened as one") };
         self.job.check_cancel()?;
+        last_look(guard, self.job, &mut self.done.notes.warnings)?;
         map.commit()?;
 
         self.job.start("vacuuming", None);

@@ -78,7 +78,7 @@ impl Target {
                 "with --pgsql, DST is a world folder, and no .sqlite file",
             ));
         }
-        let staging = Staging::new(output, 0)?;
+        let staging = Staging::new(output, 0)?.like(source.path());
         if source.path().is_dir() {
             staging.check_outside(source.path())?;
         }

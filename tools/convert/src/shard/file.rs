@@ -86,10 +86,12 @@ impl Writer {
         (self.file.write_all(&end).and_then(|()| self.file.flush()))
             .and_then(|()| self.file.get_ref().sync_all())
             .doing("write", &self.target)?;
+        // Also before the rename, so that a folder that cannot be synced fails the job in time.
+        let folder = self.partial.parent().unwrap_or(&self.partial);
+        platform::sync_folder(folder).doing("sync", folder)?;
         // Not every system renames an open file.
         drop(self.file);
         platform::rename_new(&self.partial, &self.target).doing("create", &self.target)?;
-        let folder = self.partial.parent().unwrap_or(&self.partial);
         platform::sync_folder(folder).doing("sync", folder)
     }
 }

@@ -1,6 +1,7 @@
 //! Warnings about a world's databases and files, and about outputs.
 
 use serde::{Deserialize, Serialize};
+use voxherd_formats::luanti::Doubt;
 
 use super::Text;
 
@@ -27,6 +28,18 @@ pub enum MapWarning {
          run `voxherd compact` with no level for that. The cause: {0}"
     )]
     SpaceNotFreed(Text),
+
+    // Running servers.
+    #[error(
+        "Luanti is running ({0}), and voxherd cannot see on which world; if it is this one, \
+         Luanti will save over the changes"
+    )]
+    UnknownServer(Text),
+    #[error(
+        "this system does not show voxherd all running programs; if a Luanti server is using \
+         this world, it will save over the changes"
+    )]
+    HiddenPrograms,
 
     // The world's other files.
     #[error("{file:?} is open in {program}, so its copy may be torn; stop the server first")]
@@ -67,6 +80,15 @@ pub enum MapWarning {
 impl MapWarning {
     /// See [`super::Warning::is_doubt`].
     pub(super) fn is_doubt(&self) -> bool {
-        matches!(self, MapWarning::MayNotBeTheMap(_))
+        matches!(self, MapWarning::MayNotBeTheMap(_) | MapWarning::UnknownServer(_))
+    }
+}
+
+impl From<&Doubt> for MapWarning {
+    fn from(doubt: &Doubt) -> MapWarning {
+        match doubt {
+            Doubt::Server(holder) => MapWarning::UnknownServer(holder.to_string().into()),
+            Doubt::Hidden => MapWarning::HiddenPrograms,
+        }
     }
 }

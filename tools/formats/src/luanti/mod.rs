@@ -30,4 +30,4 @@ pub use meta::{chunk_grid, game_time, mapchunk_size, set_game_time};
 pub use metadata::{Field, Metadata};
 pub use mod_storage::ModStorageError;
 pub use objects::{Object, ObjectsTooLarge};
-pub use settings::{Settings, SettingsError};
+pub use settings::{Settings, SettingsError, holds_password};

@@ -74,7 +74,7 @@ impl ModStorage {
             _ => {}
         }
         let entries = if self.is_sqlite {
-            let rows = self.rows(&read_only(&path)?);
+            let rows = read_only(&path, |connection| self.rows(connection))?;
             rows.map_err(|source| ModStorageError::Sqlite { path, source })?
         } else {
             let json = text::read_bytes(&path, MAX_BYTES)

@@ -108,7 +108,8 @@ pub fn create_folder(folder: &Path, chunk_size: u32) -> io::Result<()> {
     let databases =
         ["", "player_", "auth_", "mod_storage_"].map(|of| format!("{of}backend = sqlite3\n"));
     fs::write(folder.join(WORLD_MT), format!("gameid = minetest\n{}", databases.concat()))?;
-    let generator = format!("mg_name = singlenode\nchunksize = {chunk_size}\n[end_of_params]\n");
+    let generator =
+        format!("mg_name = singlenode\nchunksize = {chunk_size}\nseed = 0\n[end_of_params]\n");
     fs::write(folder.join(MAP_META), generator)
 }
 

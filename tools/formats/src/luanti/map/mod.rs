@@ -1,8 +1,10 @@
 //! The table of a world's mapblocks, in whichever database holds it.
 
 mod folder;
+mod guard;
 mod pgsql;
 mod scan;
+mod seen;
 pub(super) mod sqlite;
 mod tally;
 mod watch;
@@ -12,7 +14,8 @@ use std::path::{Path, PathBuf};
 use voxherd_storage::MapblockPos;
 
 pub use folder::{FolderError, MAP_FILE, create_folder, map_of_folder, set_backend};
-pub use pgsql::{Conninfo, ConninfoError, PostgresError, PostgresMap};
+pub use guard::{Doubt, Guard, Sign};
+pub use pgsql::{Conninfo, ConninfoError, PostgresError, PostgresMap, has_password};
 pub use scan::{Blob, MAP_BOUNDS, Row, Scan};
 pub use sqlite::{Layout, MapError, SqliteMap};
 pub use tally::Tally;
@@ -57,10 +60,10 @@ impl Map {
         })
     }
 
-    /// Opens a map to write. Without `force`, not one that another process has open.
+    /// Opens a map to write, after a [`Guard`] has looked. `force` allows a database other clients.
     pub fn open_to_write(source: &MapSource, force: bool) -> Result<Map, MapError> {
         Ok(match source {
-            MapSource::Sqlite(path) => Map::Sqlite(SqliteMap::open_to_write(path, force)?),
+            MapSource::Sqlite(path) => Map::Sqlite(SqliteMap::open_to_write(path)?),
             MapSource::Postgres(conninfo) => {
                 Map::Postgres(PostgresMap::open_to_write(conninfo, force)?)
             }
@@ -128,6 +131,14 @@ impl Map {
         match self {
             Map::Sqlite(map) => map.needed_bytes(),
             Map::Postgres(map) => map.needed_bytes(proceed),
+        }
+    }
+
+    /// Waits for the writes that are under way, so that the commit is short.
+    pub fn settle(&mut self) -> Result<(), MapError> {
+        match self {
+            Map::Sqlite(map) => map.settle(),
+            Map::Postgres(map) => Ok(map.flush()?),
         }
     }
 

@@ -3,6 +3,7 @@
 use voxherd_storage::{CellBox, CellPos, MapblockPos};
 
 use super::pgsql::Portal;
+use super::seen::Seen;
 use crate::luanti::{BlockError, Mapblock};
 
 /// The cells that a map can address: 4,096 mapblocks along each axis.
@@ -32,6 +33,8 @@ pub struct Scan {
     pub(super) with_data: bool,
     pub(super) next: Cursor,
     pub(super) strays: u64,
+    /// Of a reading in file order, beside which a writer may arrive.
+    pub(super) seen: Option<Seen>,
 }
 
 #[derive(Debug)]
@@ -66,7 +69,7 @@ impl Row {
 impl Scan {
     /// The mapblocks that `cells` touches, or all of them.
     pub fn new(cells: Option<CellBox>) -> Scan {
-        Scan { cells, with_data: true, next: Cursor::Start, strays: 0 }
+        Scan { cells, with_data: true, next: Cursor::Start, strays: 0, seen: None }
     }
 
     /// Reads only the index. Every row's blob is then empty.

@@ -59,15 +59,21 @@ impl Settings {
     }
 
     /// The value of `key` as the server reads it, or else as it was probably meant. It is for
-    /// being careful, as in a warning.
+    /// being careful, as in a warning. It may be shown: where a line end was lost, it is cut short.
     pub fn get(&self, key: &str) -> Option<&str> {
+        self.whole_value(key)?.split(|letter: char| letter.is_control() || letter == '=').next()
+    }
+
+    /// As [`Settings::get`], but never to be shown.
+    pub(super) fn whole_value(&self, key: &str) -> Option<&str> {
         let meant = || Reader::Person.find(&self.shown, key).last();
         self.server().find(&self.raw, key).last().or_else(meant).map(|entry| entry.value)
     }
 
-    /// The keys that a person sees, in the order of the alphabet.
+    /// The keys that a person sees, in the order of the alphabet. They may be shown.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        BTreeSet::from_iter(Reader::Person.entries(&self.shown).map(|entry| entry.key)).into_iter()
+        let entries = Reader::Person.entries(&self.shown);
+        BTreeSet::from_iter(entries.map(|entry| first_word(entry.key))).into_iter()
     }
 
     /// The value of `key` as the server reads it, unless the file seems to say otherwise. To the
@@ -149,9 +155,19 @@ impl Settings {
     }
 }
 
+/// Whether a `world.mt` has the password of a database, even in a comment.
+pub fn holds_password(world_mt: &Path) -> io::Result<bool> {
+    let text = text::read_lossy(world_mt)?.to_lowercase();
+    let mut lines = text.lines().filter(|line| !line.starts_with("load_mod_"));
+    Ok(lines.any(super::has_password))
+}
+
 /// As much of a value as may be shown. Where a line end was lost, a password may follow.
 pub(super) fn first_word(value: &str) -> &str {
-    value.split(|letter: char| letter.is_whitespace() || letter == '=').next().unwrap_or_default()
+    value
+        .split(|letter: char| letter.is_whitespace() || "=:".contains(letter))
+        .next()
+        .unwrap_or_default()
 }
 
 fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {

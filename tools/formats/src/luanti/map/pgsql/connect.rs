@@ -109,8 +109,9 @@ fn target(
         _ => USUAL_TIMEOUT,
     };
 
-    let login = env("USER").or_else(|| env("LOGNAME")).unwrap_or_default();
-    let user = get("user").unwrap_or(&login);
+    // The name that the driver and libpq log in with. After `su`, $USER may be another.
+    let login = || whoami::username().unwrap_or_default();
+    let user = &get("user").map_or_else(login, str::to_owned);
     let dbname = get("dbname").unwrap_or(user);
     let listed_as = if POSTGRES_SOCKET_FOLDERS.contains(&host) { "localhost" } else { host };
     let stored = || stored_password(values, [listed_as, &port.to_string(), dbname, user], env);
@@ -170,8 +171,11 @@ mod tests {
     fn without_a_host_the_usual_socket_and_its_stored_password_are_used() {
         let home = tempfile::tempdir().unwrap();
         let file = home.path().join(".pgpass");
-        fs::write(&file, "h:*:*:*:no\n#*:*:*:*:no\nlocalhost:9:d:me:a\\:b\n*:*:*:*:no\n").unwrap();
-        let env = [("HOME", home.path().to_str().unwrap()), ("USER", "me")];
+        let id = std::process::Command::new("id").arg("-un").output().unwrap();
+        let me = str::from_utf8(&id.stdout).unwrap().trim();
+        let others = "h:*:*:*:no\n#*:*:*:*:no\n*:*:*:not-me:no";
+        fs::write(&file, format!("{others}\nlocalhost:9:d:{me}:a\\:b\n*:*:*:*:no\n")).unwrap();
+        let env = [("HOME", home.path().to_str().unwrap()), ("USER", "not-me")];
         for (mode, password) in [(0o600, Some(&b"a:b"[..])), (0o644, None)] {
             fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
             let config = &plan("dbname=d port=9", &env).unwrap()[0].config;

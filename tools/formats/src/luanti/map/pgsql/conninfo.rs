@@ -61,9 +61,8 @@ impl Conninfo {
             None => of_pairs(text)?,
         };
         // As in `user= password=x`. The server would repeat such a value in its refusal.
-        let runs_on = |(key, value): &(&&str, &String)| {
-            !key.ends_with("password") && value.to_lowercase().contains("password=")
-        };
+        let runs_on =
+            |(key, value): &(&&str, &String)| !key.ends_with("password") && has_password(value);
         match values.iter().find(runs_on) {
             Some((key, _)) => Err(ConninfoError::RunsOn(key)),
             None => Ok(Conninfo { text: text.to_owned(), values }),
@@ -80,6 +79,14 @@ impl fmt::Debug for Conninfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Conninfo").finish_non_exhaustive()
     }
+}
+
+/// Whether a text seems to hold a connection string with a password, in either form.
+pub fn has_password(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let in_pairs = text.split("password").skip(1).any(|rest| rest.trim_start().starts_with('='));
+    let login = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
+    in_pairs || login.is_some_and(|(login, _)| login.contains(':'))
 }
 
 pub(super) fn keyword(word: &str) -> Option<&'static str> {
@@ -200,6 +207,7 @@ mod tests {
             "user= password=hunter2",
             "host=a;Password=hunter2",
             "hunter2",
+            "dbname=postgresql://u:hunter2@h/d",
             "password=hunter2\nhost=a",
             "postgresql://u:1/hunter2@h/d",
             "postgresql://u:a@hunter2@h/d",

@@ -37,6 +37,11 @@ pub enum PostgresError {
     )]
     InUse { place: String, client: String },
     #[error(
+        "another client ({client}) connected to {place} during the job, so nothing was changed; \
+         stop it, and run the job again"
+    )]
+    CameIntoUse { place: String, client: String },
+    #[error(
         "the map in {0} is locked by another client; stop the server or wait for the other tool"
     )]
     Locked(String),

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use postgres::Client;
 
-pub use conninfo::{Conninfo, ConninfoError};
+pub use conninfo::{Conninfo, ConninfoError, has_password};
 use error::Context;
 pub use error::PostgresError;
 pub(super) use scan::Portal;
@@ -26,7 +26,10 @@ use write::Pending;
 /// A client that has just left is still listed for a moment.
 const LEAVING: Duration = Duration::from_millis(500);
 
-/// As the engine makes it.
+/// Programs that may connect during a job, since they save no old blocks afterwards.
+const READERS: [&str; 2] = ["voxherd %", "pg_dump"];
+
+/// As Luanti makes it.
 const CREATE: &str = "CREATE TABLE blocks (posX smallint NOT NULL, posY smallint NOT NULL, \
     posZ smallint NOT NULL, data BYTEA, PRIMARY KEY (posX, posY, posZ))";
 
@@ -51,6 +54,8 @@ pub struct PostgresMap {
     scans: Scans,
     pending: Pending,
     is_writer: bool,
+    /// Whether the commit needs a database that has no other client.
+    wants_no_company: bool,
 }
 
 impl PostgresMap {
@@ -66,15 +71,11 @@ impl PostgresMap {
     /// Opens a map to change it in place. Unless `force`, its database may have no other client.
     pub fn open_to_write(conninfo: &Conninfo, force: bool) -> Result<PostgresMap, PostgresError> {
         let (mut client, place) = connect::connect(conninfo)?;
-        let start = Instant::now();
-        while !force && let Some(other) = other_client(&mut client).at(&place)? {
-            if start.elapsed() > LEAVING {
-                return Err(PostgresError::InUse { place, client: other });
-            }
-            thread::sleep(LEAVING / 25);
+        if !force && let Some(other) = lasting_client(&mut client, &[]).at(&place)? {
+            return Err(PostgresError::InUse { place, client: other });
         }
         begin_writing(&mut client).at(&place)?;
-        PostgresMap::over(client, place, true)
+        Ok(PostgresMap { wants_no_company: !force, ..PostgresMap::over(client, place, true)? })
     }
 
     /// Opens an empty map, and makes its table if there is none.
@@ -94,6 +95,12 @@ impl PostgresMap {
     /// Makes the writes take effect.
     pub fn commit(&mut self) -> Result<(), PostgresError> {
         self.flush()?;
+        // A server that has started meanwhile holds the old blocks, and waits to save them.
+        if self.wants_no_company
+            && let Some(client) = lasting_client(&mut self.client, &READERS).at(&self.place)?
+        {
+            return Err(PostgresError::CameIntoUse { place: self.place.clone(), client });
+        }
         // Fails if the connection is gone already, which leaves no doubt of the outcome; or if an
         // earlier statement failed, after which COMMIT would roll back and report success.
         self.client.batch_execute("SELECT").at(&self.place)?;
@@ -110,7 +117,8 @@ impl PostgresMap {
         // Either mode lets others read.
         let mode = if is_writer { "EXCLUSIVE" } else { "ACCESS SHARE" };
         client.batch_execute(&format!("LOCK TABLE blocks IN {mode} MODE")).at(&place)?;
-        Ok(PostgresMap { client, place, scans, pending: Pending::default(), is_writer })
+        let pending = Pending::default();
+        Ok(PostgresMap { client, place, scans, pending, is_writer, wants_no_company: false })
     }
 }
 
@@ -119,16 +127,33 @@ fn begin_writing(client: &mut Client) -> Result<(), postgres::Error> {
     client.batch_execute(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {PATIENCE}; {SETTINGS}"))
 }
 
+/// Another client that stays, and whose program's name fits none of the `allowed` patterns.
+fn lasting_client(
+    client: &mut Client,
+    allowed: &[&str],
+) -> Result<Option<String>, postgres::Error> {
+    let start = Instant::now();
+    loop {
+        match other_client(client, allowed)? {
+            Some(_) if start.elapsed() < LEAVING => thread::sleep(LEAVING / 25),
+            other => return Ok(other),
+        }
+    }
+}
+
 /// The database's own workers have no user. Of another user's process, the kind is hidden.
-fn other_client(client: &mut Client) -> Result<Option<String>, postgres::Error> {
+fn other_client(client: &mut Client, allowed: &[&str]) -> Result<Option<String>, postgres::Error> {
+    // A transaction would see its first list again.
+    client.batch_execute("SELECT pg_stat_clear_snapshot()")?;
     let sql = "SELECT pid, usename::text, coalesce(application_name, '') FROM pg_stat_activity \
         WHERE datname = current_database() AND pid <> pg_backend_pid() AND usename IS NOT NULL \
         AND coalesce(backend_type, 'client backend') = 'client backend' \
-        AND application_name IS DISTINCT FROM $1 LIMIT 1";
+        AND application_name IS DISTINCT FROM $1 \
+        AND NOT coalesce(application_name, '') LIKE ANY ($2) LIMIT 1";
     let describe = |row: postgres::Row| {
         let (pid, user, program): (i32, &str, &str) = (row.get(0), row.get(1), row.get(2));
         let program = if program.is_empty() { String::new() } else { format!("{program:?}, ") };
         format!("{program}user {user:?}, server pid {pid}")
     };
-    Ok(client.query_opt(sql, &[&connect::own_name()])?.map(describe))
+    Ok(client.query_opt(sql, &[&connect::own_name(), &allowed])?.map(describe))
 }

@@ -56,7 +56,7 @@ impl PostgresMap {
         self.write(Write::Delete, pos, None)
     }
 
-    pub(super) fn flush(&mut self) -> Result<(), PostgresError> {
+    pub(crate) fn flush(&mut self) -> Result<(), PostgresError> {
         let (client, place) = (&mut self.client, &self.place);
         for write in [Write::Update, Write::Insert, Write::Delete] {
             let Batch { axes, blobs, statement } = &mut self.pending.batches[write as usize];

@@ -18,7 +18,17 @@ impl SqliteMap {
     /// Copies the map to a new file and opens that for writing. The caller syncs the file, and
     /// deletes it after any failure. The copy stops when `proceed` says no.
     pub fn copy_to(&self, path: &Path, proceed: &dyn Fn() -> bool) -> Result<SqliteMap, MapError> {
-        let wal = self.is_in_wal_mode()?;
+        let copy = self.explained(self.copy_into(path, proceed))?;
+        let original = self.original.as_ref().unwrap_or(&self.path);
+        let mut copy = match SqliteMap::scratch(copy, path, self.is_in_wal_mode()?) {
+            Err(MapError::Corrupt(_)) => return Err(MapError::Corrupt(original.clone())),
+            copy => copy?,
+        };
+        copy.original = Some(original.clone());
+        Ok(copy)
+    }
+
+    fn copy_into(&self, path: &Path, proceed: &dyn Fn() -> bool) -> Result<Connection, MapError> {
         let mut copy = connect_new(path)?;
         if !self.copy_pages(&mut copy, path, proceed)? {
             drop(copy);
@@ -26,8 +36,7 @@ impl SqliteMap {
             copy = connect_new(path)?;
             self.copy_rows(&copy, path, proceed)?;
         }
-        self.check_unchanged()?;
-        SqliteMap::scratch(copy, path, wal)
+        Ok(copy)
     }
 
     /// As [`SqliteMap::create`], with this map's page size, journal mode and the like.
@@ -49,7 +58,11 @@ impl SqliteMap {
         let backup = Backup::new(&self.connection, copy).on(path)?;
         let (mut copied, mut last_progress) = (0, Instant::now());
         while proceed() {
-            match backup.step(STEP_PAGES).on(path)? {
+            let step = match backup.step(STEP_PAGES).on(path) {
+                Err(MapError::Corrupt(_)) => return Err(MapError::Corrupt(self.path.clone())),
+                step => step?,
+            };
+            match step {
                 StepResult::Done => return Ok(true),
                 StepResult::More => {
                     let progress = backup.progress();
@@ -142,7 +155,8 @@ impl SqliteMap {
     }
 
     pub(super) fn pragma<T: rusqlite::types::FromSql>(&self, name: &str) -> Result<T, MapError> {
-        self.connection.pragma_query_value(None, name, |row| row.get(0)).on(&self.path)
+        let value = self.connection.pragma_query_value(None, name, |row| row.get(0));
+        self.explained(value.on(&self.path))
     }
 
     fn strings<const N: usize>(

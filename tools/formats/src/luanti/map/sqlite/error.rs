@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{ErrorCode, ffi};
 use voxherd_storage::MapblockPos;
-use voxherd_storage::platform::Holder;
 
-use crate::luanti::PostgresError;
+use crate::luanti::{PostgresError, Sign};
 
 /// A map cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -20,11 +19,23 @@ pub enum MapError {
     #[error("{} is locked by another process; stop the server or wait for the other tool", .0.display())]
     Locked(PathBuf),
     #[error(
-        "{} is open in another process ({}, pid {}), which would write over the changes; \
-         stop it, write a copy with -o, or override with --force",
-        path.display(), holder.program, holder.pid
+        "{0}, which would write over the changes; stop it, write a copy with -o, or override with --force"
     )]
-    InUse { path: PathBuf, holder: Holder },
+    InUse(Sign),
+    #[error(
+        "the world came into use during the job, so nothing was changed: {0}; stop it, and run the job again"
+    )]
+    CameIntoUse(Sign),
+    #[error("{} was moved or replaced during the job, so nothing was changed; run the job again", .0.display())]
+    Replaced(PathBuf),
+    #[error("the world.mt of {} no longer names the map that the job began with, so nothing was changed", .0.display())]
+    OtherMap(PathBuf),
+    #[error(
+        "the `blocks` table of {} has both `pos` and `x`, `y`, `z`, and they do not agree. Luanti uses \
+         x, y and z from 5.12 on, and `pos` before; fill in or remove the columns that your server does not use",
+        .0.display()
+    )]
+    TwoKeys(PathBuf),
     #[error(
         "{} has the journal of an interrupted write, and a command that only reads cannot roll it back. \
          Keep the -journal file: the next writable open restores the map, such as starting the server \
@@ -76,6 +87,7 @@ impl<T> Context<T> for rusqlite::Result<T> {
                     MapError::Locked(path)
                 }
                 Some((_, ffi::SQLITE_READONLY_ROLLBACK)) => MapError::HotJournal(path),
+                Some((_, ffi::SQLITE_READONLY_DBMOVED)) => MapError::Replaced(path),
                 Some((ErrorCode::ReadOnly, _)) => MapError::ReadOnly(path),
                 Some((ErrorCode::DiskFull, _)) => MapError::DiskFull(path),
                 Some((

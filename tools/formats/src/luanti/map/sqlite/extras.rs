@@ -17,7 +17,7 @@ impl SqliteMap {
              WHERE lower(name) != 'blocks' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
         );
         let read = || self.connection.prepare(&sql)?.query_map([], |row| row.get(0))?.collect();
-        rusqlite::Result::on(read(), &self.path)
+        self.explained(rusqlite::Result::on(read(), &self.path))
     }
 
     /// The bytes of the database.
@@ -33,8 +33,7 @@ impl SqliteMap {
 
     /// Whether the map is in WAL mode.
     pub fn is_in_wal_mode(&self) -> Result<bool, MapError> {
-        let mode = self.connection.pragma_query_value(None, "journal_mode", |row| row.get(0));
-        let mode: String = mode.on(&self.path)?;
+        let mode: String = self.pragma("journal_mode")?;
         // Only a map in WAL mode is read unlocked, and SQLite does not report the mode then.
         Ok(mode == "wal" || matches!(self.access, Access::ReadUnlocked { .. }))
     }
@@ -49,7 +48,7 @@ impl SqliteMap {
     /// Stores a row whose data is NULL; or is empty, in the table that allows no NULL.
     pub fn insert_null(&mut self, pos: MapblockPos) -> Result<(), MapError> {
         match self.table.layout {
-            Layout::Pos => self.write(Layout::Pos.insert(), pos, None),
+            Layout::Pos => self.write(self.table.insert(), pos, None),
             Layout::Xyz => self.insert(pos, &[]),
         }
     }

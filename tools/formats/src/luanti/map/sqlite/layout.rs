@@ -1,12 +1,9 @@
 //! The two `blocks` tables, and how each keys a mapblock.
 
-use std::path::Path;
-
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row, Statement};
+use rusqlite::{Row, Statement};
 use voxherd_storage::MapblockPos;
 
-use super::{Context, MapError};
 use crate::luanti::map::scan;
 
 /// Which table a map has.
@@ -17,55 +14,6 @@ pub enum Layout {
     /// `blocks(x, y, z, data)`, in worlds made since Luanti 5.12.
     Xyz,
 }
-
-/// What a map's `blocks` table is like.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Table {
-    pub(super) layout: Layout,
-    /// The axes in the order of the primary key.
-    pub(super) key_axes: [usize; 3],
-    pub(super) has_rowid: bool,
-}
-
-impl Table {
-    pub(super) fn inspect(connection: &Connection, path: &Path) -> Result<Table, MapError> {
-        let sql = "SELECT lower(name) FROM pragma_table_info('blocks') ORDER BY pk = 0, pk, cid";
-        let read = || connection.prepare(sql)?.query_map([], |row| row.get(0))?.collect();
-        let columns: rusqlite::Result<Vec<String>> = read();
-        let columns = columns.on(path)?;
-        let has = |name: &str| columns.iter().any(|column| column == name);
-        let axis = |column: &String| AXES.iter().position(|axis| axis == column);
-        let not_a_map = |reason| Err(MapError::NotAMap { path: path.to_owned(), reason });
-        let (layout, key_axes) = match Vec::from_iter(columns.iter().filter_map(axis)).try_into() {
-            _ if columns.is_empty() => return not_a_map("it has no `blocks` table"),
-            _ if !has("data") => return not_a_map("its `blocks` table has no `data` column"),
-            // Tools add x, y and z beside `pos` for their own queries; the key tells which is real.
-            Ok(axes) if !has("pos") || axis(&columns[0]).is_some() => (Layout::Xyz, axes),
-            _ if has("pos") => (Layout::Pos, [2, 1, 0]),
-            _ => return not_a_map("its `blocks` table has neither `pos` nor `x`, `y` and `z`"),
-        };
-        let has_rowid = !has("rowid") && connection.prepare("SELECT rowid FROM blocks").is_ok();
-        Ok(Table { layout, key_axes, has_rowid })
-    }
-
-    /// The columns of the key, in the order of its index.
-    pub(super) fn key_columns(&self) -> String {
-        match self.layout {
-            Layout::Pos => "pos".to_owned(),
-            Layout::Xyz => self.key_axes.map(|axis| AXES[axis]).join(", "),
-        }
-    }
-
-    /// The parameters that [`Layout::bind`] sets from 1 on, in the order of [`Table::key_columns`].
-    pub(super) fn key_parameters(&self) -> String {
-        match self.layout {
-            Layout::Pos => "?1".to_owned(),
-            Layout::Xyz => self.key_axes.map(|axis| format!("?{}", axis + 1)).join(", "),
-        }
-    }
-}
-
-const AXES: [&str; 3] = ["x", "y", "z"];
 
 impl Layout {
     pub(super) fn create(self) -> &'static str {

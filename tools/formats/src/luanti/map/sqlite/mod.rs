@@ -10,6 +10,8 @@ mod extras;
 mod layout;
 mod open;
 mod scan;
+mod stamp;
+mod table;
 mod vacuum;
 mod write_back;
 
@@ -21,8 +23,8 @@ use voxherd_storage::MapblockPos;
 use error::Context;
 pub use error::MapError;
 pub use layout::Layout;
-use layout::Table;
 use open::Access;
+use table::Table;
 use write_back::WriteBack;
 
 use super::MAP_BOUNDS;
@@ -32,15 +34,22 @@ use super::MAP_BOUNDS;
 pub struct SqliteMap {
     connection: Connection,
     path: PathBuf,
+    /// The user's map, if this one is a copy of its pages, and so has the same damage.
+    original: Option<PathBuf>,
     table: Table,
     access: Access,
     /// After `connection`, so that it is dropped after it.
     write_back: Option<WriteBack>,
 }
 
-/// Connects to another of a world's databases, without changing or making a file.
-pub(crate) fn read_only(path: &Path) -> Result<Connection, MapError> {
-    open::connect_read_only(path).map(|(connection, _)| connection)
+/// Runs `read` on another of a world's databases, without changing or making a file.
+pub(crate) fn read_only<T>(
+    path: &Path,
+    read: impl FnOnce(&Connection) -> T,
+) -> Result<T, MapError> {
+    let (connection, access) = open::connect_read_only(path)?;
+    let found = read(&connection);
+    access.check_unchanged(path).map(|()| found)
 }
 
 impl SqliteMap {
@@ -61,7 +70,7 @@ impl SqliteMap {
 
     /// Stores a mapblock that is not stored yet.
     pub fn insert(&mut self, pos: MapblockPos, blob: &[u8]) -> Result<(), MapError> {
-        self.write(self.table.layout.insert(), pos, Some(blob))
+        self.write(self.table.insert(), pos, Some(blob))
     }
 
     /// Deletes a stored mapblock.
@@ -82,9 +91,35 @@ impl SqliteMap {
             self.table.layout.bind(&mut statement, 2, pos)?;
             statement.raw_execute()
         };
-        match run().on(&self.path)? {
+        match self.explained(run().on(&self.path))? {
             1 => Ok(()),
             rows => Err(MapError::Ambiguous { path: self.path.clone(), pos, rows }),
         }
+    }
+
+    /// Gives the true cause of a result. A file that changes while it is read without locks gives
+    /// wrong rows, or looks damaged; and the damage of a copy is its original's.
+    fn explained<T>(&self, result: Result<T, MapError>) -> Result<T, MapError> {
+        self.access.check_unchanged(&self.path)?;
+        match (result, &self.original) {
+            (Err(MapError::Corrupt(_)), Some(original)) => Err(MapError::Corrupt(original.clone())),
+            (result, _) => result,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_database_that_changes_while_it_is_read_without_locks_is_not_believed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mod_storage.sqlite");
+        let write = |sql| Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+        write("PRAGMA journal_mode = WAL; CREATE TABLE entries (value)");
+        assert!(read_only(&path, |_| ()).is_ok());
+        let read = read_only(&path, |_| write("INSERT INTO entries VALUES (zeroblob(99999))"));
+        assert!(matches!(read, Err(MapError::ChangedWhileRead(_))));
     }
 }

@@ -4,27 +4,42 @@ use std::fmt::Write;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use voxherd_storage::platform;
 
+use super::stamp::Stamp;
 use super::{Context, Layout, MapError, SqliteMap, Table, WriteBack};
 
 /// How long to wait for a server to finish saving.
 const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Deleting the journal is the commit, and at `FULL` a power cut could bring the journal back.
+pub(super) const DURABLE: &str = "PRAGMA synchronous = EXTRA";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
     /// Read under SQLite's locks. `alone` when no other process had it open.
     Read { alone: bool },
     /// Read without locks, so the file must turn out not to have changed.
-    ReadUnlocked { stamp: Option<(u64, SystemTime)> },
+    ReadUnlocked { stamp: Stamp },
     /// In one transaction.
     Write,
     /// A file that is thrown away on failure, so it needs no journal. It may get WAL mode back.
     Scratch { wal: bool },
+}
+
+impl Access {
+    pub(super) fn check_unchanged(self, path: &Path) -> Result<(), MapError> {
+        match self {
+            Access::ReadUnlocked { stamp } if !stamp.holds_for(path) => {
+                Err(MapError::ChangedWhileRead(path.to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl SqliteMap {
@@ -34,12 +49,9 @@ impl SqliteMap {
         SqliteMap::over(connection, path, access)
     }
 
-    /// Opens a map to change it in place. Unless `force`, no other process may have it open.
-    pub fn open_to_write(path: &Path, force: bool) -> Result<SqliteMap, MapError> {
+    /// Opens a map to change it in place, after a [`Guard`](crate::luanti::Guard) has looked.
+    pub fn open_to_write(path: &Path) -> Result<SqliteMap, MapError> {
         is_wal(path)?;
-        if !force && let Some(holder) = lasting_holder(path) {
-            return Err(MapError::InUse { path: path.to_owned(), holder });
-        }
         // If the file cannot be written, SQLite says why.
         let write_back = WriteBack::new(path).ok();
         let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -47,7 +59,7 @@ impl SqliteMap {
             return Err(MapError::ReadOnly(path.to_owned()));
         }
         // Exclusive from the start, so that a reader cannot make the commit fail an hour later.
-        connection.execute_batch("PRAGMA synchronous = FULL; BEGIN EXCLUSIVE").on(path)?;
+        connection.execute_batch(&format!("{DURABLE}; BEGIN EXCLUSIVE")).on(path)?;
         let mut map = SqliteMap::over(connection, path, Access::Write)?;
         map.write_back = write_back;
         Ok(map)
@@ -70,30 +82,28 @@ impl SqliteMap {
     }
 
     fn over(connection: Connection, path: &Path, access: Access) -> Result<SqliteMap, MapError> {
-        let table = Table::inspect(&connection, path)?;
+        let table = Table::inspect(&connection, path);
+        let table = access.check_unchanged(path).and(table)?;
         connection.execute_batch("PRAGMA cache_size = -8192").on(path)?;
-        Ok(SqliteMap { connection, path: path.to_owned(), table, access, write_back: None })
+        let path = path.to_owned();
+        Ok(SqliteMap { connection, path, original: None, table, access, write_back: None })
+    }
+
+    /// Waits for the syncs that were started early.
+    pub(crate) fn settle(&mut self) -> Result<(), MapError> {
+        let synced = self.write_back.as_mut().map_or(Ok(()), WriteBack::finish);
+        synced.map_err(|source| MapError::Sync { path: self.path.clone(), source })
     }
 
     /// Closes the map. Writes take effect; for a map that was read, says whether that was sound.
     pub fn commit(mut self) -> Result<(), MapError> {
-        let synced = self.write_back.as_mut().map_or(Ok(()), WriteBack::finish);
-        synced.map_err(|source| MapError::Sync { path: self.path.clone(), source })?;
+        self.settle()?;
         let sql = match self.access {
-            Access::Read { .. } | Access::ReadUnlocked { .. } => return self.check_unchanged(),
+            Access::Read { .. } | Access::ReadUnlocked { .. } => return self.explained(Ok(())),
             Access::Write | Access::Scratch { wal: false } => "COMMIT",
             Access::Scratch { wal: true } => "COMMIT; PRAGMA journal_mode = WAL",
         };
-        self.connection.execute_batch(sql).on(&self.path)
-    }
-
-    pub(super) fn check_unchanged(&self) -> Result<(), MapError> {
-        match self.access {
-            Access::ReadUnlocked { stamp: before } if before != stamp(&self.path) => {
-                Err(MapError::ChangedWhileRead(self.path.clone()))
-            }
-            _ => Ok(()),
-        }
+        self.explained(self.connection.execute_batch(sql).on(&self.path))
     }
 }
 
@@ -109,20 +119,11 @@ impl Drop for SqliteMap {
     }
 }
 
-/// A server keeps its map open. A file indexer, or a child that its parent is just starting, lets go.
-fn lasting_holder(path: &Path) -> Option<platform::Holder> {
-    for _ in 0..10 {
-        platform::other_holder(path)?;
-        std::thread::sleep(std::time::Duration::from_millis(50));
-    }
-    platform::other_holder(path)
-}
-
 /// Connects to any SQLite file without changing or making a file.
 pub(super) fn connect_read_only(path: &Path) -> Result<(Connection, Access), MapError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY;
     let alone = platform::other_holder(path).is_none();
-    let unlocked = Access::ReadUnlocked { stamp: stamp(path) };
+    let unlocked = Access::ReadUnlocked { stamp: Stamp::of(path) };
     // SQLite makes a WAL database's two side files even to read it, unless told otherwise.
     let has = |suffix| sibling(path, suffix).exists();
     let (options, access) = match (is_wal(path)?, has("-wal"), has("-shm")) {
@@ -198,7 +199,21 @@ pub(super) fn sibling(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_deletion_of_the_journal_is_synced() {
+        const EXTRA: i64 = 3;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("map.sqlite");
+        SqliteMap::create(&path, Layout::Pos).unwrap().commit().unwrap();
+        let level = |map: &SqliteMap| map.pragma::<i64>("synchronous").unwrap();
+        assert_eq!(level(&SqliteMap::open_to_write(&path).unwrap()), EXTRA);
+
+        let map = SqliteMap::open_to_replace(&path).unwrap();
+        map.pack_into(&folder.path().join("packed"), &|| true).unwrap();
+        assert_eq!(level(&map), EXTRA);
+    }
 }

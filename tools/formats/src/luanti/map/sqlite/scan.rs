@@ -2,28 +2,38 @@
 //!
 //! A box is read by skipping along the key's index: on meeting a row outside the box, the scan
 //! seeks to the next key inside it. So the cost follows the stored rows, never the box's volume.
+//!
+//! A whole map is read in file order, which is fastest. But a server gives a block that it saves a
+//! new place in the file. So when a writer arrives, the scan starts again along the index, and skips
+//! the blocks that it has given.
 
+use rusqlite::Transaction;
 use rusqlite::types::ValueRef;
 use voxherd_storage::MapblockPos;
 
 use super::{Access, Context, MapError, SqliteMap};
 use crate::luanti::map::scan::{Cursor, RowBatch};
+use crate::luanti::map::seen::Seen;
 use crate::luanti::{Blob, BlockError, MAP_BOUNDS, MAX_BLOCK_BYTES, Row, Scan};
 
 impl SqliteMap {
     /// The next batch of a scan, which may be empty; `None` when the scan is over.
     pub fn next_rows(&self, scan: &mut Scan) -> Result<Option<Vec<Row>>, MapError> {
+        self.explained(self.next_batch(scan))
+    }
+
+    fn next_batch(&self, scan: &mut Scan) -> Result<Option<Vec<Row>>, MapError> {
         let Some(cells) = scan.cells.unwrap_or(MAP_BOUNDS).intersection(MAP_BOUNDS) else {
             return Ok(None);
         };
         let [min, max] = [cells.min(), cells.max()].map(|cell| self.key_of(MapblockPos::of(cell)));
-        // File order is fastest, but a server gives a block that it saves a new place in it.
-        let in_file_order = scan.cells.is_none()
-            && scan.with_data
-            && self.table.has_rowid
-            && self.access != Access::Read { alone: false };
+        if matches!(scan.next, Cursor::Postgres(_) | Cursor::Done) {
+            return Ok(None);
+        }
+        let _reading = self.lock_for_batch().on(&self.path)?;
+        let by_rowid = self.goes_by_rowid(scan)?;
         let rows = match scan.next {
-            Cursor::Start if in_file_order => self.by_rowid(scan, i64::MIN),
+            Cursor::Start if by_rowid => self.by_rowid(scan, i64::MIN),
             Cursor::Start if scan.cells.is_none() => {
                 scan.strays += self.rows_before(min).on(&self.path)?;
                 self.by_key(scan, min, min, max)
@@ -33,7 +43,42 @@ impl SqliteMap {
             Cursor::Key(first) => self.by_key(scan, first, min, max),
             Cursor::Postgres(_) | Cursor::Done => return Ok(None),
         };
-        rows.map(Some).on(&self.path)
+        let mut rows = rows.on(&self.path)?;
+        if let Some(seen) = &scan.seen
+            && !by_rowid
+        {
+            rows.retain(|row| !seen.has(row.pos));
+        }
+        Ok(Some(rows))
+    }
+
+    /// One lock for all of a batch's statements. A writer has one already.
+    fn lock_for_batch(&self) -> rusqlite::Result<Option<Transaction<'_>>> {
+        self.connection.is_autocommit().then(|| self.connection.unchecked_transaction()).transpose()
+    }
+
+    /// Whether the next batch comes in file order. If a writer has ended that, the scan is reset.
+    fn goes_by_rowid(&self, scan: &mut Scan) -> Result<bool, MapError> {
+        let can = match scan.next {
+            Cursor::Start => scan.cells.is_none() && scan.with_data && self.table.has_rowid,
+            Cursor::Rowid(_) => true,
+            _ => false,
+        };
+        let (true, Access::Read { alone }) = (can, self.access) else { return Ok(can) };
+        if !alone {
+            return Ok(false);
+        }
+        let version = self.pragma("data_version")?;
+        let seen = scan.seen.get_or_insert_with(|| Seen::new(version));
+        if seen.version == version {
+            return Ok(true);
+        }
+        if !seen.is_complete() {
+            return Err(MapError::ChangedWhileRead(self.path.clone()));
+        }
+        scan.next = Cursor::Start;
+        scan.strays = 0;
+        Ok(false)
     }
 
     /// The rows that a scan from `key` never meets, since they sort before it or have no key.
@@ -69,6 +114,9 @@ impl SqliteMap {
                 None => scan.strays += 1,
             }
         }
+        if let Some(seen) = &mut scan.seen {
+            batch.rows.iter().for_each(|row| seen.add(row.pos));
+        }
         Ok(batch.rows)
     }
 
@@ -86,12 +134,6 @@ impl SqliteMap {
             layout.position_columns(),
             self.table.key_parameters(),
         );
-        // One lock for all of the batch's seeks.
-        let _reading = self
-            .connection
-            .is_autocommit()
-            .then(|| self.connection.unchecked_transaction())
-            .transpose()?;
         let mut statement = self.connection.prepare_cached(&sql)?;
         let (mut batch, mut seek) = (RowBatch::default(), Some(first));
         while let Some(from) = seek.filter(|_| !batch.is_full()) {

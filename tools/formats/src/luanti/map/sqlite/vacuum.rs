@@ -10,7 +10,7 @@ use std::path::Path;
 use rusqlite::ErrorCode;
 use rusqlite::backup::{Backup, StepResult};
 
-use super::open::{connect_existing, uri};
+use super::open::{DURABLE, connect_existing, uri};
 use super::{Access, Context, MapError, SqliteMap, WriteBack};
 use crate::luanti::map::watch::{Proceed, watched};
 
@@ -19,8 +19,8 @@ const STEP_BYTES: i64 = 1 << 20;
 impl SqliteMap {
     /// As [`SqliteMap::open_to_write`], but for [`SqliteMap::replace_with`] alone: the map is locked
     /// until it is dropped, and in no transaction.
-    pub fn open_to_replace(path: &Path, force: bool) -> Result<SqliteMap, MapError> {
-        let map = SqliteMap::open_to_write(path, force)?;
+    pub fn open_to_replace(path: &Path) -> Result<SqliteMap, MapError> {
+        let map = SqliteMap::open_to_write(path)?;
         // In WAL mode only a transaction that starts after the pragma takes the lasting lock.
         let sql = "PRAGMA locking_mode = EXCLUSIVE; COMMIT; BEGIN EXCLUSIVE; COMMIT";
         map.connection.execute_batch(sql).on(path)?;
@@ -31,7 +31,7 @@ impl SqliteMap {
     /// added. The caller syncs the file, and deletes it after any failure.
     pub fn pack_into(&self, path: &Path, proceed: Proceed<'_>) -> Result<(), MapError> {
         if matches!(self.access, Access::Scratch { .. }) {
-            self.connection.execute_batch("COMMIT").on(&self.path)?;
+            self.explained(self.connection.execute_batch("COMMIT").on(&self.path))?;
         }
         File::create_new(path).on(path)?;
         // SQLite syncs the copy as it would the map, and that is left to the caller.
@@ -39,12 +39,12 @@ impl SqliteMap {
         let (handle, target) = (self.connection.get_interrupt_handle(), uri(path)?);
         let pack = || self.connection.execute("VACUUM INTO ?1", [target]);
         let packed = watched(proceed, move || handle.interrupt(), pack);
-        self.connection.execute_batch("PRAGMA synchronous = FULL").on(&self.path)?;
+        self.connection.execute_batch(DURABLE).on(&self.path)?;
         match packed {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
                 return Err(MapError::Cancelled);
             }
-            packed => packed.on(&self.path)?,
+            packed => self.explained(packed.on(&self.path))?,
         };
         if self.access == (Access::Scratch { wal: true }) {
             connect_existing(path)?.execute_batch("PRAGMA journal_mode = WAL").on(path)?;
@@ -52,11 +52,19 @@ impl SqliteMap {
         Ok(())
     }
 
-    /// Makes the database in `packed` this map's content, all or nothing.
-    pub fn replace_with(mut self, packed: &Path, proceed: Proceed<'_>) -> Result<(), MapError> {
+    /// Makes the database in `packed` this map's content, all or nothing. `last_look` is called
+    /// before each step that may be the commit.
+    pub fn replace_with<E: From<MapError>>(
+        mut self,
+        packed: &Path,
+        proceed: Proceed<'_>,
+        mut last_look: impl FnMut() -> Result<(), E>,
+    ) -> Result<(), E> {
         let (source, pages) =
             (connect_existing(packed)?, STEP_BYTES / self.pragma::<i64>("page_size")?);
         let path = &self.path;
+        // The first step of a small map is also its last.
+        last_look()?;
         // Dropping it before its last step rolls back.
         let backup = Backup::new(&source, &mut self.connection).on(path)?;
         while proceed() {
@@ -69,10 +77,11 @@ impl SqliteMap {
                 StepResult::More => {
                     let synced = self.write_back.as_mut().map_or(Ok(()), WriteBack::finish);
                     synced.map_err(|source| MapError::Sync { path: path.clone(), source })?;
+                    last_look()?;
                 }
-                _ => return Err(MapError::Locked(path.clone())),
+                _ => return Err(MapError::Locked(path.clone()).into()),
             }
         }
-        Err(MapError::Cancelled)
+        Err(MapError::Cancelled.into())
     }
 }

@@ -89,7 +89,7 @@ mod tests {
         map.commit().unwrap();
 
         for (byte, commits, expected) in [(1, false, 0), (2, true, 2)] {
-            let mut map = SqliteMap::open_to_write(&path, false).unwrap();
+            let mut map = SqliteMap::open_to_write(&path).unwrap();
             positions().for_each(|pos| map.update(pos, &vec![byte; STEP_BYTES / 2]).unwrap());
             let write_back = map.write_back.as_mut().unwrap();
             assert!(write_back.thread.is_some());

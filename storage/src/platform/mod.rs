@@ -1,8 +1,18 @@
 //! Every call that differs between operating systems, but for the store's mapping and signals.
 
+mod access;
+mod locks;
+mod processes;
+
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+
+pub use access::{
+    Readers, allow_writing, copy_access, create_private_folder, is_private, others_may_write,
+};
+pub use locks::{FileId, LockProbe, Locker};
+pub use processes::{Holder, OpenFile, Process, Sight, other_holder};
 
 /// The URI option with which SQLite takes no file locks.
 pub const SQLITE_WITHOUT_LOCKS: &str =
@@ -33,42 +43,10 @@ pub fn file_size_signal() -> Option<i32> {
     None
 }
 
-/// Another process that has a file open.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Holder {
-    /// Its process id.
-    pub pid: u32,
-    /// The name of its program.
-    pub program: String,
-}
-
-/// Another process that has `file` open, where the system tells: Linux does, of the processes that
-/// this user may inspect.
-pub fn other_holder(file: &Path) -> Option<Holder> {
-    let file = fs::canonicalize(file).ok()?;
-    fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
-        let pid =
-            process.file_name().to_str()?.parse().ok().filter(|&pid| pid != std::process::id())?;
-        let mut open_files = fs::read_dir(process.path().join("fd")).ok()?.flatten();
-        open_files.find(|open| is_same_file(&open.path(), &file))?;
-        let program = fs::read_to_string(process.path().join("comm")).unwrap_or_default();
-        Some(Holder { pid, program: program.trim().escape_debug().to_string() })
-    })
-}
-
-/// By identity and not by path, since a server in a container knows the file by another one.
-#[cfg(unix)]
-fn is_same_file(open: &Path, file: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let identity = |path| fs::metadata(path).map(|meta| (meta.dev(), meta.ino())).ok();
-    // The name comes first, because asking about a file on a dead network mount would hang.
-    fs::read_link(open).is_ok_and(|target| target.file_name() == file.file_name())
-        && identity(open).is_some_and(|open| Some(open) == identity(file))
-}
-
-#[cfg(not(unix))]
-fn is_same_file(_: &Path, _: &Path) -> bool {
-    false
+/// Whether this process ignores SIGHUP, as it does under `nohup`, where the system tells.
+pub fn ignores_hangup() -> Option<bool> {
+    // SIGHUP is signal 1, and so the lowest bit.
+    Some(u128::from_str_radix(&own_status("SigIgn:")?, 16).ok()? & 1 == 1)
 }
 
 /// The bytes that this user may still write on the disk that holds `path`, where the system tells.
@@ -103,10 +81,9 @@ pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset);
     #[cfg(windows)]
-    match std::os::windows::fs::FileExt::seek_read(file, buffer, offset)? {
-        read if read == buffer.len() => Ok(()),
-        _ => Err(io::ErrorKind::UnexpectedEof.into()),
-    }
+    in_parts(buffer.len(), io::ErrorKind::UnexpectedEof, |done| {
+        std::os::windows::fs::FileExt::seek_read(file, &mut buffer[done..], offset + done as u64)
+    })
 }
 
 /// Writes all of `bytes` at `offset`.
@@ -114,49 +91,34 @@ pub fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::FileExt::write_all_at(file, bytes, offset);
     #[cfg(windows)]
-    match std::os::windows::fs::FileExt::seek_write(file, bytes, offset)? {
-        written if written == bytes.len() => Ok(()),
-        _ => Err(io::ErrorKind::WriteZero.into()),
+    in_parts(bytes.len(), io::ErrorKind::WriteZero, |done| {
+        std::os::windows::fs::FileExt::seek_write(file, &bytes[done..], offset + done as u64)
+    })
+}
+
+/// Repeats a read or write that may move fewer bytes than it was asked to. `step` is told how many
+/// are done. If it moves none, the error is `stalled`.
+#[cfg(any(windows, test))]
+fn in_parts(
+    total: usize,
+    stalled: io::ErrorKind,
+    mut step: impl FnMut(usize) -> io::Result<usize>,
+) -> io::Result<()> {
+    let mut done = 0;
+    while done < total {
+        match step(done) {
+            Ok(0) => return Err(stalled.into()),
+            Ok(moved) => done += moved,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
     }
+    Ok(())
 }
 
 /// Makes a file's bytes durable. Windows does that only through a handle that may write.
 pub fn sync_file(file: &Path) -> io::Result<()> {
     File::options().read(true).write(cfg!(windows)).open(file)?.sync_all()
-}
-
-/// Whether only its owner may use a file, where the system has such permissions.
-pub fn is_private(file: &Path) -> bool {
-    #[cfg(unix)]
-    return file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o077 == 0);
-    #[cfg(not(unix))]
-    file.exists()
-}
-
-/// Lets a file's owner write it, and gives nobody else that right where the system tells them apart.
-pub fn allow_writing(file: &Path) -> io::Result<()> {
-    let old = fs::metadata(file)?.permissions();
-    let mut new = old.clone();
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        new.set_mode(old.mode() | 0o200);
-    }
-    #[cfg(not(unix))]
-    #[allow(clippy::permissions_set_readonly_false, reason = "it warns of the effect on Unix")]
-    new.set_readonly(false);
-    if new == old { Ok(()) } else { fs::set_permissions(file, new) }
-}
-
-/// Gives `file` the permissions of another, and its owner and group as far as this user may.
-pub fn copy_access(like: &fs::Metadata, file: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, chown};
-        let group = Some(like.gid());
-        let _ = chown(file, Some(like.uid()), group).or_else(|_| chown(file, None, group));
-    }
-    fs::set_permissions(file, like.permissions())
 }
 
 /// Makes the names in a folder durable.
@@ -183,13 +145,35 @@ pub fn heap_memory() -> Option<u64> {
 }
 
 fn status_bytes(key: &str) -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix(key))?;
-    Some(line.trim().strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
+    Some(own_status(key)?.strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
+}
+
+fn own_status(key: &str) -> Option<String> {
+    processes::status(Path::new("/proc/self"), key)
 }
 
 /// Lets other threads go before this one, where the system allows that for one thread.
 pub fn run_in_background() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind::{Interrupted, WriteZero};
+
+    use super::*;
+
+    #[test]
+    fn a_short_read_or_write_goes_on_where_it_stopped() {
+        let mut steps = [Ok(3), Err(Interrupted.into()), Ok(1), Ok(6)].into_iter();
+        let mut starts = Vec::new();
+        let step = |done| {
+            starts.push(done);
+            steps.next().unwrap()
+        };
+        in_parts(10, WriteZero, step).unwrap();
+        assert_eq!(starts, [0, 3, 3, 4]);
+        assert_eq!(in_parts(10, WriteZero, |_| Ok(0)).unwrap_err().kind(), WriteZero);
+    }
 }

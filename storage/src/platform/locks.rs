@@ -1,0 +1,77 @@
+//! Which file a path leads to, and whether another process has locked it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+/// Tells one file or folder from all others, whatever path leads to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBuf);
+
+impl FileId {
+    /// Follows links.
+    pub fn of(path: &Path) -> io::Result<FileId> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            fs::metadata(path).map(|file| FileId((file.dev(), file.ino())))
+        }
+        #[cfg(not(unix))]
+        fs::canonicalize(path).map(FileId)
+    }
+
+    /// Whether `path` leads to this file.
+    pub fn is_at(&self, path: &Path) -> bool {
+        FileId::of(path).is_ok_and(|found| found == *self)
+    }
+}
+
+/// Another process that holds a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Locker {
+    /// Its process id. A process in another container has none here.
+    pub pid: Option<u32>,
+}
+
+/// Asks about the locks on a file, and takes none. It sees those of all users and containers.
+///
+/// On Unix, dropping it drops every lock that this process has on the file, SQLite's too.
+#[derive(Debug)]
+pub struct LockProbe {
+    #[cfg(unix)]
+    file: File,
+    #[cfg(windows)]
+    was_open: bool,
+}
+
+impl LockProbe {
+    /// `None` if there is no such file, or it cannot be read.
+    pub fn open(path: &Path) -> Option<LockProbe> {
+        // Opening a pipe would wait for its writer.
+        if !path.is_file() {
+            return None;
+        }
+        #[cfg(unix)]
+        return Some(LockProbe { file: File::open(path).ok()? });
+        #[cfg(windows)]
+        {
+            use std::os::windows::fs::OpenOptionsExt;
+            const SHARING_VIOLATION: i32 = 32;
+            let alone = File::options().read(true).share_mode(0).open(path);
+            let was_open = alone.is_err_and(|it| it.raw_os_error() == Some(SHARING_VIOLATION));
+            Some(LockProbe { was_open })
+        }
+    }
+
+    /// Who has locked any part of the file. On Windows: who had it open when this probe was made.
+    pub fn locker(&self) -> Option<Locker> {
+        #[cfg(unix)]
+        {
+            use rustix::process::{Flock, FlockType, fcntl_getlk};
+            let lock = fcntl_getlk(&self.file, &Flock::from(FlockType::WriteLock)).ok()??;
+            Some(Locker { pid: lock.pid.map(|pid| pid.as_raw_nonzero().get().unsigned_abs()) })
+        }
+        #[cfg(windows)]
+        self.was_open.then_some(Locker { pid: None })
+    }
+}
