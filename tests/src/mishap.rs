@@ -1,16 +1,18 @@
 //! Ways to make a job fail in the middle, and a job that is long enough for them.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 
 use crate::block::CELLS;
 use crate::cells::between;
 use crate::random::Random;
-use crate::run::Run;
+use crate::run::{self, Run};
 use crate::{Block, Outcome, Table, World};
 
 /// Every block changes, and grows, since noise does not compress.
@@ -47,6 +49,11 @@ impl Drop for SmallDisk<'_> {
 
 /// Sends `signal` as soon as `ready` holds.
 pub fn signalled(command: &mut Command, signal: Signal, ready: impl Fn() -> bool) -> Outcome {
+    midway(command, |pid| ready() && kill_process(pid, signal).is_ok())
+}
+
+/// Stops the job again and again and calls `act`, until that says that it has acted.
+pub fn midway(command: &mut Command, mut act: impl FnMut(Pid) -> bool) -> Outcome {
     Outcome::new(command, |command| {
         let mut child = command.spawn().unwrap();
         let pid = Pid::from_child(&child);
@@ -54,12 +61,9 @@ pub fn signalled(command: &mut Command, signal: Signal, ready: impl Fn() -> bool
         // run past the moment unseen.
         while child.try_wait().unwrap().is_none() {
             kill_process(pid, Signal::STOP).unwrap();
-            let ready = ready();
-            if ready {
-                kill_process(pid, signal).unwrap();
-            }
+            let has_acted = act(pid);
             kill_process(pid, Signal::CONT).unwrap();
-            if ready {
+            if has_acted {
                 break;
             }
             std::thread::sleep(Duration::from_micros(200));
@@ -80,4 +84,25 @@ pub fn bytes_under(path: &Path) -> u64 {
 pub fn is_writing(world: &World) -> bool {
     let logs = ["map.sqlite-journal", "map.sqlite-wal"];
     logs.iter().any(|name| bytes_under(&world.path().join(name)) > 1 << 20)
+}
+
+/// Sets the permissions of a file or folder.
+pub fn chmod(path: &Path, mode: u32) {
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+}
+
+/// The same command for a user whom permissions bind, and who may write in the world's scratch.
+pub fn unprivileged(world: &World, command: &Command) -> Command {
+    // Root may write anywhere, so another user runs a copy that it can reach. `cp` makes the
+    // copy: a file that this process writes can stay open in another test's child.
+    let program = world.scratch().join("voxherd");
+    if !program.exists() {
+        chmod(world.scratch(), 0o777);
+        Command::new("cp").arg(command.get_program()).arg(&program).run().exits(0);
+    }
+    let mut command = run::command(&program, &command.get_args().collect::<Vec<_>>());
+    if geteuid().is_root() {
+        command.uid(65534).gid(65534);
+    }
+    command
 }

@@ -61,6 +61,18 @@ impl Server {
     /// The script may call `answer(value)`, `generate(min, max, after)`, and `census(min, max)`,
     /// which counts the nodes of whole mapblocks and generates none.
     pub fn start(world: &World, script: &str) -> Server {
+        Server::start_by(world, script, |command, _| {
+            command.arg("--world").arg(world.path());
+        })
+    }
+
+    /// As [`Server::start`], but `name_world` tells the server of its world. It gets the command,
+    /// and the server's home folder, whose `server.conf` it may add to.
+    pub fn start_by(
+        world: &World,
+        script: &str,
+        name_world: impl FnOnce(&mut Command, &Path),
+    ) -> Server {
         let probe = world.path().join("worldmods/probe");
         fs::create_dir_all(&probe).unwrap();
         fs::write(probe.join("mod.conf"), "name = probe\n").unwrap();
@@ -77,11 +89,10 @@ impl Server {
         let config = home.path().join("server.conf");
         fs::write(&config, settings).unwrap();
         let log = File::create(home.path().join("log")).unwrap();
-        let child = Command::new(program())
-            .args(["--logfile", "", "--world"])
-            .arg(world.path())
-            .arg("--config")
-            .arg(config)
+        let mut command = Command::new(program());
+        command.args(["--logfile", "", "--config"]).arg(config);
+        name_world(&mut command, home.path());
+        let child = command
             .env("HOME", home.path())
             .stdin(Stdio::null())
             .stdout(log.try_clone().unwrap())

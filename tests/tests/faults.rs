@@ -1,18 +1,18 @@
 //! When the path, the database, the disk or the process fails, nothing is lost.
 #![cfg(unix)]
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use rustix::process::{Signal, geteuid};
+use rustix::process::Signal;
 use voxherd_tests::block::{CELLS, Metadata};
 use voxherd_tests::cells::between;
-use voxherd_tests::mishap::{SPECKLE, SmallDisk, bytes_under, is_writing, large_world, signalled};
+use voxherd_tests::mishap::{
+    SPECKLE, SmallDisk, bytes_under, chmod, is_writing, large_world, signalled, unprivileged,
+};
 use voxherd_tests::random::Random;
-use voxherd_tests::run::{self, Run};
+use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World, voxherd};
 
@@ -23,26 +23,6 @@ fn small_world() -> World {
 fn speckle(world: &World) -> Command {
     let rules = world.file("speckle.toml", SPECKLE);
     voxherd!("apply", world.path(), rules, "--window", "2", "--threads", "2")
-}
-
-fn chmod(path: &Path, mode: u32) {
-    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
-}
-
-/// The same command for a user whom permissions bind, and who may write in the world's scratch.
-fn unprivileged(world: &World, command: &Command) -> Command {
-    // Root may write anywhere, so another user runs a copy that it can reach. `cp` makes the
-    // copy: a file that this process writes can stay open in another test's child.
-    let program = world.scratch().join("voxherd");
-    if !program.exists() {
-        chmod(world.scratch(), 0o777);
-        Command::new("cp").arg(command.get_program()).arg(&program).run().exits(0);
-    }
-    let mut command = run::command(&program, &command.get_args().collect::<Vec<_>>());
-    if geteuid().is_root() {
-        command.uid(65534).gid(65534);
-    }
-    command
 }
 
 /// Each command that takes a world, with its outputs in `scratch`.
@@ -206,8 +186,9 @@ fn a_folder_that_cannot_be_synced_fails_the_job_before_anything_changes() {
     let map = folder.join("map.lvl");
     fs::write(&map, tile).unwrap();
     chmod(&map, 0o666);
-    let files = Snapshot::of(&folder);
+    let (files, rules) = (Snapshot::of(&folder), world.file("rules.toml", SPECKLE));
     for command in [
+        voxherd!("apply", world.path(), rules, "--shard", "1/1", "-o", folder.join("shard")),
         voxherd!("replace", world.path(), "a:stone=air", "-o", folder.join("out")),
         voxherd!("replace", map, "subspace:tile_1=air", "--in-place"),
     ] {

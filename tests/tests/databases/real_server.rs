@@ -2,6 +2,8 @@
 
 use serde_json::json;
 use voxherd_tests::block::{Metadata, index};
+use voxherd_tests::mishap::{large_world, midway};
+use voxherd_tests::postgres::connect;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::server::Server;
 use voxherd_tests::{Block, Table, World, voxherd};
@@ -77,4 +79,38 @@ fn a_world_that_the_server_made_in_postgresql_opens_in_sqlite() {
     voxherd!("compact", world.path(), "--level", "12", "-o", out.path()).json();
     drop(cluster);
     assert_eq!(Server::ask(&out, census), made);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and minetest-server"]
+fn a_server_that_connects_during_the_job_fails_it_and_a_backup_does_not() {
+    let (cluster, source) = (cluster(), large_world(16));
+    let world = cluster.twin_of(&source);
+    let (before, mut admin) = (world.blobs(), cluster.admin());
+    let mut is_under_way = |pid: rustix::process::Pid| {
+        let sql = "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) \
+            WHERE application_name = $1 AND locktype = 'relation' AND mode = 'ExclusiveLock'";
+        admin.query_opt(sql, &[&format!("voxherd {pid}")]).unwrap().is_some()
+    };
+    let mut replace = voxherd!("replace", world.path(), "a:stone=air", "--in-place");
+    for command in [&mut replace, &mut voxherd!("compact", world.path(), "--level=9", "--in-place")]
+    {
+        let mut server = None;
+        let outcome = midway(command, |pid| {
+            server = is_under_way(pid).then(|| Server::start(&world, "answer(1)"));
+            server.as_mut().map(Server::answer).is_some()
+        });
+        outcome.exits(1).complains(&["during the job", "nothing was changed"]);
+        server.unwrap().stop();
+        assert!(world.blobs() == before);
+    }
+
+    let as_backup = format!("{} application_name=pg_dump", world.connection().unwrap());
+    let mut backup = None;
+    let outcome = midway(&mut replace, |pid| {
+        backup = is_under_way(pid).then(|| connect(&as_backup));
+        backup.is_some()
+    });
+    outcome.exits(0);
+    assert!(backup.is_some() && world.blobs() != before);
 }
