@@ -204,3 +204,24 @@ fn a_mistake_gets_its_file_line_cause_and_nearest_spelling() {
     convert("luanti").exits(1).complains(&["my.toml", "empty"]);
     convert("store").exits(2).complains(&["--mapping"]);
 }
+
+#[test]
+fn plants_of_the_latest_versions_and_of_mods_do_not_become_stone() {
+    assert_mapped(
+        Era::ShortPalette,
+        None,
+        &[
+            ("red_shrub", "default:dry_shrub", 0),
+            ("golden_dandelion", "flowers:dandelion_yellow", 0),
+            ("potted_golden_dandelion", "air", 0),
+            ("poplar_sapling", "default:aspen_sapling", 0),
+            ("red_poplar_leaves[persistent=true]", "default:aspen_leaves", 1),
+            ("poplar_fence", "default:fence_aspen_wood", 0),
+            ("mangrove_propagule", "default:junglegrass", 0),
+            ("mangrove_propagule[hanging=true]", "air", 0),
+            ("shelf_mushroom", "air", 0),
+            ("sulfur_spike", "air", 0),
+            ("mod:maple_sapling", "default:grass_2", 0),
+        ],
+    );
+}
