@@ -72,7 +72,6 @@ fn each_kind_of_damage_is_named_and_the_other_chunks_are_read() {
         (palette(Nbt::List(vec![])), "palette has 0 entries"),
         (palette(Nbt::List(vec![text("a"); 9000])), "palette has 9000 entries"),
         (palette(Nbt::Int(1)), "`palette`"),
-        (with("sections/0/Y", Nbt::Int(i32::MAX)), "beyond the heights"),
         (with("sections", twice), "stored twice"),
         (compress(2, &compound([("Entities", Nbt::List(vec![]))]).encode()), "entities/"),
         (compress(2, &old.encode()), "`Data` has 100 entries"),
@@ -86,6 +85,7 @@ fn each_kind_of_damage_is_named_and_the_other_chunks_are_read() {
         (palette(Nbt::List(vec![compound([("block", text("minecraft:stone"))])])), "shape"),
         (palette(Nbt::List(vec![renamed])), "shape"),
         (palette(Nbt::List(vec![text("x".repeat(2000))])), "1,024 bytes"),
+        (with("sections/0/Y", Nbt::Int(i32::MAX)), "beyond the heights"),
     ];
     let cases = Vec::from_iter(damage.iter().chain(&unsupported).zip(0..));
     // As deep and as large as a chunk may be.

@@ -136,6 +136,17 @@ impl Save {
     }
 }
 
+/// The name in every cell that is not air.
+pub fn found(world: &Path, more: &[&str]) -> BTreeMap<Pos, String> {
+    let listing = voxherd!("find", world, "*:*").args(more).run().exits(0).stdout;
+    let hit = |line: &str| {
+        let (cell, name) = line.split_once(' ').unwrap();
+        let cell = Vec::from_iter(cell.split(',').map(|part| part.parse().unwrap()));
+        (cell.try_into().unwrap(), name.replace("minecraft:", ""))
+    };
+    listing.lines().map(hit).collect()
+}
+
 /// The width, height and RGB pixels of a world's picture.
 pub fn picture(world: &Path, more: &[&str]) -> (usize, usize, Vec<[u8; 3]>) {
     let folder = tempfile::tempdir().unwrap();

@@ -1,7 +1,9 @@
 //! Minecraft Java worlds: reading them, and converting them to a store and to Luanti.
 
 mod damage;
+mod dimensions;
 mod kit;
+mod layouts;
 mod luanti;
 mod mapping;
 mod reading;

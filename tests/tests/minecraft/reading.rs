@@ -1,8 +1,6 @@
 //! Every layout, compression and kind of folder is read cell for cell.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 
 use serde_json::json;
 use voxherd_tests::cells::between;
@@ -11,19 +9,8 @@ use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Pos, World, voxherd};
 
-use crate::kit::{Build, Chunks, Save, picture, stone_chunk};
+use crate::kit::{Build, Chunks, Save, found, picture, stone_chunk};
 use crate::writer::{Era, Nbt, compound, compress, text};
-
-/// The name in every cell that is not air.
-fn found(world: &Path, more: &[&str]) -> BTreeMap<Pos, String> {
-    let listing = voxherd!("find", world, "*:*").args(more).run().exits(0).stdout;
-    let hit = |line: &str| {
-        let (cell, name) = line.split_once(' ').unwrap();
-        let cell = Vec::from_iter(cell.split(',').map(|part| part.parse().unwrap()));
-        (cell.try_into().unwrap(), name.replace("minecraft:", ""))
-    };
-    listing.lines().map(hit).collect()
-}
 
 fn one_block(block: &str) -> Chunks {
     Build::default().set([0, 0, 0], block).chunks(Era::Modern)
@@ -167,8 +154,6 @@ fn a_region_is_known_by_its_content_and_a_world_needs_one() {
     let bare = Save::empty();
     bare.file("level.dat", "");
     voxherd!("count", bare.path()).run().exits(1).complains(&["no region files"]);
-    bare.file("region/r.0.0.mcr", "");
-    voxherd!("count", bare.path()).run().exits(1).complains(&[".mcr", "1.2"]);
     bare.file("db/CURRENT", "");
     voxherd!("count", bare.path()).run().exits(1).complains(&["Bedrock"]);
 }

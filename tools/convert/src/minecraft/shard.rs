@@ -104,7 +104,9 @@ impl Files {
     pub(crate) fn open(path: &Path, dimension: Option<&str>) -> Result<Files, JobError> {
         let dimension = Dimension::open(path, dimension)?;
         let mut by_region = BTreeMap::new();
-        for (&pos, file) in &dimension.regions {
+        // No row comes from the others.
+        let is_read = |pos: &RegionPos| !dimension.unsupported.contains(pos);
+        for (&pos, file) in dimension.regions.iter().filter(|(pos, _)| is_read(pos)) {
             let entities = dimension.entities(pos)?.map(|region| region.path().to_owned());
             by_region.insert(pos, Vec::from_iter([file.clone()].into_iter().chain(entities)));
         }

@@ -42,6 +42,8 @@ impl<'a> Source<'a> {
             warnings,
             strays.map(|file| MinecraftWarning::StrayFile(Path::new(file).into())),
         )?;
+        let twins = dimension.twins.iter().map(|folder| folder.as_path().into());
+        job.warn_all(warnings, twins.map(MinecraftWarning::TwinDimension))?;
         Ok(Source { dimension, job })
     }
 

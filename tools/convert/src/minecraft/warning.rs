@@ -11,6 +11,11 @@ use crate::warning::{Listed, Text, hint};
 pub enum MinecraftWarning {
     #[error("{0:?} is not a region named r.X.Z.mca, and was not read")]
     StrayFile(Text),
+    #[error(
+        "{0:?} also has regions of this dimension, and was not read; to read it, give that folder \
+         as the world"
+    )]
+    TwinDimension(Text),
     #[error("chunks that are left out, since Minecraft has not finished them: {0}")]
     UnfinishedChunks(u64),
     /// `nearest` is `block` itself if only the properties differ.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use voxherd_storage::CellPos;
 
 use super::nbt::{self, Tag};
-use super::{Chunk, numeric};
+use super::{Chunk, loose_json, numeric};
 
 /// No container has more slots: their number is a byte.
 const MAX_STACKS: usize = 256;
@@ -96,8 +96,11 @@ fn lines_of<'a>(lines: impl Iterator<Item = Tag<'a>>, has_json: bool) -> String 
     let line = |tag: Tag<'_>| {
         let mut line = String::new();
         // Until 1.21.5 a line is JSON, unless it is from before 1.8; since, it is text or NBT.
-        let json = tag.string().filter(|_| has_json);
-        match json.and_then(|text| serde_json::from_str(&nbt::text(text)).ok()) {
+        let json = tag.string().filter(|_| has_json).map(nbt::text);
+        let parse = |text: String| {
+            serde_json::from_str(&text).ok().or_else(|| loose_json::component(&text))
+        };
+        match json.and_then(parse) {
             Some(json @ (Value::String(_) | Value::Object(_))) => add_json(&json, &mut line),
             Some(Value::Null) => {}
             Some(Value::Array(parts)) if parts.iter().all(|p| p.is_string() || p.is_object()) => {

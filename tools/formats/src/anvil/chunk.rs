@@ -1,21 +1,25 @@
 //! A chunk, in whichever layout it was saved. One region mixes them.
 //!
 //! ```text
-//! to 1.12    Level.Sections[].{Blocks, Data, Add}         numeric ids
-//! 1.13-1.17  Level.Sections[].{Palette, BlockStates}
-//! from 1.18  sections[].block_states.{palette, data}      and no Level
+//! before 1.2  Level.Blocks
+//! to 1.17     Level.Sections
+//! from 1.18   sections, which some generators put inside Level
 //! ```
 
 use std::fmt;
+use std::ops::Range;
 
 use voxherd_storage::{Area, CellBox, MapblockPos};
 
+use super::error::shown;
 use super::nbt::Tag;
 use super::palette::Packing;
-use super::{BlockEntity, ChunkError, RegionPos, Section, StoredLight, numeric, palette};
+use super::{BlockEntity, ChunkError, RegionPos, Section, StoredLight, mcregion, section_list};
 
-/// The data version (20w17a) from which an index no longer spans two words.
-const PADDED_FROM: i32 = 2529;
+/// The data version (before 1.16) from which an index no longer spans two words.
+const PADDED_FROM: i32 = 2527;
+/// The data versions (1.14 to 1.17) in which a chunk with neither blocks nor light may have no list.
+const MAY_HAVE_NO_LIST: Range<i32> = 1901..2825;
 /// The data version (25w02a, before 1.21.5) from which text is no longer JSON.
 const NBT_TEXT_FROM: i32 = 4290;
 /// The statuses of a chunk that has all its blocks; the last four are 1.13's. An upgrade leaves land
@@ -28,6 +32,27 @@ const FINISHED: [&[u8]; 7] = [
     b"finalized",
     b"fullchunk",
     b"postprocessed",
+];
+
+/// The statuses that come before those; the last five are 1.13's.
+const UNFINISHED: [&[u8]; 17] = [
+    b"empty",
+    b"structure_starts",
+    b"structure_references",
+    b"biomes",
+    b"noise",
+    b"surface",
+    b"carvers",
+    b"liquid_carvers",
+    b"terrain",
+    b"features",
+    b"initialize_light",
+    b"light",
+    b"base",
+    b"carved",
+    b"liquid_carved",
+    b"decorated",
+    b"lighted",
 ];
 
 /// The position of a chunk. Ordered by z first.
@@ -94,44 +119,40 @@ impl Chunk {
         pos: ChunkPos,
         wanted: Wanted,
     ) -> Result<Option<Chunk>, ChunkError> {
-        const NEW: [&str; 8] = [
-            "Status",
-            "below_zero_retrogen",
-            "hasLegacyStructureData",
-            "sections",
-            "block_entities",
-            "entities",
-            "DataVersion",
-            "Level",
-        ];
-        const OLD: [&str; 6] = [NEW[0], NEW[1], NEW[2], "Sections", "TileEntities", "Entities"];
-        let [fields @ .., version, level] = Tag::root(plain)?.fields(NEW);
-        let [status, retrogen, legacy, listed, block_entities, entities] =
-            if level.exists() { level.fields(OLD) } else { fields };
-        let is_finished = |tag: Tag<'_>| {
-            let short = tag.string().map(|id| id.strip_prefix(b"minecraft:").unwrap_or(id));
-            short.is_some_and(|status| FINISHED.contains(&status))
-        };
-        // A chunk from before 1.13 has no status, and the one that an upgrade gives it is a guess.
-        let is_old = status.string().is_none() || legacy.int() == Some(1);
-        // An upgrade to 1.18 resets the status until the ground below y = 0 is generated.
-        if !(is_old || is_finished(status) || is_finished(retrogen.get("target_status"))) {
+        let root = Tags::of(Tag::root(plain)?)?;
+        let level = Tags::of(root.level)?;
+        let own = if root.level.exists() && root.sections.len() == 0 { &level } else { &root };
+        if root.sections.len() > 0 && level.sections.len() > 0 {
+            return Err(ChunkError::TwoLists);
+        }
+        if !own.is_finished()? {
             return Ok(None);
         }
-        // From 1.14 to 1.17, a chunk with neither blocks nor light may have no list.
-        if !listed.is_list() && (listed.exists() || !level.is_compound()) {
-            return Err(ChunkError::NoTerrain);
-        }
-        let packing = version.int().map(|version| match version {
+        let version = root.version.int();
+        let packing = version.map(|version| match version {
             ..PADDED_FROM => Packing::Spanning,
             _ => Packing::Padded,
         });
-        let (sections, light) = sections(listed, packing, wanted.light)?;
-        let entities = entities.len() as u64;
+        let mut light = StoredLight::default();
+        let wanted_light = wanted.light.then_some(&mut light);
+        let may_have_no_list = version.is_some_and(|version| MAY_HAVE_NO_LIST.contains(&version));
+        let mut sections = if level.blocks.exists() && own.sections.len() == 0 {
+            mcregion::decode(root.level, wanted_light)?
+        } else if own.sections.is_list() {
+            section_list::decode(own.sections, packing, wanted_light)?
+        } else if own.sections.exists() || root.entities.exists() && !root.status.exists() {
+            return Err(ChunkError::NoTerrain);
+        } else if may_have_no_list && root.level.is_compound() {
+            Vec::new()
+        } else {
+            return Err(ChunkError::UnknownLayout);
+        };
+        sections.sort_by_key(|section| section.y);
+        let entities = own.entities.len() as u64;
         let mut chunk = Chunk { pos, sections, light, block_entities: Vec::new(), entities };
         if wanted.block_entities {
-            let has_json = version.int().is_none_or(|version| version < NBT_TEXT_FROM);
-            chunk.block_entities = BlockEntity::decode_all(block_entities, &chunk, has_json);
+            let has_json = version.is_none_or(|version| version < NBT_TEXT_FROM);
+            chunk.block_entities = BlockEntity::decode_all(own.block_entities, &chunk, has_json);
         }
         Ok(Some(chunk))
     }
@@ -144,43 +165,62 @@ impl Chunk {
     }
 }
 
-fn sections(
-    listed: Tag<'_>,
-    packing: Option<Packing>,
-    with_light: bool,
-) -> Result<(Vec<Section>, StoredLight), ChunkError> {
-    let (mut sections, mut old, mut seen) = (Vec::new(), Vec::new(), [false; 256]);
-    let mut light = StoredLight::default();
-    for section in listed.items() {
-        let [y, states, entries, data, blocks, nibble_data, add, sky, lamps] = section.fields([
-            "Y",
-            "block_states",
-            "Palette",
-            "BlockStates",
-            "Blocks",
-            "Data",
-            "Add",
-            "SkyLight",
-            "BlockLight",
-        ]);
-        let y = y.int().ok_or(ChunkError::Field("Y"))?;
-        let slot = i8::try_from(y).map_err(|_| ChunkError::SectionHeight(y))? as u8;
-        if std::mem::replace(&mut seen[usize::from(slot)], true) {
-            return Err(ChunkError::SectionTwice(y));
+/// The tags of a chunk's root, or of its `Level`, under their old or their new names.
+#[derive(Default)]
+struct Tags<'a> {
+    version: Tag<'a>,
+    level: Tag<'a>,
+    status: Tag<'a>,
+    retrogen: Tag<'a>,
+    legacy: Tag<'a>,
+    sections: Tag<'a>,
+    blocks: Tag<'a>,
+    block_entities: Tag<'a>,
+    entities: Tag<'a>,
+}
+
+impl<'a> Tags<'a> {
+    fn of(compound: Tag<'a>) -> Result<Tags<'a>, ChunkError> {
+        let mut tags = Tags::default();
+        for (name, tag) in compound.entries() {
+            let place = match name {
+                b"DataVersion" => &mut tags.version,
+                b"Level" => &mut tags.level,
+                b"Status" => &mut tags.status,
+                b"below_zero_retrogen" => &mut tags.retrogen,
+                b"hasLegacyStructureData" => &mut tags.legacy,
+                b"Sections" | b"sections" if tags.sections.len() > 0 && tag.len() > 0 => {
+                    return Err(ChunkError::TwoLists);
+                }
+                b"Sections" | b"sections" => &mut tags.sections,
+                b"Blocks" => &mut tags.blocks,
+                b"TileEntities" | b"block_entities" => &mut tags.block_entities,
+                b"Entities" | b"entities" => &mut tags.entities,
+                _ => continue,
+            };
+            // An empty list under one name does not hide a full one under the other.
+            if place.len() == 0 {
+                *place = tag;
+            }
         }
-        if states.exists() {
-            let [entries, data] = states.fields(["palette", "data"]);
-            sections.extend(palette::section(y, entries, data, packing)?);
-        } else if entries.exists() || data.exists() {
-            sections.extend(palette::section(y, entries, data, packing)?);
-        } else if blocks.exists() {
-            old.push(numeric::Stored::new(y, blocks, nibble_data, add)?);
-        }
-        if with_light {
-            light.add(y, sky, lamps);
+        Ok(tags)
+    }
+
+    fn is_finished(&self) -> Result<bool, ChunkError> {
+        let short =
+            |tag: Tag<'a>| tag.string().map(|id| id.strip_prefix(b"minecraft:").unwrap_or(id));
+        // A chunk from before 1.13 has no status, and the one that an upgrade gives it is a guess.
+        let Some(status) = short(self.status).filter(|_| self.legacy.int() != Some(1)) else {
+            return Ok(true);
+        };
+        // An upgrade to 1.18 resets the status until the ground below y = 0 is generated.
+        let target = short(self.retrogen.get("target_status"));
+        if FINISHED.contains(&status) || target.is_some_and(|it| FINISHED.contains(&it)) {
+            Ok(true)
+        } else if UNFINISHED.contains(&status) {
+            Ok(false)
+        } else {
+            Err(ChunkError::UnknownStatus(shown(status)))
         }
     }
-    sections.extend(numeric::sections(&old));
-    sections.sort_by_key(|section| section.y);
-    Ok((sections, light))
 }

@@ -16,8 +16,8 @@ pub enum AnvilError {
         found => format!("--dimension can be {}", found.join(", ").escape_debug()),
     })]
     NoRegions { path: PathBuf, wanted: String, found: Vec<String> },
-    #[error("{} has only .mcr files, from before Minecraft 1.2; open the world once in a later version", .0.display())]
-    McRegion(PathBuf),
+    #[error("{} holds land that the mod Cubic Chunks saved, which voxherd cannot read", .0.display())]
+    CubicChunks(PathBuf),
     #[error("{} holds the regions of only one dimension", .0.display())]
     OneDimension(PathBuf),
     #[error("{} is not named r.X.Z.mca, and has no readable chunk that says where it lies", .0.display())]
@@ -32,6 +32,8 @@ pub enum AnvilError {
 pub enum ChunkError {
     #[error("the file is cut short in its table of chunks")]
     NoTable,
+    #[error("the whole file is in the .{0} format, which is not supported; convert it to .mca")]
+    RegionFormat(String),
     #[error("the table puts it in sector {0}, which is not among the file's data")]
     Sector(u32),
     #[error("the table gives it the sectors of another chunk")]
@@ -56,27 +58,56 @@ pub enum ChunkError {
     Field(&'static str),
     #[error("it has no sections; the files in entities/ and poi/ hold no terrain")]
     NoTerrain,
+    #[error("it has no list of sections in a layout that is known")]
+    UnknownLayout,
+    #[error("it has two lists of sections, and either could be the land")]
+    TwoLists,
+    #[error("its blocks may be in the tag `{0}`, whose layout is not known")]
+    UnknownTag(String),
+    #[error("its status `{0}` is not known, so it may be finished or not")]
+    UnknownStatus(String),
     #[error("`{field}` has {found} entries, and should have {expected}")]
     ArrayLength { field: &'static str, found: usize, expected: usize },
     #[error("a section's palette has {0} entries")]
     PaletteLength(usize),
     #[error("a cell has index {index} in a palette of {len}")]
-    PaletteIndex { index: u16, len: usize },
+    PaletteIndex { index: u32, len: usize },
     #[error("a palette entry has a shape that is not known")]
     PaletteShape,
     #[error("a block's name and properties are longer than the limit of 1,024 bytes")]
     LongName,
     #[error("section {0} is stored twice")]
     SectionTwice(i32),
-    #[error("section {0} lies beyond the heights that a world can have")]
+    #[error("section {0} lies beyond the heights that the game allows")]
     SectionHeight(i32),
 }
 
 impl ChunkError {
     /// Whether the chunk may be sound, and only beyond this reader.
     pub fn is_unsupported(&self) -> bool {
-        matches!(self, Self::Compression(_) | Self::TooLarge | Self::PaletteShape | Self::LongName)
+        matches!(
+            self,
+            Self::RegionFormat(_)
+                | Self::Compression(_)
+                | Self::TooLarge
+                | Self::UnknownLayout
+                | Self::TwoLists
+                | Self::UnknownTag(_)
+                | Self::UnknownStatus(_)
+                | Self::PaletteShape
+                | Self::LongName
+                | Self::SectionHeight(_)
+        )
     }
+
+    pub(super) fn unknown_tag(name: &[u8]) -> ChunkError {
+        ChunkError::UnknownTag(shown(name))
+    }
+}
+
+/// The start of a name from a file, safe to print.
+pub(super) fn shown(name: &[u8]) -> String {
+    name[..name.len().min(64)].escape_ascii().to_string()
 }
 
 pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> AnvilError {

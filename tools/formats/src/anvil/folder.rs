@@ -1,20 +1,18 @@
 //! Finds the region files of one dimension, and what else a world's folder has to say.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use voxherd_storage::platform::read_at;
 use voxherd_storage::{CellBox, CellPos};
 
+use super::dimensions::{self, CUBIC_REGIONS, children, name_of_folder, short_name};
 use super::error::reading;
 use super::inflate::{GZIP, with_plain};
 use super::nbt::Tag;
 use super::{AnvilError, Region};
-
-/// Each of the game's own dimensions: its name here, its id, and its folder before 26.1.
-const VANILLA: [(&str, &str, &str); 3] =
-    [("overworld", "overworld", ""), ("nether", "the_nether", "DIM-1"), ("end", "the_end", "DIM1")];
 
 /// The position of a region: 512 x 512 cells. Ordered by z first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,14 +24,18 @@ pub struct RegionPos {
 }
 
 /// The region files of one dimension.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Dimension {
-    /// `overworld`, `nether`, `end` or `NAMESPACE:NAME`; `None` if only its regions were named.
+    /// `overworld`, `nether`, `end`, `NAMESPACE:NAME` or a mod's folder; `None` if only its regions were named.
     pub name: Option<String>,
     /// Each region's file.
     pub regions: BTreeMap<RegionPos, PathBuf>,
-    /// Files that end in `.mca` and are not named as regions are.
+    /// The regions whose file is in a format that is not read, such as `.linear`.
+    pub unsupported: BTreeSet<RegionPos>,
+    /// Files that look like regions and are not read: by their names, the game does not use them.
     pub strays: Vec<PathBuf>,
+    /// Further folders with regions of this dimension, which are not read.
+    pub twins: Vec<PathBuf>,
     /// The world's other dimensions that have regions.
     pub others: Vec<String>,
     /// The world's folder, if that is what was named.
@@ -42,12 +44,18 @@ pub struct Dimension {
 
 /// Whether `folder` is a Minecraft world, one of its dimensions, or a folder of regions.
 pub fn is_world(folder: &Path) -> bool {
-    let is_region =
-        |path: PathBuf| path.extension().is_some_and(|end| end == "mca" || end == "mcr");
-    ["level.dat", "region", "dimensions", "DIM-1/region", "DIM1/region"]
+    ["level.dat", "region", CUBIC_REGIONS, "dimensions", "DIM-1/region", "DIM1/region"]
         .iter()
         .any(|name| folder.join(name).exists())
-        || children(folder).into_iter().any(is_region)
+        || children(folder).iter().any(|file| is_region_name(file))
+}
+
+/// Whether a file is named as a region is, in any format.
+pub fn is_region_name(file: &Path) -> bool {
+    let has_ending = |ending| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    has_ending("mca")
+        || has_ending("mcr")
+        || region_name(file).is_some_and(|it| !it.1.contains('.'))
 }
 
 impl Dimension {
@@ -55,9 +63,15 @@ impl Dimension {
     /// region file holds.
     pub fn open(path: &Path, wanted: Option<&str>) -> Result<Dimension, AnvilError> {
         let wanted = wanted.filter(|&wanted| name_of_folder(path) != Some(&short_name(wanted)));
-        let mut found = Dimension::empty();
+        let mut found = Dimension::default();
         if path.is_file() {
-            found.regions.insert(place(path)?, path.to_owned());
+            let pos = place(path)?;
+            found.regions.insert(pos, path.to_owned());
+            // A renamed copy of a region is known by its table, which PocketMine's format has too.
+            let is_copy = Region::open(path, pos)?.has_likely_table()
+                && path.extension().is_none_or(|ending| ending != "mcapm");
+            let is_other = region_name(path).is_some_and(|(_, ending)| !is_read(ending));
+            found.unsupported.extend((is_other && !is_copy).then_some(pos));
         } else {
             found.list(path)?;
         }
@@ -75,7 +89,11 @@ impl Dimension {
 
     /// Opens a region, if the dimension has it.
     pub fn region(&self, pos: RegionPos) -> Result<Option<Region>, AnvilError> {
-        self.regions.get(&pos).map(|path| Region::open(path, pos)).transpose()
+        let region = self.regions.get(&pos).map(|path| Region::open(path, pos)).transpose()?;
+        if self.unsupported.contains(&pos) {
+            return Ok(region.map(Region::in_other_format));
+        }
+        Ok(region)
     }
 
     /// Opens the file in which a region's entities are from 1.17 on, if there is one.
@@ -116,34 +134,30 @@ impl Dimension {
         files.filter(|file| file.extension().is_some_and(|ending| ending == "dat")).count() as u64
     }
 
-    fn empty() -> Dimension {
-        let (regions, strays, others) = Default::default();
-        Dimension { name: None, regions, strays, others, world: None }
-    }
-
     fn of_world(world: &Path, wanted: &str) -> Result<Dimension, AnvilError> {
-        let (mut chosen, mut others) = (None, Vec::new());
-        for (name, folder) in region_folders(world) {
-            let mut found = Dimension::empty();
-            found.list(&folder)?;
-            if found.regions.is_empty() || others.contains(&name) {
+        let mut chosen: Option<Dimension> = None;
+        let mut others = Vec::new();
+        for (name, folder) in dimensions::folders(world) {
+            let is_wanted = name.eq_ignore_ascii_case(wanted);
+            let is_cubic = folder.join(CUBIC_REGIONS).is_dir();
+            let mut found = Dimension::default();
+            found.list(&folder.join("region"))?;
+            if is_wanted && is_cubic {
+                return Err(AnvilError::CubicChunks(folder.join(CUBIC_REGIONS)));
+            } else if found.regions.is_empty() && !is_cubic || others.contains(&name) {
                 continue;
-            } else if name == wanted {
-                chosen.get_or_insert(found);
-            } else {
+            } else if !is_wanted {
                 others.push(name);
+            } else if let Some(chosen) = &mut chosen {
+                chosen.twins.push(folder);
+            } else {
+                chosen = Some(Dimension { name: Some(name), ..found });
             }
         }
-        let (path, wanted) = (world.to_owned(), wanted.to_owned());
-        let mut files = [world, &world.join("region")].map(children).into_iter().flatten();
+        let path = world.to_owned();
         match chosen {
-            Some(found) => Ok(Dimension { name: Some(wanted), others, world: Some(path), ..found }),
-            None if others.is_empty()
-                && files.any(|file| file.extension().is_some_and(|ending| ending == "mcr")) =>
-            {
-                Err(AnvilError::McRegion(path))
-            }
-            None => Err(AnvilError::NoRegions { path, wanted, found: others }),
+            Some(found) => Ok(Dimension { others, world: Some(path), ..found }),
+            None => Err(AnvilError::NoRegions { path, wanted: wanted.to_owned(), found: others }),
         }
     }
 
@@ -151,12 +165,29 @@ impl Dimension {
         if !folder.is_dir() {
             return Ok(());
         }
+        let mut other_formats = Vec::new();
         for entry in fs::read_dir(folder).map_err(reading(folder))? {
             let path = entry.map_err(reading(folder))?.path();
-            match named_pos(&path).filter(|pos| pos.is_in_range() && path.is_file()) {
-                Some(pos) => drop(self.regions.insert(pos, path)),
-                None if path.extension().is_some_and(|end| end == "mca") => self.strays.push(path),
+            match region_name(&path).filter(|(pos, _)| pos.is_in_range() && path.is_file()) {
+                Some((pos, "mca")) => drop(self.regions.insert(pos, path)),
+                Some((pos, ending)) => other_formats.push((pos, ending.to_owned(), path)),
+                None if is_region_name(&path) => self.strays.push(path),
                 None => {}
+            }
+        }
+        other_formats.sort();
+        let has_anvil = !self.regions.is_empty();
+        for (pos, ending, path) in other_formats {
+            // The game leaves its .mcr files behind when it upgrades a world, and makes backups
+            // such as r.0.0.mca.123.backup.
+            let is_leftover = ending == "mcr" && has_anvil || ending.contains('.');
+            match self.regions.entry(pos) {
+                Entry::Vacant(place) if !is_leftover => {
+                    self.unsupported.extend((!is_read(&ending)).then_some(pos));
+                    place.insert(path);
+                }
+                Entry::Occupied(_) if is_leftover => {}
+                _ => self.strays.push(path),
             }
         }
         self.strays.sort();
@@ -170,59 +201,23 @@ impl RegionPos {
     }
 }
 
-/// Each place where a dimension may have its regions. The newer layout comes first.
-fn region_folders(world: &Path) -> Vec<(String, PathBuf)> {
-    let root = world.join("dimensions");
-    let (mut found, mut level) = (Vec::new(), children(&root));
-    // An id's path may have several parts. Links could make a loop, hence the limit.
-    for _ in 0..4 {
-        level = level.iter().flat_map(|folder| children(folder)).collect();
-        level.retain(|folder| folder.is_dir());
-        for folder in level.extract_if(.., |folder| folder.join("region").is_dir()) {
-            let parts = folder.strip_prefix(&root).unwrap_or(&folder).iter();
-            let id = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
-            found.push((short_name(&id.replacen('/', ":", 1)), folder.join("region")));
-        }
-    }
-    found.extend(VANILLA.map(|(name, _, folder)| (name.into(), world.join(folder).join("region"))));
-    found
+fn is_read(ending: &str) -> bool {
+    matches!(ending, "mca" | "mcr")
 }
 
-/// Which of the game's own dimensions a folder is named for, given it or a path inside it.
-fn name_of_folder(path: &Path) -> Option<&'static str> {
-    let path = std::path::absolute(path).ok()?;
-    let folder = path.ancestors().find(|it| !it.is_file() && !it.ends_with("region"))?;
-    // A world may have any name.
-    let name = folder.file_name().filter(|_| !folder.join("level.dat").exists())?;
-    VANILLA.iter().find(|names| name == names.1 || name == names.2).map(|names| names.0)
-}
-
-fn short_name(name: &str) -> String {
-    let id = name.strip_prefix("minecraft:").unwrap_or(name);
-    let is_it = |names: &&(&str, &str, &str)| {
-        !id.is_empty() && [names.0, names.1, names.2].iter().any(|n| n.eq_ignore_ascii_case(id))
-    };
-    VANILLA.iter().find(is_it).map_or(name, |names| names.0).to_owned()
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
-    paths.sort();
-    paths
-}
-
-fn named_pos(path: &Path) -> Option<RegionPos> {
+/// The position and the ending of a file that is named `r.X.Z.ENDING`.
+pub(super) fn region_name(path: &Path) -> Option<(RegionPos, &str)> {
     let name = path.file_name()?.to_str()?;
-    let (x, z) = name.strip_prefix("r.")?.strip_suffix(".mca")?.split_once('.')?;
+    let (x, rest) = name.strip_prefix("r.")?.split_once('.')?;
+    let (z, ending) = rest.split_once('.')?;
     let pos = RegionPos { x: x.parse().ok()?, z: z.parse().ok()? };
-    (name == format!("r.{}.{}.mca", pos.x, pos.z)).then_some(pos)
+    (name == format!("r.{}.{}.{ending}", pos.x, pos.z)).then_some((pos, ending))
 }
 
 /// Where a file lies that was named on its own.
 fn place(path: &Path) -> Result<RegionPos, AnvilError> {
-    let pos = match named_pos(path) {
-        Some(pos) => pos,
+    let pos = match region_name(path) {
+        Some((pos, _)) => pos,
         None => {
             let region = Region::open(path, RegionPos::default())?;
             let nowhere = region.chunks().next().is_none().then(RegionPos::default);

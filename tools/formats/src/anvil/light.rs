@@ -29,8 +29,12 @@ impl StoredLight {
 
     pub(super) fn add(&mut self, y: i32, sky: Tag<'_>, lamps: Tag<'_>) {
         // The game works out again the light that it cannot read, so that is no damage.
-        let layer = |tag| Some((y, Box::new(*nibbles(tag, "light").ok()??)));
-        self.sky.extend(layer(sky));
-        self.lamps.extend(layer(lamps));
+        let layer = |tag| nibbles(tag, "light").ok()?.copied();
+        self.add_layers(y, layer(sky), layer(lamps));
+    }
+
+    pub(super) fn add_layers(&mut self, y: i32, sky: Option<Nibbles>, lamps: Option<Nibbles>) {
+        self.sky.extend(sky.map(|layer| (y, Box::new(layer))));
+        self.lamps.extend(lamps.map(|layer| (y, Box::new(layer))));
     }
 }

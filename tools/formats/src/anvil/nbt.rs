@@ -51,6 +51,10 @@ impl<'a> Tag<'a> {
         self.kind == COMPOUND
     }
 
+    pub(super) fn is_number(self) -> bool {
+        number_size(self.kind).is_some()
+    }
+
     pub(super) fn is_list(self) -> bool {
         self.kind == LIST
     }

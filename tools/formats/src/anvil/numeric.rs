@@ -36,6 +36,23 @@ pub(super) struct Stored<'a> {
     data: &'a Nibbles,
     /// The high bits of the ids, which only mods use.
     add: Option<&'a Nibbles>,
+    wide: &'a [WideCell],
+}
+
+/// The arrays of a section that was stored in another way.
+pub(super) struct Rebuilt {
+    y: i32,
+    blocks: Box<[u8; CELLS]>,
+    data: Box<Nibbles>,
+    add: Box<Nibbles>,
+    wide: Vec<WideCell>,
+}
+
+/// A cell whose id or data is too wide for the arrays, which have air there.
+struct WideCell {
+    cell: usize,
+    id: u32,
+    data: u32,
 }
 
 struct Table {
@@ -46,6 +63,35 @@ struct Table {
     items: HashMap<&'static str, Vec<String>>,
 }
 
+impl Rebuilt {
+    /// From the id and the data of each cell.
+    pub(super) fn new(y: i32, cells: impl IntoIterator<Item = (u32, u32)>) -> Rebuilt {
+        let mut section = Rebuilt {
+            y,
+            blocks: bytemuck::zeroed_box(),
+            data: bytemuck::zeroed_box(),
+            add: bytemuck::zeroed_box(),
+            wide: Vec::new(),
+        };
+        for (cell, (id, data)) in (0..CELLS).zip(cells).filter(|(_, (id, _))| *id != 0) {
+            if id >= 1 << 12 || data >= 1 << 4 {
+                section.wide.push(WideCell { cell, id, data });
+                continue;
+            }
+            let shift = cell % 2 * 4;
+            section.blocks[cell] = id as u8;
+            section.add[cell / 2] |= ((id >> 8) as u8) << shift;
+            section.data[cell / 2] |= (data as u8) << shift;
+        }
+        section
+    }
+
+    pub(super) fn stored(&self) -> Stored<'_> {
+        let Rebuilt { y, blocks, data, add, wide } = self;
+        Stored { y: *y, blocks, data, add: Some(add), wide }
+    }
+}
+
 impl<'a> Stored<'a> {
     pub(super) fn new(
         y: i32,
@@ -54,7 +100,7 @@ impl<'a> Stored<'a> {
         add: Tag<'a>,
     ) -> Result<Stored<'a>, ChunkError> {
         let (blocks, data) = (array(blocks, "Blocks")?, array(data, "Data")?);
-        Ok(Stored { y, blocks, data, add: nibbles(add, "Add")? })
+        Ok(Stored { y, blocks, data, add: nibbles(add, "Add")?, wide: &[] })
     }
 
     fn codes(&self) -> Box<[u16; CELLS]> {
@@ -97,10 +143,18 @@ impl<'a> Stored<'a> {
         }
         listed.iter().for_each(|&(place, _)| places[place] = 0);
         let name = |(_, key): (usize, usize)| {
-            let unknown = || format!("numeric:{}[data={}]", key >> DATA_BITS, key & 15).into();
+            let unknown = || name_by_number((key >> DATA_BITS) as u32, key as u32 & 15);
             TABLE.states.get(key).cloned().flatten().unwrap_or_else(unknown)
         };
-        Section::unless_air(self.y, listed.into_iter().map(name).collect(), ids)
+        let mut names = Vec::from_iter(listed.into_iter().map(name));
+        let mut wide_places = HashMap::default();
+        for &WideCell { cell, id, data } in self.wide {
+            ids[cell] = *wide_places.entry((id, data)).or_insert_with(|| {
+                names.push(name_by_number(id, data));
+                names.len() as u16 - 1
+            });
+        }
+        Section::unless_air(self.y, names, ids)
     }
 
     /// The index in the palette for a code that has none. Half of a door or a tall plant never has
@@ -138,6 +192,11 @@ impl<'a> Stored<'a> {
         let hinge = if id == DOUBLE_PLANT { 0 } else { (upper & 1) << 4 };
         key & !7 | lower & 7 | hinge
     }
+}
+
+/// The name of a mod's block.
+fn name_by_number(id: u32, data: u32) -> Name {
+    format!("numeric:{id}[data={data}]").into()
 }
 
 /// The sections of a chunk that are not all air.

@@ -25,6 +25,15 @@ pub(super) enum Packing {
     Padded,
 }
 
+/// How many bits an index has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Width {
+    /// As few as the palette needs, and at least 4.
+    Least,
+    /// Before 1.18 the game also takes any other width, which it tells from the number of words.
+    Any,
+}
+
 thread_local! {
     /// The name for the stored bytes of an entry. Every chunk lists much the same ones.
     static NAMES: RefCell<HashMap<Box<[u8]>, Name>> = RefCell::default();
@@ -43,6 +52,7 @@ pub(super) fn section(
     entries: Tag<'_>,
     data: Tag<'_>,
     packing: Option<Packing>,
+    width: Width,
 ) -> Result<Option<Section>, ChunkError> {
     let len = entries.len();
     if !entries.is_list() {
@@ -59,30 +69,44 @@ pub(super) fn section(
     let mut ids: Box<[u16; CELLS]> = bytemuck::zeroed_box();
     if len > 1 {
         let words = data.longs().ok_or(ChunkError::Field("block states"))?;
-        let bits = ((len - 1).ilog2() as usize + 1).max(4);
-        let spanning = CELLS * bits / 64;
-        let expected = match packing {
-            Some(Packing::Spanning) => spanning,
-            None if words.len() == spanning => spanning,
-            _ => CELLS.div_ceil(64 / bits),
-        };
-        if words.len() != expected {
-            let found = words.len();
-            return Err(ChunkError::ArrayLength { field: "block states", found, expected });
-        }
+        let (bits, packing) = layout(words.len(), len, packing, width)?;
         match bits {
             4 => unpack_nibbles(words, &mut ids),
-            _ if expected == spanning => unpack_spanning(words, bits, &mut ids),
+            _ if packing == Packing::Spanning => unpack_spanning(words, bits, &mut ids),
             5 => unpack_padded(words, 5, &mut ids),
             _ => unpack_padded(words, bits, &mut ids),
         }
-        // Signed, because SSE2 has a vector maximum only for that. No index has 15 bits.
-        let index = ids.iter().fold(0, |most, &id| most.max(id as i16)) as u16;
+        // Signed, because SSE2 has a vector maximum only for that.
+        let most = ids.iter().fold(i16::MIN, |most, &id| most.max(id as i16 ^ i16::MIN));
+        let index = (most ^ i16::MIN) as u16;
         if usize::from(index) >= len {
-            return Err(ChunkError::PaletteIndex { index, len });
+            return Err(ChunkError::PaletteIndex { index: index.into(), len });
         }
     }
     Ok(Section::unless_air(y, names, ids))
+}
+
+/// The bits of an index and their packing, for so many words and entries of the palette.
+fn layout(
+    words: usize,
+    entries: usize,
+    packing: Option<Packing>,
+    width: Width,
+) -> Result<(usize, Packing), ChunkError> {
+    let least = ((entries - 1).ilog2() as usize + 1).max(4);
+    let stated = (words * 64 / CELLS).clamp(4, 16);
+    let widths = [least, if width == Width::Any { stated } else { least }];
+    let packings = packing.map_or([Packing::Spanning, Packing::Padded], |packing| [packing; 2]);
+    let length = |(bits, packing): (usize, Packing)| match packing {
+        Packing::Spanning => CELLS * bits / 64,
+        Packing::Padded => CELLS.div_ceil(64 / bits),
+    };
+    let mut all = widths.into_iter().flat_map(|bits| packings.map(|packing| (bits, packing)));
+    all.find(|&layout| length(layout) == words).ok_or_else(|| ChunkError::ArrayLength {
+        field: "block states",
+        found: words,
+        expected: length((least, packings[1])),
+    })
 }
 
 fn unpack_nibbles(words: &[[u8; 8]], ids: &mut [u16; CELLS]) {
@@ -102,7 +126,7 @@ fn unpack_nibbles(words: &[[u8; 8]], ids: &mut [u16; CELLS]) {
 fn unpack_padded(words: &[[u8; 8]], bits: usize, ids: &mut [u16; CELLS]) {
     let unpack = |word: &[u8; 8], ids: &mut [u16]| {
         for (place, id) in ids.iter_mut().enumerate() {
-            *id = (u64::from_be_bytes(*word) >> (place * bits)) as u16 & ((1 << bits) - 1);
+            *id = (u64::from_be_bytes(*word) >> (place * bits)) as u16 & (u16::MAX >> (16 - bits));
         }
     };
     let mut groups = ids.chunks_exact_mut(64 / bits);
@@ -115,7 +139,7 @@ fn unpack_spanning(words: &[[u8; 8]], bits: usize, ids: &mut [u16; CELLS]) {
     for (cell, id) in ids.iter_mut().enumerate() {
         let (index, shift) = (cell * bits / 64, cell * bits % 64);
         let both = u128::from(word(index)) | u128::from(word(index + 1)) << 64;
-        *id = (both >> shift) as u16 & ((1 << bits) - 1);
+        *id = (both >> shift) as u16 & (u16::MAX >> (16 - bits));
     }
 }
 

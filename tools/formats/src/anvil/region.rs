@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use voxherd_storage::platform::read_at;
 use voxherd_storage::{Area, CellBox};
 
-use super::error::reading;
+use super::error::{reading, shown};
 use super::inflate::with_plain;
 use super::nbt::Tag;
 use super::{AnvilError, Chunk, ChunkError, ChunkPos, RegionPos, Wanted};
@@ -30,8 +30,8 @@ pub struct Region {
     path: PathBuf,
     pos: RegionPos,
     len: u64,
-    /// The entry of each slot; `None` if the file ends inside the table.
-    table: Option<Vec<u32>>,
+    /// The entry of each slot, or why there are none.
+    table: Result<Vec<u32>, ChunkError>,
     /// The slot that stands for the damage if there is no table.
     stand_in: usize,
     /// Each sector in which several chunks start, and which chunk is really there.
@@ -63,13 +63,25 @@ impl Region {
         starts.sort_unstable();
         let shared = starts.windows(2).filter(|pair| pair[0] == pair[1]);
         let shared = shared.map(|pair| (pair[0], OnceLock::new())).collect();
-        let table = (len == 0 || len >= SECTOR).then_some(table);
+        let table = (len == 0 || len >= SECTOR).then_some(table).ok_or(ChunkError::NoTable);
         Ok(Region { file, path: path.to_owned(), pos, len, table, stand_in: 0, shared })
+    }
+
+    /// Takes the file as one in a format that is not read, so that a job reports it.
+    pub(super) fn in_other_format(self) -> Region {
+        let ending = shown(self.path.extension().unwrap_or_default().as_encoded_bytes());
+        Region { table: Err(ChunkError::RegionFormat(ending)), ..self }
+    }
+
+    /// Whether the file begins with a sound table.
+    pub(super) fn has_likely_table(&self) -> bool {
+        let entries = self.table.iter().flatten().flat_map(|entry| entry.to_be_bytes());
+        is_likely(&Vec::from_iter(entries), self.len)
     }
 
     /// Makes sure that a job on `area` meets the damage, if the file has no whole table.
     pub fn for_area(mut self, area: Area) -> Region {
-        if self.table.is_none() {
+        if self.table.is_err() {
             self.stand_in = self.pos.chunks().position(|it| area.touches(it.cells())).unwrap_or(0);
         }
         self
@@ -110,10 +122,10 @@ impl Region {
         pos: ChunkPos,
         read: impl FnOnce(&[u8]) -> Result<T, ChunkError>,
     ) -> Result<Result<T, ChunkError>, AnvilError> {
-        let Some(table) = &self.table else {
-            return Ok(Err(ChunkError::NoTable));
+        let entry = match &self.table {
+            Ok(table) => table[slot(pos)],
+            Err(error) => return Ok(Err(error.clone())),
         };
-        let entry = table[slot(pos)];
         if let Some(owner) = self.shared.get(&(entry >> 8)) {
             // Read once, or a table that names one bomb a thousand times would take as long.
             let whole = entry | 255;

@@ -78,7 +78,7 @@ pub(super) fn array<'a, const N: usize>(
     bytes.try_into().map_err(|_| ChunkError::ArrayLength { field, found: bytes.len(), expected: N })
 }
 
-pub(super) fn nibble(nibbles: &Nibbles, cell: usize) -> u8 {
+pub(super) fn nibble<const N: usize>(nibbles: &[u8; N], cell: usize) -> u8 {
     nibbles[cell / 2] >> (cell % 2 * 4) & 15
 }
 
