@@ -1,10 +1,10 @@
 //! A node's colour, guessed from its name, since a world does not store its textures.
 
+use foldhash::HashMap;
+use parking_lot::RwLock;
 use voxherd::Name;
 use voxherd_formats::anvil::split_state;
 use voxherd_kernels::mix;
-
-use crate::memo::Memo;
 
 pub(super) type Rgb = [u8; 3];
 
@@ -58,6 +58,7 @@ const MINECRAFT: &[(&str, Rgb)] = &[
     ("bamboo", [110, 160, 70]),
     ("sapling", [70, 130, 60]),
     ("dead_bush", [140, 104, 56]),
+    ("shrub", [140, 104, 56]),
     ("bush", [70, 130, 60]),
     ("dandelion", [214, 190, 80]),
     ("poppy", [190, 50, 44]),
@@ -131,26 +132,35 @@ const DYES: &[(&str, Rgb)] = &[
     ("pink", [236, 142, 172]),
 ];
 const DYED: [&str; 7] = ["wool", "carpet", "concrete", "terracotta", "bed", "banner", "shulker"];
-const WOODS: [&str; 7] = ["oak", "spruce", "birch", "jungle", "acacia", "mangrove", "cherry"];
+const WOODS: [&str; 8] =
+    ["oak", "poplar", "spruce", "birch", "jungle", "acacia", "mangrove", "cherry"];
 const WATER: Rgb = [46, 98, 186];
 const WOOD: Rgb = [164, 126, 76];
 
-pub(super) struct Colours(Memo<Option<Rgb>>);
+/// A guess is slow, and every mapblock asks again. These limits keep the cache under 40 MiB.
+const MAX_REMEMBERED: usize = 1 << 17;
+const MAX_REMEMBERED_BYTES: usize = 200;
 
-impl Default for Colours {
-    fn default() -> Colours {
-        Colours(Memo::new())
-    }
-}
+/// The colours that have been guessed. Threads may share it.
+#[derive(Default)]
+pub(super) struct Colours(RwLock<HashMap<Name, Option<Rgb>>>);
 
 impl Colours {
-    /// `None` for what cannot be seen.
-    pub(super) fn of(&self, name: &Name) -> Option<Rgb> {
-        let Ok(colour) = self.0.get(
-            name.as_bytes(),
-            || Ok::<_, std::convert::Infallible>(guess(name)),
-            |_| true,
-        );
+    /// The colour of each name; `None` for what cannot be seen.
+    pub(super) fn of(&self, names: &[Name]) -> Vec<Option<Rgb>> {
+        let known = self.0.read();
+        let found = Vec::from_iter(names.iter().map(|name| known.get(name).copied()));
+        drop(known);
+        let colours = found.into_iter().zip(names);
+        colours.map(|(found, name)| found.unwrap_or_else(|| self.add(name))).collect()
+    }
+
+    fn add(&self, name: &Name) -> Option<Rgb> {
+        let colour = guess(name);
+        let mut known = self.0.write();
+        if known.len() < MAX_REMEMBERED && name.as_bytes().len() <= MAX_REMEMBERED_BYTES {
+            known.insert(name.clone(), colour);
+        }
         colour
     }
 }
@@ -181,4 +191,19 @@ fn guess(name: &Name) -> Option<Rgb> {
 
 fn first_in(words: &[(&str, Rgb)], text: &str) -> Option<Rgb> {
     words.iter().find(|(word, _)| text.contains(word)).map(|(_, colour)| *colour)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_of_a_large_game_are_guessed_only_once() {
+        let names = Vec::from_iter((0..20_000).map(|number| Name::from(format!("mod:n{number}"))));
+        let colours = Colours::default();
+        assert_eq!(colours.of(&names), Vec::from_iter(names.iter().map(guess)));
+        // A second guess would not give this.
+        colours.0.write().values_mut().for_each(|colour| *colour = Some([1, 2, 3]));
+        assert!(colours.of(&names).iter().all(|colour| *colour == Some([1, 2, 3])));
+    }
 }

@@ -62,7 +62,7 @@ impl Reading for Drawing<'_> {
 
     fn read(&self, pos: MapblockPos, cube: &Cube, tops: &mut Self::Part) -> Result<(), JobError> {
         const SIDE: usize = MapblockPos::SIDE as usize;
-        let colours: Vec<_> = cube.names.iter().map(|name| self.colours.of(name)).collect();
+        let colours = self.colours.of(&cube.names);
         if colours.iter().all(Option::is_none) {
             return Ok(());
         }
