@@ -91,7 +91,9 @@ fn null_and_empty_blocks() {
 #[test]
 fn blocks_cut_short_at_every_byte() {
     let blobs = [25, 27, 28, 29].map(|version| furnished(version).encode());
-    let cuts = blobs.iter().flat_map(|blob| (1..blob.len()).map(|end| Some(blob[..end].to_vec())));
+    // Older servers play a block that ends within its count of timers or its one timer.
+    let last = |blob: &[u8]| blob.len() - if blob[0] < 29 { 12 } else { 0 };
+    let cuts = blobs.iter().flat_map(|blob| (1..last(blob)).map(|end| Some(blob[..end].to_vec())));
     assert_passed_over(&cuts.collect::<Vec<_>>(), "damaged");
 }
 
@@ -99,16 +101,20 @@ fn blocks_cut_short_at_every_byte() {
 fn sound_compression_around_unsound_content() {
     let blobs = [25, 28, 29].map(|version| {
         [
-            tampered(version, Part::Widths, |bytes| bytes[0] = 1),
-            tampered(version, Part::Widths, |bytes| bytes[1] = 3),
             tampered(version, Part::Nodes, |bytes| bytes[8191] = 2),
             tampered(version, Part::Nodes, |bytes| bytes[..2].fill(0xff)),
-            tampered(version, Part::Nodes, |bytes| bytes.truncate(9000)),
             tampered(version, Part::Names, |bytes| *bytes = vec![0; 3]),
             tampered(version, Part::Timers, |bytes| bytes.truncate(7)),
         ]
     });
-    assert_passed_over(blobs.as_flattened(), "damaged");
+    assert_passed_over(blobs.as_flattened(), "unsupported");
+    let blobs = [
+        tampered(25, Part::Widths, |bytes| bytes[1] = 3),
+        tampered(29, Part::Widths, |bytes| bytes[1] = 3),
+        tampered(29, Part::Widths, |bytes| bytes[0] = 1),
+        tampered(29, Part::Nodes, |bytes| bytes.truncate(9000)),
+    ];
+    assert_passed_over(&blobs, "damaged");
 }
 
 #[test]
@@ -122,18 +128,17 @@ fn huge_declared_lengths() {
             most(Part::Names, 5..7),     // bytes of a name
             most(Part::Objects, 1..3),   // objects
             most(Part::Objects, 16..18), // bytes of an object
-            most(Part::Timers, 1..3),    // timers
         ]
     });
     assert_passed_over(blobs.as_flattened(), "damaged");
 }
 
-/// The engine refuses such a block only from version 29 on.
+/// Luanti refuses such a block only from version 29 on.
 #[test]
 fn unreadable_metadata() {
     for (version, kind) in [(25, "unsupported"), (28, "unsupported"), (29, "damaged")] {
         // The counts of cells and of fields, and the bytes of a key and of a value.
-        let huge = [1..3, 5..9, 9..11, 19..23].map(|range| {
+        let huge = [1..3, 6..9, 9..11, 19..23].map(|range| {
             tampered(version, Part::Metadata, |bytes| bytes[range.clone()].fill(0xff))
         });
         let cut = tampered(version, Part::Metadata, |bytes| bytes.truncate(bytes.len() - 13));

@@ -132,7 +132,9 @@ pub(super) fn unzstd<T>(
         loop {
             let out = if large.capacity() == 0 { &mut *plain } else { &mut large };
             match unzstd.decompress(out, &frame[..len]).map_err(error) {
-                Ok(_) if len < frame.len() => return Err(BlockError::UnknownBytes(PART)),
+                Ok(_) if len < frame.len() => {
+                    return read(out).and(Err(BlockError::UnknownBytes(PART)));
+                }
                 Ok(_) => return read(out),
                 Err(BlockError::TooLarge) => large = Vec::with_capacity(grown(out.capacity())?),
                 Err(error) => return Err(error),

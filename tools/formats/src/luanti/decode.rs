@@ -1,4 +1,7 @@
 //! From a stored blob to a [`Mapblock`].
+//!
+//! A block is damaged only if every Luanti from 5.6 on refuses it. So where some would go on
+//! reading, this does too, and reports its [`Dispute`] only if nothing worse follows.
 
 use foldhash::HashMap;
 use voxherd_storage::{MapblockPos, Name};
@@ -9,6 +12,9 @@ use crate::{Cells, Cube};
 
 /// Room for nearly every name table.
 const USUAL_NAMES: usize = 32;
+
+/// The first thing in a block that cannot be kept, and that does not stop every Luanti.
+pub(super) type Dispute = Option<&'static str>;
 
 impl Mapblock {
     /// Decodes and checks all of a blob.
@@ -26,26 +32,27 @@ fn zlib_block(version: u8, rest: &[u8]) -> Result<Mapblock, BlockError> {
     let reader = &mut Reader { rest, part: "header" };
     let flags = reader.u8()?;
     let lighting_complete = if version >= 27 { reader.u16()? } else { u16::MAX };
-    widths(reader)?;
+    let mut dispute = None;
+    id_width(reader, &mut dispute)?;
     reader.part = "node data";
-    let plain = compress::inflate(reader)?;
+    let mut plain = compress::inflate(reader)?;
     if plain.len() != size_of::<Cells>() {
-        return Err(BlockError::Invalid {
-            field: "size of the node data",
-            found: plain.len() as u32,
-        });
+        dispute.get_or_insert("the node data has the wrong size");
+        plain.resize(size_of::<Cells>(), 0);
     }
     let cells = cells(&mut Reader { rest: &plain, part: "" })?;
 
     reader.part = "metadata";
     let plain = compress::inflate(reader)?;
     let list = &mut Reader { rest: &plain, part: "" };
-    let listed = metadata::read_list(list);
+    let listed = metadata::read_list(list, &mut dispute);
     let objects = objects(reader)?;
     reader.part = "timestamp";
     let timestamp = reader.u32()?;
-    let cube = cube(&name_table(reader)?, cells)?;
+    let table = name_table(reader)?;
     let timers = timers(reader)?;
+    settle(dispute)?;
+    let cube = cube(&table, cells)?;
     let (metadata_version, metadata) =
         listed.map_err(|error| BlockError::OldMetadata(Box::new(error)))?;
     if !list.rest.is_empty() {
@@ -70,10 +77,17 @@ fn zstd_block(plain: &[u8]) -> Result<Mapblock, BlockError> {
     let reader = &mut Reader { rest: plain, part: "header" };
     let (flags, lighting_complete, timestamp) = (reader.u8()?, reader.u16()?, reader.u32()?);
     let table = name_table(reader)?;
-    widths(reader)?;
-    let cube = cube(&table, cells(reader)?)?;
-    let (metadata_version, metadata) = metadata::read_list(reader)?;
-    let (objects, timers) = (objects(reader)?, timers(reader)?);
+    let mut dispute = None;
+    let cells = if id_width(reader, &mut dispute)? == 2 {
+        cells(reader)?
+    } else {
+        reader.take(size_of::<Cells>() - MapblockPos::CELLS).map(|_| bytemuck::zeroed_box())?
+    };
+    let (metadata_version, metadata) = metadata::read_list(reader, &mut dispute)?;
+    let objects = objects(reader)?;
+    let timers = timers(reader)?;
+    settle(dispute)?;
+    let cube = cube(&table, cells)?;
     let trailing = reader.rest.to_vec();
     Ok(Mapblock {
         version: 29,
@@ -89,10 +103,20 @@ fn zstd_block(plain: &[u8]) -> Result<Mapblock, BlockError> {
     })
 }
 
-fn widths(reader: &mut Reader<'_>) -> Result<(), BlockError> {
+fn settle(dispute: Dispute) -> Result<(), BlockError> {
+    dispute.map_or(Ok(()), |what| Err(BlockError::Disputed(what)))
+}
+
+/// The bytes of a node id.
+fn id_width(reader: &mut Reader<'_>, dispute: &mut Dispute) -> Result<u8, BlockError> {
     reader.part = "header";
-    reader.expect("content width", 2)?;
-    reader.expect("params width", 2)
+    let width = reader.u8()?;
+    match width {
+        1 => *dispute = Some("the node ids have one byte each"),
+        2 => {}
+        _ => return Err(BlockError::Invalid { field: "content width", found: width.into() }),
+    }
+    reader.expect("params width", 2).map(|()| width)
 }
 
 fn cells(reader: &mut Reader<'_>) -> Result<Box<Cells>, BlockError> {
@@ -118,7 +142,7 @@ fn name_table<'a>(reader: &mut Reader<'a>) -> Result<Vec<(u16, &'a [u8])>, Block
     Ok(table)
 }
 
-/// Makes each id an index of a list of names. As in the engine, an id's last entry wins.
+/// Makes each id an index of a list of names. As in Luanti, an id's last entry wins.
 fn cube(table: &[(u16, &[u8])], mut cells: Box<Cells>) -> Result<Cube, BlockError> {
     let mut by_id: Vec<Option<&[u8]>> = vec![None; table.len()];
     for &(id, name) in table {
@@ -126,14 +150,14 @@ fn cube(table: &[(u16, &[u8])], mut cells: Box<Cells>) -> Result<Cube, BlockErro
             *slot = Some(name);
         }
     }
-    // The engine numbers its names from 0 without gaps, so the ids are usually indices already.
+    // Luanti numbers its names from 0 without gaps, so the ids are usually indices already.
     if by_id.iter().all(Option::is_some) {
         let names: Vec<Name> = by_id.iter().map(|name| name.unwrap_or_default().into()).collect();
         let last = cells.ids.iter().copied().fold(0, u16::max);
-        return match usize::from(last) < names.len() {
-            true => Ok(Cube { names, cells }),
-            false => Err(BlockError::UnnamedId(last)),
-        };
+        if usize::from(last) >= names.len() {
+            return Err(BlockError::UnnamedId(last));
+        }
+        return Ok(Cube { names, cells });
     }
     let index: HashMap<u16, u16> =
         table.iter().zip(0..=u16::MAX).map(|(entry, i)| (entry.0, i)).collect();
@@ -160,5 +184,11 @@ fn objects(reader: &mut Reader<'_>) -> Result<Vec<u8>, BlockError> {
 fn timers(reader: &mut Reader<'_>) -> Result<Vec<Timer>, BlockError> {
     reader.part = "timers";
     reader.expect("timer size", size_of::<Timer>() as u8)?;
-    (0..reader.u16()?).map(|_| Ok(Timer { cell: reader.u16()?, times: reader.array()? })).collect()
+    let mut list = || -> Result<_, BlockError> {
+        (0..reader.u16()?)
+            .map(|_| Ok(Timer { cell: reader.u16()?, times: reader.array()? }))
+            .collect()
+    };
+    // Up to 5.14, Luanti reads zeros beyond the end.
+    list().map_err(|_| BlockError::Disputed("the data is cut short in the timers"))
 }

@@ -12,7 +12,11 @@
 //! It states no length, so finding its end means reading it.
 
 use super::bytes::Reader;
-use super::{BlockError, ItemStack};
+use super::decode::Dispute;
+use super::{BlockError, ItemStack, item};
+
+/// Luanti sets memory aside for every slot that a list states. Beyond this, it may run out.
+const MOST_SLOTS: u32 = 1 << 24;
 
 /// One list of an inventory, such as a chest's `main`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,11 +35,13 @@ enum Line<'a> {
     Width(&'a [u8]),
     Item(&'a [u8]),
     Empty,
+    /// A slot that only a client has.
+    Keep,
     End,
     Other,
 }
 
-/// Reads lines as the engine does: `Item` outside a list, for one, is no item.
+/// Reads lines as Luanti does: `Item` outside a list, for one, is no item.
 #[derive(Default)]
 struct Lines {
     in_list: bool,
@@ -59,20 +65,72 @@ impl Lines {
             (true, b"Width") => Line::Width(rest),
             (true, b"Item") => Line::Item(rest),
             (true, b"Empty") => Line::Empty,
+            (true, b"Keep") => Line::Keep,
             _ => Line::Other,
         }
     }
 }
 
-/// Passes over an inventory.
-pub(super) fn skip(reader: &mut Reader<'_>) -> Result<(), BlockError> {
+/// Reads to the end of an inventory, and fails where Luanti would.
+pub(super) fn check(reader: &mut Reader<'_>, dispute: &mut Dispute) -> Result<(), BlockError> {
     let mut lines = Lines::default();
-    while !matches!(lines.read(reader.line()?), Line::End) {}
-    Ok(())
+    let mut free = 0;
+    let take_slot = |free: u32| {
+        free.checked_sub(1).ok_or(BlockError::Inventory("more slots than its list states"))
+    };
+    loop {
+        match lines.read(reader.line()?) {
+            Line::List(rest) => {
+                free = slots(rest).unwrap_or_else(|| {
+                    dispute.get_or_insert("an inventory list has no usable size");
+                    u32::MAX
+                });
+            }
+            Line::Width(rest)
+                if leading_number(rest).is_none_or(|width| width > u32::MAX.into()) =>
+            {
+                return Err(BlockError::Inventory("a width that is no number"));
+            }
+            Line::Item(rest) => {
+                free = take_slot(free)?;
+                item::check(rest).map_err(BlockError::Inventory)?;
+            }
+            Line::Empty => free = take_slot(free)?,
+            Line::Keep => free = free.saturating_sub(1),
+            Line::End => return Ok(()),
+            Line::Width(_) | Line::Other => {}
+        }
+    }
+}
+
+/// The size in `NAME SIZE`, unless what Luanti makes of it depends on the machine.
+fn slots(list: &[u8]) -> Option<u32> {
+    let size = list.splitn(2, |&byte| byte == b' ').nth(1)?.trim_ascii_start();
+    match leading_number(size) {
+        _ if size.is_empty() => None,
+        None | Some(0) => Some(0),
+        Some(_) if size.starts_with(b"-") => None,
+        Some(slots) => u32::try_from(slots).ok().filter(|&slots| slots <= MOST_SLOTS),
+    }
+}
+
+/// The digits that `text` begins with, after any spaces and a sign, as C++ reads a number.
+pub(super) fn leading_number(text: &[u8]) -> Option<u64> {
+    let digits = match text.trim_ascii_start() {
+        [b'+' | b'-', digits @ ..] | digits => digits,
+    };
+    let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
+    digits
+        .map(|digit| u64::from(digit - b'0'))
+        .reduce(|sum, digit| sum.saturating_mul(10).saturating_add(digit))
 }
 
 pub(super) fn has_lists(text: &[u8]) -> bool {
     lines(text).any(|(_, line)| matches!(line, Line::List(_)))
+}
+
+pub(super) fn has_stacks(text: &[u8]) -> bool {
+    lines(text).any(|(_, line)| matches!(line, Line::Item([_, ..])))
 }
 
 pub(super) fn read(text: &[u8]) -> Vec<InventoryList> {

@@ -9,6 +9,8 @@
 
 use std::io::Write;
 
+use super::inventory::leading_number;
+
 /// Some of one item.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ItemStack {
@@ -35,7 +37,7 @@ impl ItemStack {
     pub fn with_metadata(self, fields: &[(&str, &str)]) -> ItemStack {
         let mut stack = ItemStack::new(&self.name, self.count(), self.wear());
         if !fields.is_empty() {
-            // The engine separates the fields with these three, and allows them nowhere else.
+            // Luanti separates the fields with these three, and allows them nowhere else.
             let clean = |text: &str| text.replace(['\x01', '\x02', '\x03'], "");
             let pair =
                 |(key, value): &(&str, &str)| [clean(key), clean(value)].join("\x02") + "\x03";
@@ -103,10 +105,63 @@ impl ItemStack {
         }
     }
 
-    /// The count, the wear or the metadata. The engine stops at the first that is empty.
+    /// The count, the wear or the metadata. Luanti stops at the first that is empty.
     fn part(&self, nth: usize) -> Option<&[u8]> {
         let parts = self.tail.splitn(4, |&byte| byte == b' ').skip(1);
         parts.take_while(|part| !part.is_empty()).nth(nth - 1)
+    }
+}
+
+/// Fails, with what is wrong, if Luanti refuses an item string.
+pub(super) fn check(text: &[u8]) -> Result<(), &'static str> {
+    const LAST_MATERIAL: u64 = 0xfff;
+    // Nearly every stack ends here.
+    if !text.starts_with(b"M") && !text.contains(&b'"') {
+        return Ok(());
+    }
+    let tail = after_word(text)?;
+    let name = &text[..text.len() - tail.len()];
+    let tail = match tail {
+        [] => tail,
+        [b' ', tail @ ..] => tail,
+        _ => return Err("text right after an item's name"),
+    };
+    let name = name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")).unwrap_or(name);
+    match name {
+        b"MBOItem" => Err("an item of a kind that is no longer read"),
+        b"MaterialItem" | b"MaterialItem2" if leading_number(tail) > Some(LAST_MATERIAL) => {
+            Err("an item whose number is too large")
+        }
+        b"MaterialItem" | b"MaterialItem2" | b"MaterialItem3" => Ok(()),
+        b"node" | b"NodeItem" | b"craft" | b"CraftItem" | b"tool" | b"ToolItem" => Ok(()),
+        _ => {
+            let mut parts = tail.splitn(3, |&byte| byte == b' ').take_while(|it| !it.is_empty());
+            parts.nth(2).map_or(Ok(()), |metadata| after_word(metadata).map(drop))
+        }
+    }
+}
+
+/// As [`word`], without building the word. Luanti takes any four bytes after `\u`.
+fn after_word(text: &[u8]) -> Result<&[u8], &'static str> {
+    const CUT: &str = "an item whose quoted text has no end";
+    let Some(mut rest) = text.strip_prefix(b"\"") else {
+        return Ok(&text[text.iter().position(|&byte| byte == b' ').unwrap_or(text.len())..]);
+    };
+    // How many bytes must still come before the closing quote.
+    let mut owed = 0usize;
+    loop {
+        rest = match rest {
+            [b'"', rest @ ..] if owed == 0 => return Ok(rest),
+            [] | [b'"', ..] | [b'\\'] => return Err(CUT),
+            [b'\\', escaped, rest @ ..] => {
+                owed = if *escaped == b'u' && owed == 0 { 4 } else { owed.saturating_sub(2) };
+                rest
+            }
+            [_, rest @ ..] => {
+                owed = owed.saturating_sub(1);
+                rest
+            }
+        };
     }
 }
 
@@ -142,7 +197,7 @@ fn word(text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
     }
 }
 
-/// `text` as one word. Bytes beyond ASCII are escaped, which every version of the engine reads.
+/// `text` as one word. Bytes beyond ASCII are escaped, which every version of Luanti reads.
 fn quoted(text: &[u8]) -> Vec<u8> {
     if text.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'"') {
         return text.to_vec();

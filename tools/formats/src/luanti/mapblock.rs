@@ -6,8 +6,13 @@
 //! 29     version zstd(flags lighting_complete timestamp names widths cells metadata objects timers)
 //! ```
 
+use voxherd_storage::{CellBox, CellPos};
+
 use super::{MAX_BLOCK_BYTES, Metadata};
 use crate::Cube;
+
+/// The cells of the mapblocks that Luanti loads: from -30,992 to 31,007. A map can store more.
+pub const PLAYABLE: CellBox = CellBox::cube(CellPos::new(-30_992, -30_992, -30_992), 62_000);
 
 /// 16³ cells and all that is stored with them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +35,7 @@ pub struct Mapblock {
     pub objects: Vec<u8>,
     /// The cells' timers, in stored order.
     pub timers: Vec<Timer>,
-    /// Whatever follows the timers, which the engine does not read.
+    /// Whatever follows the timers, which Luanti does not read.
     pub trailing: Vec<u8>,
 }
 
@@ -63,7 +68,7 @@ pub enum BlockError {
         /// The decompressor's words.
         cause: String,
     },
-    /// A field has a value that the engine would refuse.
+    /// A field has a value that Luanti would refuse.
     #[error("the {field} is {found}, which is not valid")]
     Invalid {
         /// Which field.
@@ -71,8 +76,14 @@ pub enum BlockError {
         /// Its value.
         found: u32,
     },
+    /// An inventory that every version of Luanti refuses.
+    #[error("an inventory has {0}")]
+    Inventory(&'static str),
+    /// Something that this reader cannot keep, and that some or all versions of Luanti play.
+    #[error("{0}; some versions of Luanti still play such a block")]
+    Disputed(&'static str),
     /// A cell holds an id that the name table lacks.
-    #[error("node id {0} has no name")]
+    #[error("node id {0} has no name; up to version 5.14 Luanti still plays such a block")]
     UnnamedId(u16),
     /// A format version that is not read. The block may be sound.
     #[error("mapblock version {0} is not supported, only 25 to 29")]
@@ -80,20 +91,25 @@ pub enum BlockError {
     /// Larger than [`MAX_BLOCK_BYTES`]. The block may be sound.
     #[error("the block is larger than the limit of {} MiB", MAX_BLOCK_BYTES >> 20)]
     TooLarge,
-    /// Before version 29 the engine passes over metadata that it cannot read, and plays the nodes.
-    #[error("{0}; the engine passes over that in a block of this version")]
+    /// Before version 29 Luanti passes over metadata that it cannot read, and plays the nodes.
+    #[error("{0}; Luanti skips that in a block of this version")]
     OldMetadata(Box<BlockError>),
-    /// Bytes that rewriting the block would lose. The engine would pass over them.
+    /// Bytes that rewriting the block would lose. Luanti would pass over them.
     #[error("the block has bytes of unknown meaning after the {0}")]
     UnknownBytes(&'static str),
 }
 
 impl BlockError {
-    /// Whether the block may be sound, and only beyond this reader.
+    /// Whether some version of Luanti from 5.6 on may play the block. If none does, it is damaged.
     pub fn is_unsupported(&self) -> bool {
         matches!(
             self,
-            Self::Version(_) | Self::TooLarge | Self::OldMetadata(_) | Self::UnknownBytes(_)
+            Self::Disputed(_)
+                | Self::UnnamedId(_)
+                | Self::Version(_)
+                | Self::TooLarge
+                | Self::OldMetadata(_)
+                | Self::UnknownBytes(_)
         )
     }
 }

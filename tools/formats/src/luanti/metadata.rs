@@ -10,11 +10,16 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::bytes::Reader;
+use super::decode::Dispute;
 use super::{BlockError, InventoryList, ItemStack, Mapblock, inventory};
 
 /// The first version of the list that has the private flag.
 const WITH_PRIVACY: u8 = 2;
+/// Luanti refuses a longer value.
+const MAX_VALUE_BYTES: usize = 64 << 20;
 
 /// One cell's metadata.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +69,7 @@ impl Mapblock {
         self.add_metadata(Metadata::new(cell, WITH_PRIVACY, fields, lists), WITH_PRIVACY);
     }
 
-    /// Adds an entry from a list of any version. A private field stays private: the engine reads
+    /// Adds an entry from a list of any version. A private field stays private: Luanti reads
     /// either version of the list in any version of a block.
     pub fn add_metadata(&mut self, mut entry: Metadata, version: u8) {
         if self.metadata.is_empty() {
@@ -87,6 +92,13 @@ impl Mapblock {
             let old = std::mem::replace(&mut self.metadata_version, WITH_PRIVACY);
             self.metadata.iter_mut().for_each(|entry| entry.convert(old, WITH_PRIVACY));
         }
+    }
+
+    /// Whether the inventory of any of some cells holds anything.
+    pub fn has_stacks_in(&self, is_asked: impl Fn(usize) -> bool) -> bool {
+        let is_cell = |cell: usize| cell < self.cube.cells.ids.len() && is_asked(cell);
+        let mut entries = self.metadata.iter().filter(|entry| is_cell(entry.cell.into()));
+        entries.any(|entry| entry.has_stacks(self.metadata_version))
     }
 
     /// Keeps only the entries for which `keep` holds.
@@ -117,7 +129,12 @@ impl Metadata {
         inventory::read(&self.body[self.inventory_at(version)..])
     }
 
-    /// Whether it has neither a field nor a list. The engine does not store such an entry.
+    /// Whether its inventory holds anything.
+    pub fn has_stacks(&self, version: u8) -> bool {
+        inventory::has_stacks(&self.body[self.inventory_at(version)..])
+    }
+
+    /// Whether it has neither a field nor a list. Luanti does not store such an entry.
     pub fn is_empty(&self, version: u8) -> bool {
         self.fields(version).next().is_none()
             && !inventory::has_lists(&self.body[self.inventory_at(version)..])
@@ -184,7 +201,10 @@ impl Metadata {
 }
 
 /// Returns the list's version and its entries.
-pub(super) fn read_list(reader: &mut Reader<'_>) -> Result<(u8, Vec<Metadata>), BlockError> {
+pub(super) fn read_list(
+    reader: &mut Reader<'_>,
+    dispute: &mut Dispute,
+) -> Result<(u8, Vec<Metadata>), BlockError> {
     reader.part = "metadata";
     let version = reader.u8()?;
     let count = match version {
@@ -192,15 +212,44 @@ pub(super) fn read_list(reader: &mut Reader<'_>) -> Result<(u8, Vec<Metadata>), 
         1 | 2 => reader.u16()?,
         _ => return Err(BlockError::Invalid { field: "metadata version", found: version.into() }),
     };
-    let entry = |_| {
+    let mut entries = Vec::new();
+    let mut taken = HashSet::default();
+    for _ in 0..count {
         let cell = reader.u16()?;
+        if count > 1 && !taken.insert(cell) {
+            // Luanti does not read the second entry, and takes its bytes for whatever comes next.
+            dispute.get_or_insert("a cell has metadata twice");
+            continue;
+        }
         let body = reader.span(|reader| {
-            (0..reader.u32()?).try_for_each(|_| Field::read(reader, version).map(drop))?;
-            inventory::skip(reader)
+            check_fields(reader, version, dispute)?;
+            inventory::check(reader, dispute)
         })?;
-        Ok(Metadata { cell, body: body.to_vec() })
-    };
-    Ok((version, (0..count).map(entry).collect::<Result<_, _>>()?))
+        entries.push(Metadata { cell, body: body.to_vec() });
+    }
+    Ok((version, entries))
+}
+
+fn check_fields(
+    reader: &mut Reader<'_>,
+    version: u8,
+    dispute: &mut Dispute,
+) -> Result<(), BlockError> {
+    // Older versions of Luanti take the count as signed, and then read no field.
+    let count = reader.u32()?.cast_signed();
+    if count < 0 {
+        dispute.get_or_insert("a cell's metadata has a negative number of fields");
+    }
+    for _ in 0..count {
+        let bytes = Field::read(reader, version)?.value.len();
+        if bytes > MAX_VALUE_BYTES {
+            return Err(BlockError::Invalid {
+                field: "size of a metadata value",
+                found: bytes as u32,
+            });
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn write_list(version: u8, entries: &[Metadata], out: &mut Vec<u8>) {

@@ -15,6 +15,9 @@ use super::bytes::Reader;
 use super::lua::{self, Document, Value};
 use super::{BlockError, ItemStack, Mapblock};
 
+/// Unless its `max_objects_per_block` is raised, Luanti deletes all objects of a block with more.
+pub const MAX_OBJECTS: usize = 256;
+
 const LUA_ENTITY: u8 = 7;
 const DROPPED_ITEM: &[u8] = b"__builtin:item";
 const UNITS_PER_CELL: i32 = 10_000;
@@ -45,11 +48,17 @@ impl Mapblock {
         self.objects.len() > Mapblock::NO_OBJECTS.len()
     }
 
+    /// How many objects the block has.
+    pub fn object_count(&self) -> usize {
+        let mut reader = Reader { rest: &self.objects, part: "objects" };
+        reader.u8().and_then(|_| reader.u16()).map_or(0, usize::from)
+    }
+
     /// The objects, in stored order.
     pub fn read_objects(&self) -> Vec<Object> {
-        let mut reader = Reader { rest: &self.objects, part: "objects" };
-        let count = reader.u8().and_then(|_| reader.u16()).unwrap_or(0);
-        (0..count).map_while(|_| Object::read(&mut reader).ok()).collect()
+        let rest = self.objects.get(Mapblock::NO_OBJECTS.len()..).unwrap_or_default();
+        let mut reader = Reader { rest, part: "objects" };
+        (0..self.object_count()).map_while(|_| Object::read(&mut reader).ok()).collect()
     }
 
     /// Makes these the block's objects.
@@ -107,7 +116,7 @@ impl Object {
         self.data = [head, &(state.len() as u32).to_be_bytes(), &state, rest].concat();
     }
 
-    /// A copy that lies `offset` cells away. It has no id, so the engine gives it one of its own.
+    /// A copy that lies `offset` cells away. It has no id, so Luanti gives it one of its own.
     pub fn shifted(&self, offset: [i32; 3]) -> Object {
         const SECOND_VERSION_AT: usize = 18;
         const ID_AT: usize = 27;
