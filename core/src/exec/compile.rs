@@ -138,9 +138,19 @@ impl CompiledWorker {
         self.unmatched(names).iter().map(|source| source.describe("node")).collect()
     }
 
+    /// Whether a source matches this name. Asking is not meeting the node.
+    pub fn has_source_for(&self, node: &Name) -> bool {
+        self.sources.matches(node)
+    }
+
+    /// The nodes that the worker has met.
+    pub fn met(&self, names: &NameTable) -> Vec<Name> {
+        self.targets.ids().filter_map(|id| names.name(NodeId(id))).collect()
+    }
+
     /// The sources that matched none of the nodes that the worker has met.
     pub fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
-        let met: Vec<Name> = self.targets.ids().filter_map(|id| names.name(NodeId(id))).collect();
+        let met = self.met(names);
         let mut unmatched = Unmatched::all(&self.sources, &met, Some(&self.spec.name));
         // Takers are only looked for near a cell that could move.
         let takers = self.moves.iter().filter(|moves| moves.takers.targets.ids().next().is_some());
@@ -264,6 +274,11 @@ impl NodeSet {
         let member = names.name(node).is_some_and(|name| self.matcher.matches(&name));
         self.answers.set(node.0, member.into());
         member
+    }
+
+    /// Whether the set has a node of this name. [`NodeSet::unmatched`] does not count that as asking.
+    pub fn contains_name(&self, node: &Name) -> bool {
+        self.matcher.matches(node)
     }
 
     /// The names that matched none of the nodes that the set was asked about.

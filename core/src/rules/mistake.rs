@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use voxherd_storage::Name;
 
-use super::Spellings;
+use super::nearest;
 
 /// Rules, or another file that people type, cannot be used. Lists every mistake that was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Mistake {
         &self.cause
     }
 
-    /// The nearest valid spelling.
+    /// The nearest valid spelling, if any is near.
     pub fn suggestion(&self) -> Option<&str> {
         self.suggestion.as_deref()
     }
@@ -85,8 +85,9 @@ impl Mistake {
         word: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Mistake {
-        let suggestion = Spellings::new(known).least_far(word).map(str::to_owned);
-        let none = if suggestion.is_none() { " (none is declared)" } else { "" };
+        let known = Vec::from_iter(known);
+        let none = if known.is_empty() { " (none is declared)" } else { "" };
+        let suggestion = nearest(word, known);
         Mistake { suggestion, ..Mistake::new(format!("unknown {kind} {word:?}{none}")) }
     }
 
@@ -122,11 +123,12 @@ impl fmt::Display for Mistake {
 
 impl fmt::Display for RuleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let file = self.file.as_ref().map(|file| Name::from(file.as_os_str().as_encoded_bytes()));
         for (i, mistake) in self.mistakes.iter().enumerate() {
             f.write_str(if i == 0 { "" } else { "\n" })?;
-            match (&self.file, mistake.line()) {
-                (Some(file), Some(line)) => write!(f, "{}:{line}: ", file.display())?,
-                (Some(file), None) => write!(f, "{}: ", file.display())?,
+            match (&file, mistake.line()) {
+                (Some(file), Some(line)) => write!(f, "{file}:{line}: ")?,
+                (Some(file), None) => write!(f, "{file}: ")?,
                 (None, Some(line)) => write!(f, "line {line}: ")?,
                 (None, None) => {}
             }

@@ -173,6 +173,14 @@ impl Rules {
         self.meets(&worker.enabled_when)
     }
 
+    /// Whether `worker` gives all air a node, wherever it is.
+    #[doc(hidden)]
+    pub fn fills_air(&self, worker: &Worker) -> bool {
+        let sources = Vec::from_iter(worker.replace.iter().map(|pair| pair.0.clone()));
+        let is_plain = worker.tests.is_empty() && worker.moves.is_none() && worker.chance >= 1.0;
+        is_plain && Matcher::of_names(&sources, &self.groups).matches(&"air".into())
+    }
+
     pub(crate) fn meets(&self, conditions: &Conditions) -> bool {
         let allows = |(param, values): &(String, Vec<String>)| {
             self.params.get(param).is_some_and(|value| values.contains(value))

@@ -202,7 +202,8 @@ impl Worker {
     }
 
     /// Every source and target of the worker's.
-    pub(crate) fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
+    #[doc(hidden)]
+    pub fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
         self.replace.iter().chain(self.moves.iter().flat_map(|moves| &moves.replace))
     }
 

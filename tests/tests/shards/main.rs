@@ -11,6 +11,7 @@ mod reruns;
 #[path = "../minecraft/kit.rs"]
 #[allow(dead_code, reason = "the Minecraft tests use the rest")]
 mod saves;
+mod stored;
 #[path = "../minecraft/writer.rs"]
 #[allow(dead_code, reason = "the Minecraft tests use the rest")]
 mod writer;

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use voxherd_convert::{Damaged, Notes, Progress, Warner, Warning};
+use voxherd_convert::{Damaged, JobError, Notes, Progress, Warner, Warning};
 
 use crate::error::{CliError, Status, WRONG_USAGE};
-use crate::json::{add_notes, failure};
+use crate::json::{add_notes, failure, json_text};
 use crate::progress::Bar;
 
 /// More damaged blocks than this are listed by `check` and `--json` only.
@@ -33,7 +33,7 @@ struct Warnings {
 
 impl Warner for Warnings {
     fn warn(&self, warning: &Warning) {
-        let line = format!("warning: {warning}");
+        let line = escaped(format_args!("warning: {warning}"));
         if self.quiet || !self.shown.lock().insert(line.clone()) {
             return;
         }
@@ -67,7 +67,7 @@ impl Console {
     /// A line that is the answer to the command.
     pub(crate) fn result(&self, line: impl Display) -> io::Result<()> {
         self.clear_progress();
-        if self.json { Ok(()) } else { writeln!(io::stdout(), "{line}") }
+        if self.json { Ok(()) } else { writeln!(io::stdout(), "{}", escaped(line)) }
     }
 
     /// A line about work that is done. The work stands even if nobody can read this.
@@ -96,7 +96,7 @@ impl Console {
         if self.json {
             add_notes(&mut fields, notes);
             self.clear_progress();
-            writeln!(io::stdout(), "{fields}")?;
+            writeln!(io::stdout(), "{}", json_text(&fields))?;
         }
         Ok(self.show_notes(notes, listed))
     }
@@ -126,9 +126,15 @@ impl Console {
             return ExitCode::SUCCESS;
         }
         let unchanged = if error.is_interruption() { "; nothing was changed" } else { "" };
-        self.complain("error", format_args!("{error}{unchanged}"));
+        let message = format!("{error}{unchanged}");
+        if lists_mistakes(error) {
+            self.clear_progress();
+            let _ = writeln!(io::stderr(), "error: {}", escaped_lines(&message));
+        } else {
+            self.complain("error", message);
+        }
         if self.json && !matches!(error, CliError::Reported(_)) {
-            let _ = writeln!(io::stdout(), "{}", failure(error, error.exit_status()));
+            let _ = writeln!(io::stdout(), "{}", json_text(&failure(error, error.exit_status())));
         }
         error.exit_status().into()
     }
@@ -143,15 +149,42 @@ impl Console {
             let text = error.to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
             let cause = Vec::from_iter(cause.split_whitespace()).join(" ");
-            let _ = writeln!(io::stdout(), "{}", failure(cause, WRONG_USAGE));
+            let _ = writeln!(io::stdout(), "{}", json_text(&failure(cause, WRONG_USAGE)));
         }
         WRONG_USAGE.into()
     }
 
     fn complain(&self, level: &str, message: impl Display) {
         self.clear_progress();
-        let _ = writeln!(io::stderr(), "{level}: {message}");
+        let _ = writeln!(io::stderr(), "{level}: {}", escaped(message));
     }
+}
+
+/// Whether an error has lines of its own. It has escaped the name of its file itself.
+fn lists_mistakes(error: &CliError) -> bool {
+    matches!(
+        error,
+        CliError::Usage(_)
+            | CliError::Rules(_)
+            | CliError::Job(JobError::Rules(_) | JobError::World(voxherd::Error::Rules(_)))
+    )
+}
+
+/// One line in which no path or name can steer a terminal.
+fn escaped(line: impl Display) -> String {
+    let mut safe = String::new();
+    for letter in line.to_string().chars() {
+        if letter.is_control() {
+            safe.extend(letter.escape_debug());
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
+fn escaped_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(escaped)).join("\n")
 }
 
 pub(crate) fn describe(block: &Damaged) -> String {

@@ -31,6 +31,23 @@ pub(crate) fn failure(error: impl Display, exit_status: u8) -> Value {
     json!({ "error": error.to_string(), "exit_status": exit_status })
 }
 
+/// The value on one line. JSON itself allows the control characters from U+007F on as they are.
+pub(crate) fn json_text(value: &Value) -> String {
+    let text = value.to_string();
+    if text.is_ascii() && !text.contains('\x7f') {
+        return text;
+    }
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() {
+            safe += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
 pub(crate) fn set_some(fields: &mut Value, key: &str, value: Option<impl Into<Value>>) {
     if let Some(value) = value {
         fields[key] = value.into();

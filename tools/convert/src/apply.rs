@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use voxherd::exec::CompiledWorker;
-use voxherd::{Rules, Worker};
+use voxherd::{CellBox, Rules, Worker};
 
 use crate::game::Game;
 use crate::luanti::rewrite::Rewrite;
@@ -33,8 +33,15 @@ pub fn apply(
     let (job, mut warnings) = (&job.for_world(world)?, Vec::new());
     job.warn_all(&mut warnings, world.warnings())?;
     edit.check(job, &mut warnings)?;
+    if !matches!(world, WorldPath::Minecraft(_)) {
+        edit.check_in(world, job, &mut warnings)?;
+    }
     let mut report = apply_checked(world, job, edit, destination)?;
-    report.notes.warnings.splice(..0, warnings);
+    report.notes.begin_with(warnings);
+    if let (Some(cells), WorldPath::Luanti { .. }) = (edit.filled(job), world) {
+        let absent = report.absent_in(cells, &report.notes);
+        report.notes.warnings.extend(absent);
+    }
     Ok(report)
 }
 
@@ -65,7 +72,7 @@ pub(crate) fn apply_checked(
         }
         other => return Err(JobError::ReadOnlyKind(other.path().to_owned())),
     };
-    report.notes.warnings.splice(..0, warnings);
+    report.notes.begin_with(warnings);
     report.notes.damaged.sort();
     Ok(report)
 }
@@ -77,9 +84,11 @@ pub fn relight(
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
     let (job, mut report) = (&job.for_world(world)?, EditReport::default());
-    job.game.check_is_known()?;
     let warnings = &mut report.notes.warnings;
     job.warn_all(warnings, world.warnings())?;
+    if matches!(world, WorldPath::Luanti { .. } | WorldPath::Store(_)) {
+        job.check_game(world, warnings)?;
+    }
     match world {
         WorldPath::Luanti { folder, map } => {
             let rewrite = Rewrite::begin(folder.as_deref(), map, job, destination, warnings)?;
@@ -121,29 +130,77 @@ impl Edit<'_> {
         job.relight || self.enabled().any(Worker::relights)
     }
 
-    /// Whether the job needs node definitions. Fails if it does, and they are another game's.
-    pub(crate) fn needs_defs(&self, game: &Game, job: &Job) -> Result<bool, JobError> {
-        let needs = self.rules.names_game_groups() || self.relights(job);
-        if needs { game.check_is_known().map(|()| true) } else { Ok(false) }
+    /// Whether the job needs node definitions.
+    pub(crate) fn needs_defs(&self, job: &Job) -> bool {
+        self.rules.names_game_groups() || self.relights(job)
+    }
+
+    /// The rules as they are in one game. Fails if they need definitions, and those are another's.
+    pub(crate) fn for_game(&self, game: &Game, job: &Job) -> Result<Cow<'_, Rules>, JobError> {
+        if !self.needs_defs(job) {
+            return Ok(Cow::Borrowed(self.rules));
+        }
+        game.check_is_known()?;
+        Ok(Cow::Owned(self.rules.for_game(game.defs())?))
+    }
+
+    /// The box that the job fills with nodes, if that is what it does.
+    pub(crate) fn filled(&self, job: &Job) -> Option<CellBox> {
+        job.area.bounds().filter(|_| self.enabled().any(|worker| self.rules.fills_air(worker)))
     }
 
     /// The enabled workers, as they are in one game.
     pub(crate) fn workers(&self, game: &Game, job: &Job) -> Result<Vec<CompiledWorker>, JobError> {
-        let mut rules = Cow::Borrowed(self.rules);
-        if self.needs_defs(game, job)? {
-            rules = Cow::Owned(rules.for_game(game.defs())?);
-        }
+        let rules = self.for_game(game, job)?;
         Ok(self.enabled().map(|worker| CompiledWorker::new(worker, &rules)).collect())
     }
 
-    /// Looks for all that would stop the workers on a Luanti map, before a job makes one for them.
+    /// Looks for what is wrong with the definitions and the targets for `world`, before any work.
+    pub(crate) fn check_in(
+        &self,
+        world: &WorldPath,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), JobError> {
+        if self.needs_defs(job) {
+            self.for_game(&job.check_game(world, warnings)?, job)?;
+        }
+        match world {
+            WorldPath::Luanti { .. } => self.check_targets(job, warnings),
+            _ => Ok(()),
+        }
+    }
+
+    /// Looks for all that would stop the workers on a Luanti map that the job has yet to make.
     pub(crate) fn check_for_map(
         &self,
         job: &Job,
         warnings: &mut Vec<Warning>,
     ) -> Result<(), JobError> {
         self.check_without_labels(job, warnings)?;
-        Margin::of(&self.workers(&job.game, job)?, job.relight).map(drop)
+        Margin::of(&self.workers(&job.game, job)?, job.relight)?;
+        self.check_targets(job, warnings)
+    }
+
+    fn check_targets(&self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
+        let mut pairs = self.enabled().flat_map(Worker::all_pairs);
+        pairs.try_for_each(|(source, target)| job.game.check_target(source, target))?;
+        self.warn_of_targets(&job.game, job, warnings)
+    }
+
+    /// Warns of the targets that the game lacks. Those with a `*` are known only after the work.
+    pub(crate) fn warn_of_targets(
+        &self,
+        game: &Game,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), JobError> {
+        let targets = self.enabled().flat_map(|worker| {
+            let changes = worker.all_pairs().filter(|(source, target)| source != target);
+            changes.map(|(_, target)| (worker.name(), target))
+        });
+        let whole = targets.filter(|(_, target)| !target.as_bytes().contains(&b'*'));
+        job.warn_all(warnings, game.missing(whole))
     }
 
     /// For a world whose labels, if it has any, are not ours to read or write.

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use voxherd::TileId;
-use voxherd_formats::luanti::MapSource;
+use voxherd_formats::luanti::{MapSource, PLAYABLE};
 use voxherd_formats::lvl::Map;
 use voxherd_storage::Area;
 
@@ -78,7 +78,13 @@ pub fn convert(
     let job = &conversion.job(source, job)?;
     let mut done = Converted::default();
     job.warn_all(&mut done.notes.warnings, source.warnings())?;
-    conversion.edit.map_or(Ok(()), |edit| edit.check(job, &mut done.notes.warnings))?;
+    if let Some(edit) = conversion.edit {
+        edit.check(job, &mut done.notes.warnings)?;
+        // There the names are those of the mapping.
+        if !conversion.is_mapped(source) {
+            edit.check_in(source, job, &mut done.notes.warnings)?;
+        }
+    }
     write(source, output, job, conversion, &mut done)?;
     done.notes.damaged.sort();
     Ok(done)
@@ -140,11 +146,20 @@ impl Conversion<'_> {
     /// The job for converting `source`, if this conversion can be meant.
     pub(crate) fn job(&self, source: &WorldPath, job: &Job) -> Result<Job, JobError> {
         self.check(source, job)?;
+        if let (WorldPath::Lvl(_), Kind::Luanti, Some(tile)) = (source, self.to, self.tile)
+            && !PLAYABLE.covers(lvl::floor(tile))
+        {
+            return Err(JobError::TileBeyondMap(tile));
+        }
         let mut job = job.for_world(source)?;
         if let Some(file) = &job.nodes {
             job.kept_nodes = Some(read_text(file)?.into());
         }
         Ok(job)
+    }
+
+    fn is_mapped(&self, source: &WorldPath) -> bool {
+        matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Luanti
     }
 
     /// Refuses what would have no effect, or not the one that is meant.
@@ -156,7 +171,7 @@ impl Conversion<'_> {
                 | (WorldPath::Lvl(_), Kind::Lvl)
         );
         let has_one_map = matches!(source, WorldPath::Lvl(_)) != (self.to == Kind::Lvl);
-        let is_mapped = matches!(source, WorldPath::Minecraft(_)) && self.to == Kind::Luanti;
+        let is_mapped = self.is_mapped(source);
         let uses_nodes = self.to == Kind::Store || self.edit.is_some() || is_mapped;
         Err(JobError::Usage(if job.nodes.is_some() && !uses_nodes {
             "--nodes is for --to store, for --rules, and for converting Minecraft to Luanti"
@@ -215,6 +230,7 @@ fn stage(
         _ => {
             let hub = if conversion.to == Kind::Store { staging.path() } else { staging.scratch() };
             let mut changing = store::fill(source, &hub, staging, job, conversion, done)?;
+            job.game.mark(&mut changing.world)?;
             conversion.edit(&mut changing, job, done)?;
             changing.commit(job)?;
             hub

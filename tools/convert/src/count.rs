@@ -9,7 +9,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::game::Game;
 use crate::scan::{Reading, is_open_air, scan};
-use crate::{Job, JobError, Notes, Warning, WorldPath, census, store};
+use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// What a world holds.
 #[derive(Clone, Debug)]
@@ -39,15 +39,23 @@ pub fn count(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
 
 /// Counts the nodes that the game does not define: what removed mods have left.
 pub fn count_unknown(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
-    let mut game = job.for_world(world)?.game;
-    if let WorldPath::Store(path) = world {
-        game = game.or_of(&*store::open(path)?);
+    let job = &job.for_world(world)?;
+    let game = job.game_of(world)?;
+    // Minecraft's names are all unknown, and listing them does no harm.
+    if !matches!(game, Game::Minecraft) {
+        game.check_is_known()?;
     }
-    game.check_is_known()?;
+    let mut early = Vec::new();
+    if let Game::Written(_) = game {
+        job.warn_all(&mut early, job.doubt_of_definitions(world))?;
+    }
     let mut count = count(world, job)?;
+    count.notes.begin_with(early);
     count.nodes.retain(|node, _| !game.has(node));
-    if matches!(game, Game::BuiltIn { .. }) && !count.nodes.is_empty() {
-        count.notes.warnings.push(Warning::OnlyBuiltInNodes);
+    if matches!(game, Game::BuiltIn { .. } | Game::Minecraft) {
+        let is_clear = count.nodes.is_empty();
+        let warning = if is_clear { Warning::AllClearIsUnsure } else { Warning::OnlyBuiltInNodes };
+        count.notes.warnings.push(warning);
     }
     Ok(count)
 }

@@ -34,6 +34,16 @@ pub enum JobError {
          run `voxherd nodes-mod` on the world and start its server once, or pass --nodes"
     )]
     UnknownGame(String),
+    #[error(
+        "the world has Minecraft's blocks, and voxherd has only Minetest Game's node definitions built in; \
+         pass --nodes with definitions of those blocks, or convert the Minecraft world to Luanti first"
+    )]
+    MinecraftNames,
+    #[error(
+        "the target {new:?} of {old:?} cannot be a name in Luanti, where a name is like \"mod:thing\", with only \
+         letters, digits and _; if the game does have such a node, pass its definitions with --nodes"
+    )]
+    NotANodeName { old: Name, new: Name },
     #[error("the rules have no worker; each starts with [[worker]]")]
     NoWorkers,
     #[error(
@@ -61,6 +71,8 @@ pub enum JobError {
     TileTaken(TileId),
     #[error("there is nothing on the floor of tile {0}, where a map would lie")]
     TileEmpty(TileId),
+    #[error("tile {0} reaches outside a Luanti map, which runs from -30,992 to 31,007")]
+    TileBeyondMap(TileId),
     #[error("the store has several maps; choose one with --tile: {0}")]
     WhichTile(String),
     #[error("mapblock {0} is stored in more than {max} MiB, which a store cannot keep; leave it out with --area and --invert", max = MAX_BLOCK_BYTES >> 20)]

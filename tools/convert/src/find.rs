@@ -34,6 +34,8 @@ pub fn find(
     if left > 0 {
         notes.warnings.extend(Warning::unmatched(finding.wanted.unmatched(&finding.names), "node"));
     }
+    let is_wanted = |node: &Name| finding.wanted.contains_name(node);
+    notes.warnings.extend(job.missed_aliases(world, finding.names.to_vec(), is_wanted));
     Ok(notes)
 }
 

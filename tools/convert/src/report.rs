@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use voxherd::{Damage, LeafId, Name, Worker};
+use voxherd::{CellBox, Damage, LeafId, Name, Worker};
 use voxherd_formats::luanti::BlockError;
 use voxherd_storage::MapblockPos;
 
@@ -90,6 +90,13 @@ impl Notes {
         }
     }
 
+    /// Puts the warnings of an earlier step of the same job first.
+    pub(crate) fn begin_with(&mut self, mut earlier: Vec<Warning>) {
+        self.warnings.retain(|warning| !earlier.contains(warning));
+        earlier.append(&mut self.warnings);
+        self.warnings = earlier;
+    }
+
     /// Adds the notes of a later step of the same job, which may have met the same things.
     pub(crate) fn merge(&mut self, later: Notes) {
         self.damaged.sort();
@@ -107,6 +114,17 @@ impl EditReport {
     /// The sum over the workers.
     pub fn cells_changed(&self) -> u64 {
         self.workers.iter().map(|worker| worker.1).sum()
+    }
+
+    /// Once workers have filled the box `cells`: warns if some of its mapblocks do not exist.
+    pub(crate) fn absent_in(&self, cells: CellBox, notes: &Notes) -> Option<Warning> {
+        let [low, high] = [cells.min(), cells.max()].map(|cell| MapblockPos::of(cell).to_array());
+        let all = CellBox::new(low, high).size().into_iter().fold(1, u64::saturating_mul);
+        let around =
+            notes.damaged.iter().filter(|it| cells.intersection(it.block.cells()).is_none());
+        let damaged = notes.damaged_count.saturating_sub(around.count() as u64);
+        let absent = all.saturating_sub(self.blocks.saturating_add(damaged));
+        (absent > 0).then_some(Warning::NotFilled { absent, all })
     }
 
     /// Once the `workers` have run: light is only old if one that changed cells did not relight.

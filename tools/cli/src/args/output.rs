@@ -10,7 +10,7 @@ use voxherd_convert::{Destination, Job};
 pub(crate) struct Output {
     #[command(flatten)]
     choice: OutputChoice,
-    /// With --in-place: go ahead even if another process has the world open
+    /// With --in-place: go ahead even if a server seems to be using the world
     #[arg(long)]
     force: bool,
 }

@@ -20,7 +20,8 @@ pub(super) fn bench(
         None => Scene::generated(job)?,
     };
     let budget = Duration::from_millis(if args.quick { 500 } else { 4000 });
-    console.summary(format_args!("{}, {}\n", job.simd, counted(job.threads() as u64, "thread")));
+    console.summary(format_args!("{}, {}", job.simd, counted(job.threads() as u64, "thread")));
+    console.summary("");
     console.summary(format_args!("{:18} {:>18} {:>8}  baseline", "row", "rate", "ratio"));
     let mut results = Vec::new();
     for (name, build) in

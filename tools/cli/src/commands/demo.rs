@@ -18,11 +18,15 @@ pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status
     let seconds = demo.time.as_secs_f64();
     let mut fields = edited::show_workers(&demo.report, "Winter changed", seconds, job, console);
     let rate = (demo.report.blocks * MapblockPos::CELLS as u64) as f64 / seconds;
+    console.summary("");
     console.summary(format_args!(
-        "\nThat is {} million cells a second, from opening the map to the durable commit.\n\n\
-         Pictures  {before}, {after}, {year}\nWorld     {world} (Luanti opens it)\nRules     {rules}",
+        "That is {} million cells a second, from opening the map to the durable commit.",
         grouped((rate / 1e6) as u64),
     ));
+    console.summary("");
+    console.summary(format_args!("Pictures  {before}, {after}, {year}"));
+    console.summary(format_args!("World     {world} (Luanti opens it)"));
+    console.summary(format_args!("Rules     {rules}"));
     fields["seconds"] = seconds.into();
     fields["cells_per_second"] = rate.into();
     fields["files"] =

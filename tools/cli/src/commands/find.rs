@@ -9,7 +9,7 @@ use voxherd_convert::{Job, WorldPath};
 
 use crate::console::{Console, FEW_DAMAGED};
 use crate::error::{CliError, Status};
-use crate::json::{add_notes, failure};
+use crate::json::{add_notes, failure, json_text};
 
 pub(super) fn find(
     world: &Path,
@@ -30,7 +30,7 @@ pub(super) fn find(
     }
     let result = voxherd_convert::find(&world, job, names, limit, |CellPos { x, y, z }, name| {
         let spell =
-            || if console.json { json!(name.to_text()).to_string() } else { name.to_string() };
+            || if console.json { json_text(&json!(name.to_text())) } else { name.to_string() };
         let known = last.take().filter(|(known, _)| known == name);
         let (_, spelled) = last.insert(known.unwrap_or_else(|| (name.clone(), spell())));
         count += 1;
@@ -54,7 +54,7 @@ pub(super) fn find(
         };
         rest["found_count"] = count.into();
         result.iter().for_each(|notes| add_notes(&mut rest, notes));
-        writeln!(out, "],{}", &rest.to_string()[1..])?;
+        writeln!(out, "],{}", &json_text(&rest)[1..])?;
     }
     out.flush()?;
     Ok(console.show_notes(&result.map_err(|error| CliError::Reported(error.into()))?, FEW_DAMAGED))

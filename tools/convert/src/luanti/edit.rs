@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use voxherd::exec::{CompiledWorker, Executor, Optics};
 use voxherd::{Name, NameTable};
-use voxherd_formats::luanti::MapSource;
+use voxherd_formats::luanti::{MapSource, Mapblock};
 use voxherd_storage::Area;
 
 use super::rewrite::{Rewrite, Update};
@@ -20,6 +21,22 @@ pub(super) struct Editing<'a> {
     pub(super) exec: Executor<'a>,
     pub(super) workers: &'a [CompiledWorker],
     pub(super) rewrite: &'a Rewrite,
+    /// Those that the threads have come upon.
+    warnings: Mutex<Vec<Warning>>,
+}
+
+impl Editing<'_> {
+    /// Drops the metadata and timers of some cells, and returns whether there were any.
+    pub(super) fn clear_cells(
+        &self,
+        block: &mut Mapblock,
+        is_cleared: impl Fn(usize) -> bool,
+    ) -> Result<bool, JobError> {
+        if block.has_stacks_in(&is_cleared) {
+            self.job.warn(&mut self.warnings.lock(), Warning::DeletesInventories)?;
+        }
+        Ok(block.clear_cells(is_cleared))
+    }
 }
 
 /// What was done to some mapblocks.
@@ -87,17 +104,22 @@ pub(crate) fn run_workers(
         relight: job.relight,
         ..Executor::new(job.simd, &names, &optics)
     };
-    let editing = Editing { job, exec, workers, rewrite };
+    let editing = Editing { job, exec, workers, rewrite, warnings: Mutex::default() };
     let only_renames = workers.iter().all(CompiledWorker::is_plain_rename);
     if job.area == Area::Everywhere && only_renames && !margin.relights {
         rename::run(&editing, report)?;
     } else {
         window::run(&editing, margin, report)?;
     }
+    job.warn_all(&mut report.notes.warnings, editing.warnings.into_inner())?;
     for worker in workers {
-        let missing = job.game.missing(worker.spec().name(), &worker.targets_met(&names));
+        let targets = worker.targets_met(&names);
+        let missing = job.game.missing(targets.iter().map(|target| (worker.spec().name(), target)));
         job.warn_all(&mut report.notes.warnings, missing)?;
     }
+    let met = workers.iter().flat_map(|worker| worker.met(&names));
+    let is_wanted = |node: &Name| workers.iter().any(|worker| worker.has_source_for(node));
+    job.warn_all(&mut report.notes.warnings, job.game.missed_aliases(met, is_wanted))?;
     let unmatched = workers.iter().flat_map(|worker| worker.unmatched(&names));
     Ok(Warning::unmatched(unmatched.collect(), "node"))
 }

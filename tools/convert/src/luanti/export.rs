@@ -1,7 +1,7 @@
 //! Writes a store as a Luanti world.
 //!
 //! A store that came from Luanti gives back the mapblocks that it has. Any other, and any Subspace
-//! map, is written in whole mapchunks: the engine floods a partly stored one with daylight.
+//! map, is written in whole mapchunks: Luanti floods a partly stored one with daylight.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -43,15 +43,17 @@ pub(crate) fn export(
     } else {
         staging.check_space(tree_size(&files))?;
         job.start("copying", None);
-        match files.exists() {
-            true => copy_folder(&files, to, &|_| false, job, &mut done.notes.warnings)?,
-            false => create_folder(to, world.chunk_grid().chunk_size()).doing("create", to)?,
+        if files.exists() {
+            copy_folder(&files, to, &|_| false, job, &mut done.notes.warnings)?;
+        } else {
+            create_folder(to, world.chunk_grid().chunk_size()).doing("create", to)?;
         }
         done.labels = write_labels(to, labels, world, &mut done.notes)?;
         let seconds = world.time().as_millis() / 1000;
         if seconds > game_time(to)?.unwrap_or(0) {
             set_game_time(to, seconds).doing("write in", to)?;
         }
+        job.keep_nodes_of(&files, to)?;
     }
     store::warn_of_host_values(world, &mut done.notes);
     let pictures = lvl::kept_maps(world).filter(|(_, header)| !header.is_empty()).count();

@@ -132,3 +132,21 @@ fn nodes(defs: &NodeDefs) -> Value {
 pub(super) fn digest(bytes: &[u8]) -> String {
     format!("{:016x}", bytes.iter().fold(0, |key, &byte| mix(key, byte.into())))
 }
+
+#[cfg(test)]
+mod tests {
+    use voxherd::Rules;
+
+    use super::*;
+
+    /// Runs of one job on different builds must agree, whatever keys rules have gained since.
+    #[test]
+    fn the_digests_of_format_2_are_fixed() {
+        let rules = "params = { p = 'v' }\n[[worker]]\nname = 'w'\nchance = 0.5\n\
+            replace = { a = 'b' }\nwhere = [{ at = 'above', is = 'air' }]\n\
+            move = { replace = { air = 'a' }, to = ['below'] }";
+        assert_eq!(digest(&Rules::parse(rules).unwrap().meaning()), "a7f1aa82c7bce161");
+        let defs = NodeDefs::new().define("a", NodeDef::cube().light_source(3)).alias("b", "a");
+        assert_eq!(game(&Game::Written(defs.into())), "3fc7df03abda2dd5");
+    }
+}

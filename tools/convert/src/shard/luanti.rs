@@ -65,7 +65,8 @@ pub(super) fn make(
     let (mut warnings, mut workers) = (Vec::new(), Vec::new());
     if let Some(edit) = edit {
         edit.check(job, &mut warnings)?;
-        edit.check_for_map(job, &mut warnings)?;
+        edit.check_in(world, job, &mut warnings)?;
+        edit.check_without_labels(job, &mut warnings)?;
         workers = edit.workers(&job.game, job)?;
     }
     let editing = Editing {
@@ -143,6 +144,7 @@ impl Source for Editing<'_> {
             unmatched,
             relighting: self.workers.iter().map(|it| job.relight || it.spec().relights()).collect(),
             has_all_nodes: matches!(job.game, Game::Written(_)),
+            filled: self.edit.and_then(|edit| edit.filled(job)),
             ..Outcome::default()
         };
         Ok((outcome, rewrite.into_shard()?))

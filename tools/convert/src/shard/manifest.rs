@@ -34,7 +34,8 @@ macro_rules! take {
 impl Manifest {
     pub(super) fn to_json(&self) -> Value {
         let corners = |cells: &CellBox| [cells.min().to_array(), cells.max().to_array()];
-        let Outcome { done, unmatched, relighting, has_all_nodes, folder, nodes } = &self.outcome;
+        let Outcome { done, unmatched, relighting, has_all_nodes, filled, folder, nodes } =
+            &self.outcome;
         let damaged = |it: &Damaged| json!([it.block.to_array(), it.error, it.unsupported]);
         json!({
             "job": self.identity.0,
@@ -53,6 +54,7 @@ impl Manifest {
             "nodes": nodes.as_deref(),
             "relighting": relighting,
             "has_all_nodes": has_all_nodes,
+            "filled": filled.as_ref().map(corners),
             "folder": folder.as_ref().map(|(game, spawn)| (game, spawn.map(|it| it.to_array()))),
         })
     }
@@ -86,6 +88,7 @@ impl Manifest {
         let (edit, losses): (Option<Value>, Option<Value>) =
             (take!(json, "edit"), take!(json, "losses"));
         let folder: Option<(String, Option<[i32; 3]>)> = take!(json, "folder");
+        let filled: Option<[[i32; 3]; 2]> = serde_json::from_value(json["filled"].take()).ok()?;
         let done = Converted {
             blocks: take!(json, "blocks"),
             sections: take!(json, "sections"),
@@ -110,6 +113,7 @@ impl Manifest {
                 nodes: json["nodes"].as_str().map(Into::into),
                 relighting: take!(json, "relighting"),
                 has_all_nodes: take!(json, "has_all_nodes"),
+                filled: filled.map(|[min, max]| CellBox::new(min, max)),
                 folder: folder.map(|(game, spawn)| (game, spawn.map(Into::into))),
             },
         })

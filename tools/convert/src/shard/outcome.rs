@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use voxherd::CellPos;
 use voxherd::exec::Spellings;
+use voxherd::{CellBox, CellPos};
 
 use crate::game::Game;
 use crate::minecraft::MinecraftWarning;
@@ -20,6 +20,8 @@ pub(crate) struct Outcome {
     pub(crate) relighting: Vec<bool>,
     /// Whether the node definitions came from a file.
     pub(crate) has_all_nodes: bool,
+    /// The box that the workers fill, if they do.
+    pub(crate) filled: Option<CellBox>,
     /// The game and the spawn point of a new world. The first shard finds them.
     pub(crate) folder: Option<(String, Option<CellPos>)>,
     /// The text of a conversion's `--nodes`, which the new world keeps. The first shard has it.
@@ -57,6 +59,8 @@ impl Outcome {
                 Game::BuiltIn { other_game: None }
             };
             done.notes.warnings.extend(game.warn_of_undefined(&edit.undefined));
+            let absent = self.filled.and_then(|cells| edit.absent_in(cells, &done.notes));
+            done.notes.warnings.extend(absent);
         }
         done.notes.warnings.extend(self.unmatched);
         done

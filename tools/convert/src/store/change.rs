@@ -54,14 +54,16 @@ impl Changing {
 
     pub(crate) fn apply(&mut self, edit: Edit<'_>, job: &Job) -> Result<EditReport, JobError> {
         let (game, mut report) = (job.game.or_of(&self.world), EditReport::default());
-        edit.needs_defs(&game, job)?;
+        edit.for_game(&game, job)?;
+        edit.warn_of_targets(&game, job, &mut report.notes.warnings)?;
         report.cells_relit = edit.relights(job).then_some(0);
         let applied = self.run(job, &game, &mut report, |world, options| {
             let options = options.seed(edit.seed).ignore_labels(edit.ignore_labels);
             world.apply(edit.rules, options.relight(job.relight))
         })?;
         for worker in applied.workers {
-            job.warn_all(&mut report.notes.warnings, game.missing(&worker.name, &worker.targets))?;
+            let targets = worker.targets.iter().map(|target| (worker.name.as_str(), target));
+            job.warn_all(&mut report.notes.warnings, game.missing(targets))?;
             report.workers.push((worker.name, worker.cells_changed));
         }
         report.note_relit(edit.enabled(), job.relight);

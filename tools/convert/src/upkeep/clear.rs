@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::Mutex;
 use voxherd::Name;
 use voxherd_formats::luanti::{MAX_BLOCK_BYTES, Mapblock, Metadata};
 use voxherd_storage::{Area, MapblockPos};
 
 use super::UpkeepError;
 use super::pass::{Named, Tidied, edit_blocks, rewriting};
-use crate::{Destination, Job, JobError, Notes, WorldPath};
+use crate::{Destination, Job, JobError, Notes, Warning, WorldPath};
 
 /// What to do to the things that have one of the given names.
 #[derive(Clone, Copy, Debug)]
@@ -44,12 +45,16 @@ pub fn tidy(
 ) -> Result<Tidied, JobError> {
     let tidying = Tidying { chore, named: Named::new(names), area: job.area };
     let (changed, blocks_changed) = (AtomicU64::new(0), AtomicU64::new(0));
-    let edit = |pos, block: &Mapblock| {
-        if !tidying.may_change(block)? {
+    let deletions = Mutex::new(Vec::new());
+    let edit = |pos, old: &Mapblock| {
+        if !tidying.may_change(old)? {
             return Ok(None);
         }
-        let mut block = block.clone();
+        let mut block = old.clone();
         let count = tidying.change(pos, &mut block)?;
+        if matches!(chore, Chore::ClearMetadata) && count > 0 && holders(&block) < holders(old) {
+            job.warn(&mut deletions.lock(), Warning::DeletesInventories)?;
+        }
         changed.fetch_add(count as u64, Ordering::Relaxed);
         blocks_changed.fetch_add(u64::from(count > 0), Ordering::Relaxed);
         Ok((count > 0).then_some(block))
@@ -59,13 +64,22 @@ pub fn tidy(
     let blocks = rewriting(command, world, job, destination, &mut notes, |rewrite, notes| {
         edit_blocks(rewrite, job, notes, edit)
     })?;
+    notes.warnings.extend(deletions.into_inner());
     notes.warnings.extend(tidying.named.unmatched(chore.candidates()));
+    if !matches!(chore, Chore::ClearObjects) {
+        notes.warnings.extend(tidying.named.missed_aliases(world, job));
+    }
     Ok(Tidied {
         blocks,
         blocks_changed: blocks_changed.into_inner(),
         changed: changed.into_inner(),
         notes,
     })
+}
+
+/// How many of a block's inventories hold anything.
+fn holders(block: &Mapblock) -> usize {
+    block.metadata.iter().filter(|entry| entry.has_stacks(block.metadata_version)).count()
 }
 
 impl Chore<'_> {

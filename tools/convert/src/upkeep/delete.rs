@@ -82,6 +82,7 @@ pub fn delete_blocks(
         Ok(())
     })?;
     notes.warnings.extend(named.unmatched("node"));
+    notes.warnings.extend(named.missed_aliases(world, job));
 
     Ok(Deleted { notes, ..report })
 }

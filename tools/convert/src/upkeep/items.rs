@@ -12,7 +12,9 @@ use voxherd_storage::MapblockPos;
 use super::UpkeepError;
 use super::pass::{Named, edit_blocks, rewriting};
 use crate::luanti::edit::run_workers;
-use crate::{Destination, Edit, EditReport, Job, JobError, Notes, Warning, WorldPath, census};
+use crate::{
+    Destination, Edit, EditReport, Job, JobError, Listed, Notes, Warning, WorldPath, census,
+};
 
 /// The target of a pair that has none. No item can have this name.
 const DELETED: &str = "(deleted)";
@@ -56,6 +58,26 @@ impl ItemEdit<'_> {
         Rules::new().worker(Worker::simple_replacer(WORKER, self.pairs.iter().map(pair)))
     }
 
+    /// Looks for slips before any work, and returns the rules for stacks as they are in the game.
+    fn check(
+        &self,
+        world: &WorldPath,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Rules, JobError> {
+        let (emptied, renamed): (Vec<_>, Vec<_>) = self.pairs.iter().partition(|pair| pair.1 == "");
+        renamed.iter().try_for_each(|(old, new)| job.game.check_target(old, new))?;
+        // A variable that the shell does not have gives such a pair too.
+        let emptied = emptied.iter().take(Listed::SHOWN);
+        job.warn_all(warnings, emptied.map(|(old, _)| Warning::EmptyTarget(old.into())))?;
+        let rules = &self.rules();
+        let edit = Edit { rules, seed: 0, ignore_labels: false };
+        if edit.needs_defs(job) {
+            job.check_game(world, warnings)?;
+        }
+        Ok(edit.for_game(&job.game, job)?.into_owned())
+    }
+
     /// A node that is its own target is kept out of wider patterns.
     fn node_worker(&self, groups: &Rules) -> Option<CompiledWorker> {
         if self.spare_nodes || self.pairs.iter().all(|(_, new)| *new == "") {
@@ -76,10 +98,10 @@ pub fn replace_items(
     edit: ItemEdit<'_>,
     destination: &Destination,
 ) -> Result<Replaced, JobError> {
-    let (job, mut rules) = (&job.for_world(world)?, edit.rules());
-    if (Edit { rules: &rules, seed: 0, ignore_labels: false }).needs_defs(&job.game, job)? {
-        rules = rules.for_game(job.game.defs())?;
-    }
+    world.luanti("replace --items")?;
+    let job = &job.for_world(world)?;
+    let mut notes = Notes::default();
+    let rules = edit.check(world, job, &mut notes.warnings)?;
     let replacing = Replacing {
         job,
         edit,
@@ -89,7 +111,7 @@ pub fn replace_items(
         containers: Named::new(edit.containers),
         totals: Mutex::default(),
     };
-    let (mut report, mut notes) = (EditReport::default(), Notes::default());
+    let mut report = EditReport::default();
     rewriting("replace --items", world, job, destination, &mut notes, |rewrite, notes| {
         let blocks = edit_blocks(rewrite, job, notes, |pos, block| replacing.block(pos, block))?;
         if let Some(worker) = edit.node_worker(&rules) {
@@ -104,6 +126,8 @@ pub fn replace_items(
 
     let Replacing { stacks, names, containers, totals, .. } = replacing;
     let totals = totals.into_inner();
+    let aliases = job.game.missed_aliases(stacks.met(&names), |item| stacks.has_source_for(item));
+    job.warn_all(&mut notes.warnings, totals.warnings.into_iter().chain(aliases))?;
     notes.warnings.extend(Warning::unmatched(stacks.unmatched(&names), "name"));
     notes.warnings.extend(containers.unmatched("node"));
     notes.warnings.extend(
@@ -134,6 +158,7 @@ struct Totals {
     deleted: u64,
     blocks_with_only_stacks_changed: u64,
     still_placed: BTreeSet<NodeId>,
+    warnings: Vec<Warning>,
 }
 
 impl Replacing<'_> {
@@ -186,7 +211,11 @@ impl Replacing<'_> {
         if self.stacks.matches(item, &self.names)? {
             let target = self.stacks.renamed(item, &self.names)?;
             let name = census::name_of(&self.names, target);
-            if name == DELETED || (target == NodeId::AIR && item != target) {
+            if name == DELETED {
+                return Ok(None);
+            }
+            if target == NodeId::AIR && item != target {
+                self.job.warn(&mut self.totals.lock().warnings, Warning::AirDeletesStacks)?;
                 return Ok(None);
             }
             new.rename(name.as_bytes());

@@ -33,9 +33,7 @@ pub enum UpkeepError {
     Claims { path: PathBuf, source: ClaimsError },
     #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]
     ChunkSize(Name),
-    #[error(
-        "cell {0} would be copied to outside a Luanti map, which ends 32,768 cells from the origin"
-    )]
+    #[error("cell {0} would be copied to outside a Luanti map, which runs from -30,992 to 31,007")]
     OutOfBounds(CellPos),
     #[error("mapblock {0} would hold more {1} than can be stored")]
     Overfull(MapblockPos, &'static str),

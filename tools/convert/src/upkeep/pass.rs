@@ -124,7 +124,7 @@ impl Named {
     }
 
     /// Whether a cell of a block is in the area and holds one of these nodes. A stored index may
-    /// be that of no cell; the engine takes it for one beyond the block.
+    /// be that of no cell; Luanti takes it for one beyond the block.
     pub(super) fn has_cell(
         &self,
         area: Area,
@@ -137,6 +137,12 @@ impl Named {
             cell if !area.contains(pos.cell(cell)) => Ok(false),
             cell => self.has(Some(block.cube.name_at(cell).as_bytes())),
         }
+    }
+
+    /// A warning for each node that is one of these, and that was met under an old name.
+    pub(super) fn missed_aliases(&self, world: &WorldPath, job: &Job) -> Vec<Warning> {
+        let Some(set) = &self.set else { return Vec::new() };
+        job.missed_aliases(world, self.met.to_vec(), |node| set.contains_name(node))
     }
 
     /// A warning for each name that matched none of the things of this `kind` that it was tried on.

@@ -8,6 +8,7 @@ mod text;
 mod unmatched;
 
 use serde::{Deserialize, Serialize};
+use voxherd_formats::luanti::MAX_OBJECTS;
 
 pub use map::MapWarning;
 pub(crate) use text::hint;
@@ -15,7 +16,7 @@ pub use text::{Listed, Text};
 pub use unmatched::Unmatched;
 
 use crate::minecraft::MinecraftWarning;
-use crate::{Job, JobError};
+use crate::{Job, JobError, NODES_FILE};
 
 const REGENERATES: &str = "Luanti generates a mapchunk again when one of its blocks is missing, \
     and its caves, ores and trees can then cut into the blocks that stayed";
@@ -43,6 +44,15 @@ pub enum Warning {
     MissingTarget { worker: Text, node: Text, nearest: Option<Text> },
     #[error("{0:?} is also placed as a node, and stays; {0}=air removes that too")]
     StillPlaced(Text),
+    #[error(
+        "the map also has {node:?} under its old name {alias:?}, which was not matched; name that too"
+    )]
+    StoredAsAlias { alias: Text, node: Text },
+    #[error(
+        "{absent} of the area's {all} mapblocks are not stored, and were not filled; let the \
+         server generate the area first"
+    )]
+    NotFilled { absent: u64, all: u64 },
 
     // Node definitions.
     #[error("light took undefined nodes as opaque: {nodes}{}", if *has_all_nodes { String::new() } else { format!("; {NODES_MOD}") })]
@@ -52,6 +62,19 @@ pub enum Warning {
          installed; {NODES_MOD}"
     )]
     OnlyBuiltInNodes,
+    #[error(
+        "the world has no node definitions of its own, so Minetest Game's were used, and a node \
+         that the world's game has dropped is not listed; {NODES_MOD}"
+    )]
+    AllClearIsUnsure,
+    #[error("the world has mods, and only Minetest Game's nodes are known; {NODES_MOD}")]
+    NoDefinitionsOfMods,
+    #[error(
+        "{newer:?} is newer than the world's {NODES_FILE}, which may still have the nodes of \
+         removed mods and lack those of new ones; start the server once with the mod of \
+         `voxherd nodes-mod`"
+    )]
+    OldDefinitions { newer: Text },
 
     // Labels.
     #[error("labels were neither read nor written, so the world's own labels go stale")]
@@ -60,6 +83,23 @@ pub enum Warning {
     NoSuchLabel { tag: Text, nearest: Option<Text> },
 
     // Deleting and copying.
+    #[error("the target of {0:?} is empty, so its stacks are deleted")]
+    EmptyTarget(Text),
+    #[error("this deletes the stacks whose target is \"air\"")]
+    AirDeletesStacks,
+    #[error("this deletes the inventories of nodes, with the stacks that they hold")]
+    DeletesInventories,
+    #[error(
+        "after the copy, mapblock {block} has {objects} objects; Luanti deletes all objects of a \
+         block that has more than max_objects_per_block, which is {MAX_OBJECTS} by default"
+    )]
+    TooManyObjects { block: Text, objects: u64 },
+    #[error("the copy brings nodes that the world's game does not have: {0}")]
+    CopyBringsUnknownNodes(Listed),
+    #[error(
+        "the source is a world of the game {from:?}, and the world that is changed is of {to:?}"
+    )]
+    CopyFromOtherGame { from: Text, to: Text },
     #[error("this deletes parts of mapchunks: {REGENERATES}; `prune` deletes whole ones")]
     DeletesPartsOfChunks,
     #[error("{REGENERATES}; `copy --from` a backup fills the gaps first")]
@@ -105,6 +145,13 @@ pub enum Warning {
     LvlHasNoParam2(u64),
     #[error("cells that are left out, since a .lvl holds only {floor}: {cells}")]
     OffLvlFloor { floor: Text, cells: u64 },
+
+    // Pictures.
+    #[error(
+        "the land lies so far apart that a pixel is {scale} cells wide, and the picture is almost \
+         empty; --area {area} shows the part with the most land"
+    )]
+    LandIsScattered { scale: u32, area: Text },
 }
 
 /// Shows warnings while a job runs.
@@ -120,6 +167,14 @@ impl Warning {
             Warning::Map(warning) => warning.is_doubt(),
             Warning::Minecraft(warning) => warning.is_doubt(),
             Warning::MissingTarget { .. }
+            | Warning::NoDefinitionsOfMods
+            | Warning::OldDefinitions { .. }
+            | Warning::EmptyTarget(_)
+            | Warning::AirDeletesStacks
+            | Warning::DeletesInventories
+            | Warning::TooManyObjects { .. }
+            | Warning::CopyBringsUnknownNodes(_)
+            | Warning::CopyFromOtherGame { .. }
             | Warning::DeletesPartsOfChunks
             | Warning::ChunkSizeAssumed
             | Warning::EmptyKeepArea(_) => true,

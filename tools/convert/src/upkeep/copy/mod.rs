@@ -7,22 +7,24 @@
 mod paste;
 mod tile;
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use foldhash::HashSet;
 use parking_lot::Mutex;
 use voxherd::{CellBox, NameTable};
-use voxherd_formats::luanti::{MAP_BOUNDS, Map, MapSource, Row, Scan, game_time};
+use voxherd_formats::luanti::{MAP_BOUNDS, Map, MapSource, PLAYABLE, Row, Scan, game_time};
 use voxherd_storage::{Area, MapblockPos};
 
 use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
 use super::mapchunks::Mapchunks;
 use super::pass::rewriting;
+use crate::game::{Lacking, game_id};
 use crate::luanti::read::{Decoder, positions};
 use crate::luanti::relight::relight_in;
 use crate::luanti::rewrite::Rewrite;
-use crate::{Destination, EditReport, Job, JobError, Notes, Warning, WorldPath};
+use crate::{Destination, EditReport, Job, JobError, Listed, Notes, Warning, WorldPath};
 
 /// Where cells come from, and how.
 #[derive(Clone, Copy, Debug)]
@@ -68,19 +70,26 @@ pub fn copy(
         return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
     }
     let job = &job.for_world(world)?;
+    let mut notes = Notes::default();
     if job.relight {
-        job.game.check_is_known()?;
+        job.check_game(world, &mut notes.warnings)?;
     }
     let other = from.map(Map::open).transpose()?.map(Mutex::new);
-    let mut notes = Notes::default();
+    job.warn_all(&mut notes.warnings, plan.from.and_then(|from| other_game(from, world)))?;
     job.warn_all(&mut notes.warnings, plan.from.into_iter().flat_map(WorldPath::warnings))?;
     let report = rewriting("copy", world, job, destination, &mut notes, |rewrite, notes| {
-        let now = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
-        let report = run(rewrite, other.as_ref(), job, plan, (now, Mapchunks::of(world)?), notes)?;
+        let report = run(rewrite, other.as_ref(), world, job, plan, notes)?;
         other.map_or(Ok(()), |other| other.into_inner().commit())?;
         Ok(report)
     })?;
     Ok(Copied { notes, ..report })
+}
+
+/// A warning, if both worlds name their games and those differ.
+fn other_game(from: &WorldPath, to: &WorldPath) -> Option<Warning> {
+    let [from, to] = [from, to].map(|world| game_id(world.files()));
+    let (from, to) = from.zip(to).filter(|(from, to)| from != to)?;
+    Some(Warning::CopyFromOtherGame { from: from.into(), to: to.into() })
 }
 
 fn is_same_file(a: &MapSource, b: &MapSource) -> bool {
@@ -91,11 +100,13 @@ fn is_same_file(a: &MapSource, b: &MapSource) -> bool {
 fn run(
     rewrite: &Rewrite,
     other: Option<&Mutex<Map>>,
+    world: &WorldPath,
     job: &Job,
     plan: CopyPlan<'_>,
-    (game_time, grid): (u32, Mapchunks),
     notes: &mut Notes,
 ) -> Result<Copied, JobError> {
+    let game_time = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
+    let grid = Mapchunks::of(world)?;
     let (source, offset) = (other.unwrap_or(&rewrite.map), plan.offset);
     let (tiles, blocks) = tiles(&mut source.lock(), job, offset)?;
     if blocks == 0 {
@@ -109,6 +120,7 @@ fn run(
         is_from_other: other.is_some(),
         newest_version: if other.is_some() { newest_version(&rewrite.map)? } else { u8::MAX },
         game_time,
+        lacking: other.map(|_| Lacking::in_world(&job.game, world)),
         names: NameTable::default(),
         decoder: Decoder::new(),
     };
@@ -134,6 +146,8 @@ fn run(
     let landed = job.area.bounds().map_or(MAP_BOUNDS, |area| shifted(area, offset));
     // The mapchunks that get a new block, and of which the copy fills only a part.
     let mut cut = None;
+    let mut unknown = BTreeSet::new();
+    let mut crowded = 0;
     let write = |done: Done| {
         job.advance(done.sources);
         report.cells_copied += done.cells_copied;
@@ -143,6 +157,18 @@ fn run(
         report.blocks_created += done.created.len() as u64;
         unfinished += done.unfinished;
         notes.add_damaged(done.damaged);
+        unknown.extend(done.unknown);
+        if done.deletes_stacks {
+            job.warn(&mut notes.warnings, Warning::DeletesInventories)?;
+        }
+        for (pos, objects) in done.crowded.into_iter().take(Listed::SHOWN - crowded) {
+            crowded += 1;
+            let block = pos.to_string().into();
+            job.warn(
+                &mut notes.warnings,
+                Warning::TooManyObjects { block, objects: objects as u64 },
+            )?;
+        }
         let blocks = done.updates.iter().chain(&done.inserts).map(|(pos, _)| pos.cells());
         written = blocks.chain(written).reduce(CellBox::hull);
         let chunks = done.created.iter().map(|&pos| grid.cells(grid.holding(pos)));
@@ -153,6 +179,9 @@ fn run(
         Ok(true)
     };
     job.stream(job.depth(), read, |tile| copying.tile(tile), write)?;
+    if !unknown.is_empty() {
+        job.warn(&mut notes.warnings, Warning::CopyBringsUnknownNodes(unknown.iter().collect()))?;
+    }
     // Within one map, a block can be met as a source and as a destination.
     let listed = notes.damaged.len();
     notes.damaged.sort();
@@ -174,11 +203,15 @@ fn run(
 /// The tiles that selected blocks land in, in the order of copying; and how many blocks those are.
 fn tiles(source: &mut Map, job: &Job, offset: [i32; 3]) -> Result<(Vec<CellBox>, u64), JobError> {
     let (mut tiles, mut blocks, mut outside) = (HashSet::default(), 0, None);
+    // Blocks that lie beyond the end already can be restored to where they were.
+    let allowed = if offset == [0; 3] { MAP_BOUNDS } else { PLAYABLE };
     positions(source, job, |pos| {
         blocks += 1;
         let cells = job.area.bounds().and_then(|area| area.intersection(pos.cells()));
         let corners = [CellBox::min, CellBox::max].map(|end| end(cells.unwrap_or(pos.cells())));
-        outside = outside.or(corners.into_iter().find(|c| !MAP_BOUNDS.contains(c.offset(offset))));
+        // The highest, so that the message does not depend on the order of the map's rows.
+        let beyond = corners.into_iter().filter(|cell| !allowed.contains(cell.offset(offset)));
+        outside = beyond.chain(outside).max_by_key(|cell| cell.to_array());
         let landed = shifted(pos.cells(), offset);
         let [low, high] = [landed.min(), landed.max()]
             .map(|cell| cell.to_array().map(|part| part.div_euclid(TILE)));

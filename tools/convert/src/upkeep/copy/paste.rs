@@ -1,9 +1,10 @@
 //! Pastes parts of mapblocks into one mapblock.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use voxherd::{CellBox, CellPos, NodeId};
-use voxherd_formats::luanti::{Mapblock, Metadata, Object, Timer};
+use voxherd::{CellBox, CellPos, Name, NodeId};
+use voxherd_formats::luanti::{MAX_OBJECTS, Mapblock, Metadata, Object, Timer};
 use voxherd_formats::{Cells, Cube};
 use voxherd_storage::{Area, MapblockPos};
 
@@ -26,6 +27,8 @@ pub(super) struct Source<'a> {
     block: &'a Mapblock,
     nodes: Nodes,
     objects: Vec<Object>,
+    /// Its ids of the nodes that the destination's game lacks.
+    unknown: Vec<u16>,
 }
 
 /// A block that is copied into.
@@ -41,6 +44,8 @@ pub(super) struct Target {
     metadata: Vec<(Metadata, u8)>,
     timers: Vec<Timer>,
     objects: Vec<Object>,
+    /// The pasted nodes that the game lacks.
+    unknown: BTreeSet<Name>,
     old_nodes: Nodes,
 }
 
@@ -51,7 +56,10 @@ impl<'a> Source<'a> {
         block: &'a Mapblock,
     ) -> Result<Source<'a>, JobError> {
         let objects = if copying.objects { block.read_objects() } else { Vec::new() };
-        Ok(Source { pos, block, nodes: nodes(copying, &block.cube)?, objects })
+        let is_unknown = |name| copying.lacking.as_ref().is_some_and(|all| all.contains(name));
+        let names = block.cube.names.iter().zip(0..=u16::MAX);
+        let unknown = names.filter(|(name, _)| is_unknown(name)).map(|(_, id)| id).collect();
+        Ok(Source { pos, block, nodes: nodes(copying, &block.cube)?, objects, unknown })
     }
 
     /// The box of its cells that land in `target`, if any of them is selected.
@@ -95,6 +103,7 @@ impl Target {
             metadata,
             timers,
             objects,
+            unknown: BTreeSet::new(),
             old_nodes,
         }
     }
@@ -107,6 +116,7 @@ impl Target {
     pub(super) fn paste(&mut self, copying: &Copying<'_>, source: &Source<'_>, part: CellBox) {
         let (area, offset, block) = (copying.job.area, copying.offset, source.block);
         let is_generated = block.flags & Mapblock::NOT_GENERATED == 0;
+        let mut unseen = source.unknown.clone();
         each_run(area, part, |first, len| {
             let (from, to) = (index(first), index(first.offset(offset)));
             self.pasted.ids[to..][..len].copy_from_slice(&source.nodes[from..][..len]);
@@ -114,6 +124,8 @@ impl Target {
             self.pasted.param2[to..][..len]
                 .copy_from_slice(&block.cube.cells.param2[from..][..len]);
             self.generated += if is_generated { len } else { 0 };
+            let seen = unseen.extract_if(.., |id| block.cube.cells.ids[from..][..len].contains(id));
+            self.unknown.extend(seen.map(|id| block.cube.names[usize::from(id)].clone()));
         });
 
         let moved = |cell: u16| {
@@ -154,6 +166,7 @@ impl Target {
         overlay(&pasted.ids, &pasted.param2, &mut block.cube.cells.param2);
         let is_written = |cell: usize| pasted.ids[cell] != IGNORE;
         block.clear_cells(is_written);
+        let has_new_objects = !self.objects.is_empty();
         self.metadata.into_iter().for_each(|(entry, version)| block.add_metadata(entry, version));
         block.timers.extend(self.timers);
         if copying.objects {
@@ -171,6 +184,13 @@ impl Target {
         }
         if changed == 0 && has_same_rest(&old, &block) {
             return Ok(None);
+        }
+        done.deletes_stacks = done.deletes_stacks || loses_stacks(&old, &block);
+        if changed > 0 {
+            done.unknown.extend(self.unknown);
+        }
+        if has_new_objects && block.object_count() > MAX_OBJECTS {
+            done.crowded.push((pos, block.object_count()));
         }
         match aligned.filter(|_| usize::from(copied) == MapblockPos::CELLS) {
             Some(cube) => block.cube.clone_from(cube),
@@ -201,6 +221,16 @@ fn overlay<T: Copy>(ids: &Plane<u16>, new: &Plane<T>, old: &mut Plane<T>) {
         let (new, kept) = (new[i], old[i]);
         old[i] = if ids[i] == IGNORE { kept } else { new };
     }
+}
+
+/// Whether a cell had stacks, and has none now. A chest that is restored still has some.
+fn loses_stacks(old: &Mapblock, new: &Mapblock) -> bool {
+    if old.metadata.is_empty() {
+        return false;
+    }
+    let holders = new.metadata.iter().filter(|entry| entry.has_stacks(new.metadata_version));
+    let holders = BTreeSet::from_iter(holders.map(|entry| usize::from(entry.cell)));
+    old.has_stacks_in(|cell| !holders.contains(&cell))
 }
 
 /// Whether two blocks with the same nodes differ only in the order of their lists.

@@ -1,14 +1,15 @@
 //! One tile of a copy: from the rows that were read to the rows to write.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
-use voxherd::{CellBox, NameTable};
+use voxherd::{CellBox, Name, NameTable};
 use voxherd_formats::luanti::{BlockError, Mapblock, Row};
 use voxherd_storage::MapblockPos;
 
 use super::paste::{Source, Target};
 use super::shifted;
+use crate::game::Lacking;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, Update};
 use crate::upkeep::pass::encode;
@@ -29,6 +30,8 @@ pub(super) struct Copying<'a> {
     pub(super) newest_version: u8,
     /// The destination's.
     pub(super) game_time: u32,
+    /// Of the destination, if the source is another world.
+    pub(super) lacking: Option<Lacking<'a>>,
     pub(super) names: NameTable,
     pub(super) decoder: Decoder,
 }
@@ -52,6 +55,12 @@ pub(super) struct Done {
     pub(super) created: Vec<MapblockPos>,
     /// Changed blocks that are marked as not generated.
     pub(super) unfinished: u64,
+    /// Nodes that came along, and that the destination's game lacks.
+    pub(super) unknown: BTreeSet<Name>,
+    /// Blocks that got objects and now have too many, and how many.
+    pub(super) crowded: Vec<(MapblockPos, usize)>,
+    /// Whether an inventory with stacks gave way to something else.
+    pub(super) deletes_stacks: bool,
     pub(super) damaged: Vec<Damaged>,
     pub(super) updates: Vec<Update>,
     pub(super) inserts: Vec<Update>,

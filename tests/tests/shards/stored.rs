@@ -1,0 +1,24 @@
+//! Stored shards of format 2 merge, with their warnings.
+
+use std::path::Path;
+
+use voxherd_tests::run::{Run, nodes};
+use voxherd_tests::{World, voxherd};
+
+#[test]
+fn shards_of_format_2_merge() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shards/format2");
+    let world = World::copy_of(&fixture.join("map.sqlite"));
+    let merge = || voxherd!("merge", world.path(), fixture.join("shards"), "--in-place");
+    merge().arg("--strict").run().exits(1).complains(&["default:gravle"]);
+
+    let merged = merge().arg("--json").run().exits(0).complains(&[
+        "no node \"default:gravle\"",
+        "old name \"default:ladder\"",
+        "\"default:snad\" matched nothing; the nearest node is \"default:sand\"",
+        "7 of the area's 9 mapblocks",
+    ]);
+    assert_eq!(merged.json()["warnings"].as_array().unwrap().len(), 4);
+    let cells = nodes(&voxherd!("count", world.path()).json());
+    assert_eq!([cells["default:gravle"], cells["default:clay"]], [1024, 2048]);
+}
