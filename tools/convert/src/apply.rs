@@ -93,7 +93,7 @@ pub fn relight(
         WorldPath::Luanti { folder, map } => {
             let rewrite = Rewrite::begin(folder.as_deref(), map, job, destination, warnings)?;
             luanti::relight::relight_in(&rewrite, job, &mut report)?;
-            rewrite.commit(job)?;
+            rewrite.commit(job, &mut report.notes.warnings)?;
         }
         WorldPath::Store(path) => {
             let mut changing = store::Changing::begin(path, job, destination, warnings)?;

@@ -118,7 +118,7 @@ pub(crate) fn write(
             Ok(())
         }
         _ => {
-            let staging = Staging::new(output, 0)?;
+            let staging = Staging::new(output, 0)?.like(source.path());
             if let WorldPath::Store(folder) | WorldPath::Luanti { folder: Some(folder), .. } =
                 source
             {

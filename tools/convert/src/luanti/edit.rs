@@ -68,7 +68,7 @@ pub(crate) fn edit(
     let mut report = EditReport::default();
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut report.notes.warnings)?;
     edit_in(&rewrite, job, workers, seed, &mut report)?;
-    rewrite.commit(job)?;
+    rewrite.commit(job, &mut report.notes.warnings)?;
     Ok(report)
 }
 

@@ -117,12 +117,12 @@ impl Rewrite {
         file.as_deref().and_then(Path::parent).unwrap_or(Path::new(".")).to_owned()
     }
 
-    pub(crate) fn commit(mut self, job: &Job) -> Result<(), JobError> {
+    pub(crate) fn commit(mut self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
         job.check_cancel()?;
         job.start("saving", None);
         if let Some(guard) = &mut self.guard {
             self.map.get_mut().settle()?;
-            last_look(guard, job, &mut Vec::new())?;
+            last_look(guard, job, warnings)?;
         }
         self.map.into_inner().commit()?;
         self.staging.map_or(Ok(()), |staging| staging.publish(job))

@@ -38,7 +38,7 @@ pub(crate) fn edit(
     job.check_cancel()?;
     if let Destination::New(output) = destination {
         let bytes = map.encode();
-        let staging = Staging::new(output, bytes.len() as u64)?;
+        let staging = Staging::new(output, bytes.len() as u64)?.like(path);
         fs::write(staging.path(), bytes).doing("write", output)?;
         staging.publish(job)?;
     } else if let Some(staging) = in_place.filter(|_| report.blocks_changed > 0) {

@@ -136,7 +136,7 @@ impl Target {
         done.notes.merge(moved.notes);
         change(&rewrite, done)?;
         done.migrated = Some(Migrated { format: self.format.clone(), tally: moved.tally });
-        self.publish(rewrite, job)
+        self.publish(rewrite, job, &mut done.notes.warnings)
     }
 
     fn write_files(
@@ -169,13 +169,18 @@ impl Target {
 
     /// A database and a folder cannot appear in one step. The database goes first, when only a
     /// rename is left: a folder that named an empty one would start as a new world.
-    fn publish(self, rewrite: Rewrite, job: &Job) -> Result<(), JobError> {
+    fn publish(
+        self,
+        rewrite: Rewrite,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), JobError> {
         if let MapFormat::Sqlite(_) = self.format {
-            rewrite.commit(job)?;
+            rewrite.commit(job, warnings)?;
             return self.staging.publish(job);
         }
         self.staging.sync()?;
-        rewrite.commit(job)?;
+        rewrite.commit(job, warnings)?;
         self.staging.rename().map_err(|error| MigrateError::NoFolder(error.into()).into())
     }
 }

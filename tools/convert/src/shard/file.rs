@@ -24,6 +24,7 @@ use super::ShardError;
 use super::manifest::Manifest;
 use crate::error::Doing;
 use crate::luanti::rewrite::Update;
+use crate::world::readers_of;
 use crate::{Job, JobError};
 
 const MAGIC: &[u8; 16] = b"voxherd shard 2\n";
@@ -56,11 +57,11 @@ pub(super) struct Finished {
 }
 
 impl Writer {
-    pub(super) fn create(target: &Path) -> Result<Writer, JobError> {
+    /// The file is no more readable than the world at `source`.
+    pub(super) fn create(target: &Path, source: &Path) -> Result<Writer, JobError> {
         let (folder, prefix) = partial_place(target)?;
         let made = (Builder::new().prefix(&prefix).rand_bytes(RANDOM_LETTERS).suffix(PARTIAL))
-            // Not `tempfile_in`, whose files no other user may read.
-            .make_in(&folder, |path| File::create_new(path));
+            .make_in(&folder, |path| readers_of(source).create(path));
         let (file, partial) = made.doing("write in", &folder)?.into_parts();
         let mut file = BufWriter::with_capacity(BUFFER, file);
         file.write_all(MAGIC).doing("write", target)?;

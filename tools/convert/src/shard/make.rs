@@ -101,7 +101,8 @@ pub(super) fn make(
     let plan = source.plan(shard)?;
     let (ends, tally) = (plan.share.ends, source.tally(&plan.reads)?);
     let write = || {
-        let (mut outcome, rows) = source.run(&plan, tally, Writer::create(output)?)?;
+        let (mut outcome, rows) =
+            source.run(&plan, tally, Writer::create(output, world.path())?)?;
         outcome.nodes = job.kept_nodes.clone().filter(|_| shard.index == 1);
         job.check_cancel()?;
         job.start("saving", None);

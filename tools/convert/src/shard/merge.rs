@@ -75,7 +75,7 @@ pub fn merge(
                 let warnings = &mut done.notes.warnings;
                 let rewrite = Rewrite::begin(folder, map, job, destination, warnings)?;
                 shards.update(&rewrite, job)?;
-                rewrite.commit(job)?;
+                rewrite.commit(job, warnings)?;
             }
         }
         (WorldPath::Minecraft(path), Some("minecraft"), Some(folder)) => {
@@ -96,7 +96,7 @@ pub fn merge(
                     })?;
                 }
                 (Destination::New(output), None) => {
-                    let staging = Staging::new(output, shards.row_bytes())?;
+                    let staging = Staging::new(output, shards.row_bytes())?.like(source.path());
                     write(&staging.path(), is_bare_map(output), &mut done)?;
                     staging.publish(job)?;
                 }

@@ -38,7 +38,7 @@ pub(super) fn rewriting<T>(
     job.warn_all(&mut notes.warnings, world.warnings())?;
     let rewrite = Rewrite::begin(folder, map, job, destination, &mut notes.warnings)?;
     let result = work(&rewrite, notes)?;
-    rewrite.commit(job)?;
+    rewrite.commit(job, &mut notes.warnings)?;
     notes.damaged.sort();
     Ok(result)
 }
