@@ -236,6 +236,31 @@ fn a_picture_has_north_at_the_top_and_the_colours_of_the_blocks() {
 }
 
 #[test]
+fn a_picture_that_one_far_chunk_shrinks_comes_with_an_area_that_shows_the_land() {
+    let near = between([0; 3], [7, 0, 7]).map(|[x, _, z]| [x, z]);
+    let save = Save::of(&near.map(|at| (at, stone_chunk(at))).collect());
+    let picture = save.beside("map.png");
+    let render = || voxherd!("render", save.path(), "-o", picture.path());
+    assert_eq!(render().json()["warnings"], json!([]));
+
+    let far = [-600_000, 9000];
+    save.add("region", &Chunks::from([(far, stone_chunk(far))]));
+    let report = render().json();
+    let warning = report["warnings"][0]["message"].as_str().unwrap();
+    let area = warning.split_once("--area ").unwrap().1.split(' ').next().unwrap();
+    let report = render().args(["--area", area]).json();
+    assert_eq!([&report["scale"], &report["blocks"]], [1, 64]);
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn a_converted_world_has_a_seed() {
+    let (world, _) = Save::of(&one_block("stone")).to_luanti("out", &[]);
+    let settings = fs::read_to_string(world.path().join("map_meta.txt")).unwrap();
+    assert!(settings.lines().any(|line| line.starts_with("seed = ")), "{settings}");
+}
+
+#[test]
 fn commands_that_edit_refuse_and_change_nothing() {
     let save = Save::of(&one_block("stone"));
     let (before, out) = (Snapshot::of(save.path()), save.beside("out"));

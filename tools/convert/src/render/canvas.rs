@@ -45,6 +45,12 @@ impl Canvas {
         }
     }
 
+    /// Whether the picture is shrunk, and under a hundredth of it shows land.
+    pub(super) fn is_mostly_empty(&self) -> bool {
+        let enough = self.tops.len() / 100;
+        self.scale > 1 && self.tops.iter().flatten().take(enough).count() < enough
+    }
+
     /// One row of pixels, lit from the north-west.
     pub(super) fn shaded_row(&self, row: u32) -> Vec<u8> {
         let shade = |column: u32| {

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod colours;
+mod density;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
@@ -13,9 +14,10 @@ use voxherd_storage::MapblockPos;
 
 use self::canvas::{Canvas, Top};
 use self::colours::Colours;
+use self::density::Density;
 use crate::error::Doing;
 use crate::scan::{self, Reading};
-use crate::{Job, JobError, Notes, WorldPath};
+use crate::{Job, JobError, Notes, Warning, WorldPath};
 
 /// What was drawn.
 #[derive(Clone, Debug)]
@@ -44,10 +46,22 @@ pub fn render(
     let cells = scan::bounds(world, job)?.ok_or(JobError::NothingToDraw)?;
     let mut canvas = Canvas::new(cells, max_side, scan::z_runs_south(world)?);
     let drawing = Drawing { job, colours: Colours::default() };
-    let (blocks, notes) = scan::scan(world, job, &drawing, |tops| {
+    let mut density = Density::default();
+    let (blocks, mut notes) = scan::scan(world, job, &drawing, |tops| {
+        if let Some(&(x, z, _)) = tops.first() {
+            density.add(x, z, tops.len());
+        }
         tops.into_iter().for_each(|(x, z, top)| canvas.offer(x, z, top));
         Ok(true)
     })?;
+    if canvas.is_mostly_empty()
+        && let Some(area) = density.around_most_land(cells, max_side)
+    {
+        let corners = [area.min(), area.max()].map(|at| format!("{},{},{}", at.x, at.y, at.z));
+        let area = corners.join(":").into();
+        let warning = Warning::LandIsScattered { scale: canvas.scale, area };
+        job.warn(&mut notes.warnings, warning)?;
+    }
     save_picture(output, canvas.size, |row| canvas.shaded_row(row)).doing("write", output)?;
     Ok(Picture { size: canvas.size, scale: canvas.scale, cells, blocks, notes })
 }
