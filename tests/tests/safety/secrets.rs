@@ -83,6 +83,16 @@ fn a_private_subspace_map_and_a_private_folder_of_a_public_world_stay_private() 
 }
 
 #[test]
+fn the_conversion_of_private_minecraft_regions_is_private() {
+    let world = World::without_map();
+    let [source, out] = ["minecraft", "out"].map(|name| world.scratch().join(name));
+    fs::create_dir_all(source.join("region")).unwrap();
+    chmod(&world.file("minecraft/region/r.0.0.mca", [0; 8192]), 0o600);
+    run_with_usual_umask(&voxherd!("convert", source, out, "--to=store"));
+    assert_eq!(shared_rights(&out), 0);
+}
+
+#[test]
 #[ignore = "needs root"]
 fn the_rights_of_one_group_never_pass_to_another() {
     const GROUP: u32 = 4242;

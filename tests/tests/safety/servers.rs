@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use voxherd_tests::mishap::{chmod, is_writing, large_world, midway, unprivileged};
-use voxherd_tests::run::Run;
+use voxherd_tests::run::{self, Run};
 use voxherd_tests::server::Server;
 use voxherd_tests::world::{Snapshot, WORLD_MT};
 use voxherd_tests::{World, voxherd};
@@ -148,6 +148,18 @@ fn a_server_whose_world_cannot_be_found_out_gets_a_warning() {
 }
 
 #[test]
+#[ignore = "needs the right to mount"]
+fn a_system_that_hides_other_users_programs_gets_a_warning() {
+    const SCRIPT: &str = "mount -t proc -o hidepid=2 proc /proc && \
+        exec setpriv --reuid=65534 --regid=65534 --clear-groups \"$0\" \"$@\"";
+    let world = stone_world();
+    let job = dig_as_another_user(&world);
+    let mut hidden = run::command("unshare", &["--mount", "sh", "-c", SCRIPT].map(AsRef::as_ref));
+    hidden.arg(job.get_program()).args(job.get_args());
+    hidden.run().exits(0).complains(&["does not show", "all running programs"]);
+}
+
+#[test]
 #[ignore = "needs minetest-server"]
 fn a_server_on_another_world_that_shares_a_database_does_not_block() {
     let (world, other) = (stone_world(), stone_world());
@@ -214,6 +226,25 @@ fn a_map_that_stops_being_the_worlds_fails_the_job_even_with_force() {
             assert!(world.blobs() == before);
         }
     }
+}
+
+#[test]
+fn a_subspace_map_that_is_replaced_during_the_job_is_kept() {
+    let world = World::without_map();
+    let tiles =
+        (0..1 << 20).flat_map(|n: u32| (1 << 24 | (n >> 10) << 12 | n & 1023).to_le_bytes());
+    let map = world.file("map.lvl", Vec::from_iter(tiles));
+    let (other, backup) = ([0, 0, 0, 2], world.scratch().join("backup"));
+    fs::write(&backup, other).unwrap();
+    // The job has read the old file once it has read this much.
+    let has_read = |pid| {
+        let counts = fs::read_to_string(format!("/proc/{pid}/io")).unwrap();
+        counts.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() > 4 << 20
+    };
+    let mut job = voxherd!("replace", map, "subspace:tile_1=air", "--in-place");
+    let act = |pid| has_read(pid) && fs::rename(&backup, &map).is_ok();
+    midway(&mut job, act).exits(1).complains(&["replaced"]);
+    assert_eq!(fs::read(map).unwrap(), other);
 }
 
 #[test]
