@@ -9,13 +9,13 @@ use std::process::Command;
 use std::thread;
 
 use rustix::process::Signal;
-use voxherd_tests::mishap::{SPECKLE, signalled};
+use voxherd_tests::mishap::{SPECKLE, large_world, signalled};
 use voxherd_tests::postgres::{PASSWORD, connect};
 use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Outcome, World, voxherd};
 
-use crate::kit::{add_trigger, cluster, number, set_connection, stone_world};
+use crate::kit::{add_trigger, cluster, number, set_connection, stone_world, while_locked};
 
 const SOCKET: &str = ".s.PGSQL.5432";
 
@@ -137,6 +137,23 @@ fn in_place_needs_force_while_another_client_is_connected() {
     saving.batch_execute("ROLLBACK").unwrap();
     assert!(world.blobs() == before);
     assert_eq!(replace(&world).arg("--force").json()["blocks_changed"], 4);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_client_that_connects_during_the_job_fails_it_unless_it_makes_a_backup() {
+    let cluster = cluster();
+    let world = cluster.twin_of(&large_world(16));
+    let (before, connection) = (world.blobs(), world.connection().unwrap());
+    for (program, status) in [("editor", 1), ("pg_dump", 0)] {
+        assert!(world.blobs() == before);
+        let mut client = None;
+        let outcome = while_locked(&cluster, &mut replace(&world), || {
+            client = Some(connect(&format!("{connection} application_name={program}")));
+        });
+        assert!(client.is_some());
+        assert_eq!(outcome.exits(status).stderr.contains("during the job"), status == 1);
+    }
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! What these tests share.
 
+use std::process::Command;
 use std::sync::{Arc, Mutex, Weak};
 
 use serde_json::Value;
 use voxherd_tests::cells::between;
+use voxherd_tests::mishap::midway;
 use voxherd_tests::postgres::{Cluster, connect};
 use voxherd_tests::random::Random;
 use voxherd_tests::world::Blobs;
-use voxherd_tests::{Block, Table, World};
+use voxherd_tests::{Block, Outcome, Table, World};
 
 /// Tests that run at the same time share a server, and the last one stops it.
 pub fn cluster() -> Arc<Cluster> {
@@ -70,4 +72,15 @@ pub fn add_trigger(connection: &str, trigger: &str, body: &str) {
 /// The size of a world's `map.sqlite`.
 pub fn map_size(world: &World) -> u64 {
     world.map().metadata().unwrap().len()
+}
+
+/// Runs a job, and stops it for `act` once it has locked its map.
+pub fn while_locked(cluster: &Cluster, job: &mut Command, mut act: impl FnMut()) -> Outcome {
+    let locks = "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) \
+        WHERE application_name = $1 AND locktype = 'relation' AND mode = 'ExclusiveLock'";
+    let mut admin = cluster.admin();
+    midway(job, |pid| {
+        let lock = admin.query_opt(locks, &[&format!("voxherd {pid}")]).unwrap();
+        lock.map(|_| act()).is_some()
+    })
 }

@@ -1,14 +1,15 @@
 //! The real engine runs on what we wrote to PostgreSQL, and we work on what it wrote there.
 
+use std::time::{Duration, Instant};
+
 use serde_json::json;
 use voxherd_tests::block::{Metadata, index};
-use voxherd_tests::mishap::{large_world, midway};
-use voxherd_tests::postgres::connect;
+use voxherd_tests::mishap::large_world;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::server::Server;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{cluster, set_connection};
+use crate::kit::{cluster, number, set_connection, while_locked};
 
 /// Reads the chest of each old version, and saves a change of its own.
 const INSPECT: &str = r#"
@@ -49,7 +50,7 @@ fn the_server_runs_on_a_world_that_was_moved_changed_and_upgraded_in_postgresql(
     let seen = server.answer();
     assert_eq!(seen["nodes"], json!({ "default:brick": 5 * 4095, "default:chest": 5 }));
     assert_eq!(seen["chests"], json!(vec![json!(["default:mese 42", "kept", 900]); 5]));
-    replace().run().exits(1).complains(&["another client", "--force"]);
+    replace().run().exits(1).complains(&[&server.id().to_string(), "--force"]);
     voxherd!("count", world.path()).json();
     server.stop();
     assert_eq!(nodes(&voxherd!("count", world.path()).json())["default:goldblock"], 1);
@@ -83,34 +84,29 @@ fn a_world_that_the_server_made_in_postgresql_opens_in_sqlite() {
 
 #[test]
 #[ignore = "needs PostgreSQL and minetest-server"]
-fn a_server_that_connects_during_the_job_fails_it_and_a_backup_does_not() {
-    let (cluster, source) = (cluster(), large_world(16));
-    let world = cluster.twin_of(&source);
-    let (before, mut admin) = (world.blobs(), cluster.admin());
-    let mut is_under_way = |pid: rustix::process::Pid| {
-        let sql = "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) \
-            WHERE application_name = $1 AND locktype = 'relation' AND mode = 'ExclusiveLock'";
-        admin.query_opt(sql, &[&format!("voxherd {pid}")]).unwrap().is_some()
-    };
-    let mut replace = voxherd!("replace", world.path(), "a:stone=air", "--in-place");
-    for command in [&mut replace, &mut voxherd!("compact", world.path(), "--level=9", "--in-place")]
-    {
+fn a_server_that_connects_during_the_job_fails_it() {
+    const WAITING: &str = "SELECT count(*) FROM pg_locks JOIN pg_database ON database = oid \
+        WHERE datname = current_database() AND NOT granted";
+    let cluster = cluster();
+    let world = cluster.twin_of(&large_world(16));
+    let (before, connection) = (world.blobs(), world.connection().unwrap());
+    for mut job in [
+        voxherd!("replace", world.path(), "a:stone=air", "--in-place"),
+        voxherd!("compact", world.path(), "--level=9", "--in-place"),
+    ] {
         let mut server = None;
-        let outcome = midway(command, |pid| {
-            server = is_under_way(pid).then(|| Server::start(&world, "answer(1)"));
-            server.as_mut().map(Server::answer).is_some()
+        let outcome = while_locked(&cluster, &mut job, || {
+            server = Some(Server::start(&world, "answer(1)"));
+            // It connects, and then waits for the job's lock.
+            let start = Instant::now();
+            while number(&connection, WAITING) == 0 {
+                assert!(start.elapsed() < Duration::from_secs(60), "the server does not connect");
+            }
         });
         outcome.exits(1).complains(&["during the job", "nothing was changed"]);
-        server.unwrap().stop();
+        let mut server = server.unwrap();
+        server.answer();
+        server.stop();
         assert!(world.blobs() == before);
     }
-
-    let as_backup = format!("{} application_name=pg_dump", world.connection().unwrap());
-    let mut backup = None;
-    let outcome = midway(&mut replace, |pid| {
-        backup = is_under_way(pid).then(|| connect(&as_backup));
-        backup.is_some()
-    });
-    outcome.exits(0);
-    assert!(backup.is_some() && world.blobs() != before);
 }

@@ -95,7 +95,7 @@ impl PostgresMap {
     /// Makes the writes take effect.
     pub fn commit(&mut self) -> Result<(), PostgresError> {
         self.flush()?;
-        // A server that has started meanwhile holds the old blocks, and waits to save them.
+        // The lock lets others read, so a client that has come meanwhile may hold old blocks.
         if self.wants_no_company
             && let Some(client) = lasting_client(&mut self.client, &READERS).at(&self.place)?
         {
