@@ -82,7 +82,9 @@ impl WorldPath {
                 Ok(WorldPath::Luanti { folder: None, map: MapSource::Sqlite(path.to_owned()) })
             }
             // A damaged or empty table could pass for a map, so here the name comes first.
-            _ if is_named("mca") || anvil::is_likely(&start, file.len()) && !is_named("lvl") => {
+            _ if anvil::is_region_name(path)
+                || anvil::is_likely(&start, file.len()) && !is_named("lvl") =>
+            {
                 Ok(WorldPath::Minecraft(path.to_owned()))
             }
             [] => not_a_world("the file is empty"),
