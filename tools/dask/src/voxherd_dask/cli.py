@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +19,9 @@ examples:
   voxherd-dask apply my_world seasons.toml --set season=winter -o winter_world
   voxherd-dask convert /data/home /data/my_world --to luanti --scheduler tcp://head:8786
 """
+
+#: In a connection string, all that follows the key; in a URL, what lies between name and host.
+PASSWORD = re.compile(r"(password\s*=\s*(?=.)|://[^:/@\s]*:(?=\S*@))(?:(?<=:)\S*(?=@)|.*)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,10 +58,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, exit_status: int, as_json: bool) -> int:
+    message = _fit_to_show(message)
     print(f"error: {message}", file=sys.stderr)
     if as_json:
         print(json.dumps({"error": message, "exit_status": exit_status}))
     return exit_status
+
+
+def _fit_to_show(message: str) -> str:
+    """Wrong usage repeats the arguments, which may hold a password or a control character."""
+    message = PASSWORD.sub(r"\1(hidden)", message)
+    return "".join(it if it.isprintable() or it == "\n" else ascii(it)[1:-1] for it in message)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -103,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
             passed(f"--{name}", metavar="FILE", type=os.path.abspath)
         if command is convert:
             passed("--dimension", metavar="NAME")
-        for name in "invert", "relight", "ignore-labels", "json":
+        for name in "invert", "relight", "ignore-labels", "strict", "json":
             passed(f"--{name}", action="store_true")
         passed("-q", "--quiet", action="store_true")
 
@@ -143,7 +154,7 @@ def _job(args: argparse.Namespace) -> Job:
     ]
     options = [f"--set={setting}" for setting in args.set]
     options += [f"--{name}={given[name]}" for name in valued if given[name] is not None]
-    switches = ["invert", "relight", "ignore_labels"]
+    switches = ["invert", "relight", "ignore_labels", "strict"]
     options += [f"--{name.replace('_', '-')}" for name in switches if given[name]]
     if not is_apply:
         return Job.convert(args.world, args.output, pgsql=args.pgsql, options=options)

@@ -38,7 +38,7 @@ class Job:
         source, target = Path(world).absolute(), None if output is None else Path(output).absolute()
         flags = ["-o", str(target)] if target else ["--in-place" if in_place else "--dry-run"]
         arguments = ("apply", str(source), str(Path(rules).absolute()), *options, "-o")
-        merge = (*flags, *["--force"] * force)
+        merge = (*flags, *["--force"] * force, *_shared(options))
         return Job(source=source, output=target, _shard_arguments=arguments, _merge_flags=merge)
 
     @staticmethod
@@ -50,10 +50,15 @@ class Job:
         # The merge decides where the rows go, so a table can stand for the database until then.
         table, database = ((), ()) if pgsql is None else (("--table=pos",), (f"--pgsql={pgsql}",))
         arguments = ("convert", str(source), "--to=luanti", *table, *options)
-        merge = ("-o", str(output), *database)
+        merge = ("-o", str(output), *database, *_shared(options))
         return Job(source=source, output=output, _shard_arguments=arguments, _merge_flags=merge)
 
     def default_folder(self) -> Path:
         """A place for the shards: beside the output, or else beside the world."""
         beside = (self.output or self.source).resolve()
         return beside.with_name(f"{beside.name}.shards")
+
+
+def _shared(options: Sequence[str]) -> list[str]:
+    """The options of the shards that the merge must obey too."""
+    return [option for option in options if option == "--strict"]
