@@ -92,6 +92,7 @@ impl From<StoreError> for Error {
     fn from(error: StoreError) -> Error {
         match error {
             StoreError::Damage(damage) => Error::Damage(damage),
+            StoreError::Stopped => Error::Cancelled,
             error => Error::Store(error),
         }
     }

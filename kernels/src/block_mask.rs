@@ -4,13 +4,16 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{HALF, Mask, SIDE, eighth_corner, row_index};
+use crate::{HALF, Mask, ROWS, SIDE, Slab, eighth_corner, row_index};
 
 /// Cells in a mapblock.
 pub const BLOCK_CELLS: usize = HALF * HALF * HALF;
 
 /// One value for every cell of a mapblock, indexed by `z * 256 + y * 16 + x`.
 pub type Block<T> = [T; BLOCK_CELLS];
+
+/// One bit for every cell of a mapblock, in the order of a [`Block`].
+pub type BlockBits = [Slab; BLOCK_CELLS / ROWS];
 
 /// The cells of a mapblock at one height: a word for each z, with bit `x` for the cell at `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]

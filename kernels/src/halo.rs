@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Mask, Row, Rows, SIDE, row_index};
+use crate::backend::MAX_WORDS;
+use crate::{Mask, ROWS, SIDE, Slab};
 
 /// A step to a neighbouring cell or leaf; each part is -1, 0 or 1.
 pub type Offset = [i8; 3];
@@ -23,18 +24,25 @@ pub fn sides_reached(steps: &[Offset]) -> impl Iterator<Item = Offset> + '_ {
     })
 }
 
-/// Rows along y, and along z, in a halo.
-pub(crate) const PADDED: usize = SIDE + 2;
+/// Slabs in a halo.
+const PADDED: usize = SIDE + 2;
+
+/// Where the slab at z = -1 starts. A vector may be read from one row before any slab, or to one
+/// row after it.
+pub(crate) const FIRST_ROW: usize = MAX_WORDS;
 
 /// One bit for each of the 34³ cells in and around a leaf.
 ///
 /// The part that lies in the neighbouring leaf at some offset is that leaf's *border*: a face, an
-/// edge or a corner. [`Halo::gather`] packs a border's values into at most 32 rows, so that the
-/// kernels that test a leaf test a border too, and [`Halo::set_border`] takes the result.
+/// edge or a corner. `Simd::border` packs a plane's border into one slab, so that the kernels
+/// that test a leaf test a border too, and [`Halo::set_border`] takes the result.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub struct Halo {
-    /// The cells with x from 0 to 31, for y and z from -1 to 32.
-    pub(crate) rows: [u32; PADDED * PADDED],
+    /// The cells with x and y from 0 to 31, for z from -1 to 32.
+    pub(crate) rows: [u32; FIRST_ROW + PADDED * SIDE + MAX_WORDS],
+    /// The rows at y = -1 and at y = 32, for each z.
+    pub(crate) caps: [[u32; PADDED]; 2],
     /// The cells at x = -1 and at x = 32: a word for each z, with y = -1 in its lowest bit.
     pub(crate) ends: [[u64; PADDED]; 2],
 }
@@ -52,89 +60,80 @@ pub struct Cover<'a> {
 
 impl Halo {
     /// A halo with no cell in it.
-    pub const EMPTY: Halo = Halo { rows: [0; PADDED * PADDED], ends: [[0; PADDED]; 2] };
+    pub const EMPTY: Halo = Halo {
+        rows: [0; FIRST_ROW + PADDED * SIDE + MAX_WORDS],
+        caps: [[0; PADDED]; 2],
+        ends: [[0; PADDED]; 2],
+    };
 
-    /// Sets the leaf's own cells.
-    pub fn set_inside(&mut self, inside: &Mask) {
-        self.set_slabs(|z| inside.0.as_chunks::<SIDE>().0[z]);
-    }
-
-    /// Sets the leaf's own cells from the rows of each z.
+    /// The leaf's own cells.
     #[inline]
-    pub fn set_slabs(&mut self, slab: impl Fn(usize) -> [u32; SIDE]) {
-        for z in 0..SIDE {
-            self.rows[(z + 1) * PADDED + 1..][..SIDE].copy_from_slice(&slab(z));
-        }
+    pub fn inside(&self) -> &Mask {
+        bytemuck::from_bytes(bytemuck::cast_slice(&self.rows[FIRST_ROW + SIDE..][..ROWS]))
     }
 
-    /// Copies the border of `plane`, the leaf at `side`, and returns the rows of `out` it filled.
-    ///
-    /// Across x, every value is in a cache line of its own. So of a face there, only the rows with a
-    /// y in `heights` are read, and the other values of `out` stay as they are.
-    pub fn gather<'a, T: Copy>(
-        plane: &Rows<T>,
-        side: Offset,
-        heights: Range<usize>,
-        out: &'a mut [Row<T>; SIDE],
-    ) -> &'a [Row<T>] {
-        let [xs, ys, zs] = side.map(source_range);
-        let mut filled = 0;
-        for z in zs {
-            let rows = &plane[row_index(ys.start, z)..][..ys.len()];
-            if side[0] != 0 {
-                // The border runs across the rows here, so y takes the place of x.
-                let (x, wanted) =
-                    (xs.start % SIDE, if side[1] == 0 { heights.clone() } else { 0..1 });
-                out[filled][wanted.clone()]
-                    .iter_mut()
-                    .zip(&rows[wanted])
-                    .for_each(|(out, row)| *out = row[x]);
-                filled += 1;
-            } else if let [row] = rows {
-                out[filled] = *row;
-                filled += 1;
-            } else {
-                out.copy_from_slice(rows);
-                filled = SIDE;
-            }
-        }
-        &out[..filled]
+    /// The leaf's own cells, to write to.
+    #[inline]
+    pub fn inside_mut(&mut self) -> &mut Mask {
+        let rows = &mut self.rows[FIRST_ROW + SIDE..][..ROWS];
+        bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(rows))
     }
 
-    /// Adds the border of the leaf at `side`, from bits in the order of [`Halo::gather`].
-    pub fn set_border(&mut self, side: Offset, bits: &[u32; SIDE]) {
+    /// Sets the border of the leaf at `side`. It has a word for each z that it covers, whose bits
+    /// run along y if the leaf is across x, and else along x. The face across z is a slab as it is.
+    #[inline]
+    pub fn set_border(&mut self, side: Offset, bits: &Slab) {
         let [_, ys, zs] = side.map(halo_range);
         if side[0] != 0 {
             let used = u64::MAX >> (u64::BITS as usize - ys.len());
             let ends = self.ends[usize::from(side[0] > 0)][zs].iter_mut();
-            ends.zip(bits).for_each(|(end, &bits)| *end |= (u64::from(bits) & used) << ys.start);
-        } else if side[1] == 0 {
-            self.rows[zs.start * PADDED + 1..][..SIDE].copy_from_slice(bits);
+            for (end, &bits) in ends.zip(bits) {
+                *end = *end & !(used << ys.start) | (u64::from(bits) & used) << ys.start;
+            }
+        } else if side[1] != 0 {
+            let len = zs.len();
+            self.caps[usize::from(side[1] > 0)][zs].copy_from_slice(&bits[..len]);
         } else {
-            zs.zip(bits).for_each(|(z, &bits)| self.rows[z * PADDED + ys.start] = bits);
+            self.rows[FIRST_ROW + zs.start * SIDE..][..SIDE].copy_from_slice(bits);
         }
     }
 
     /// Clears the cells whose y, from -1 to 32, is not in `heights`.
-    pub fn keep_heights(&mut self, heights: RangeInclusive<i32>) {
-        for y in (0..PADDED).filter(|&y| !heights.contains(&(y as i32 - 1))) {
-            self.rows[y..].iter_mut().step_by(PADDED).for_each(|row| *row = 0);
-            self.ends.as_flattened_mut().iter_mut().for_each(|end| *end &= !(1 << y));
+    pub fn keep_heights(&mut self, heights: &RangeInclusive<i32>) {
+        keep_heights(self.rows[FIRST_ROW..].as_chunks_mut().0, heights);
+        for (cap, y) in self.caps.iter_mut().zip([-1, SIDE as i32]) {
+            if !heights.contains(&y) {
+                cap.fill(0);
+            }
         }
+        let kept = (-1..=SIDE as i32).filter(|y| heights.contains(y));
+        let kept = kept.fold(0, |bits, y| bits | 1 << (y + 1));
+        self.ends.as_flattened_mut().iter_mut().for_each(|end| *end &= kept);
     }
 
     /// Whether the cell at `[x, y, z]` is set; each part is from -1 to 32.
     pub fn contains(&self, [x, y, z]: [i32; 3]) -> bool {
-        let [y, z] = [y, z].map(|part| (part + 1) as usize);
-        match x {
-            -1 | 32 => self.ends[usize::from(x > 0)][z] >> y & 1 != 0,
-            _ => self.rows[z * PADDED + y] >> x & 1 != 0,
+        let z = (z + 1) as usize;
+        match (x, y) {
+            (-1 | 32, _) => self.ends[usize::from(x > 0)][z] >> (y + 1) & 1 != 0,
+            (_, -1 | 32) => self.caps[usize::from(y > 0)][z] >> x & 1 != 0,
+            _ => self.rows[FIRST_ROW + z * SIDE + y as usize] >> x & 1 != 0,
+        }
+    }
+}
+
+/// Clears the rows whose y is not in `heights`.
+pub fn keep_heights(slabs: &mut [Slab], heights: &RangeInclusive<i32>) {
+    let kept: Slab = std::array::from_fn(|y| if heights.contains(&(y as i32)) { !0 } else { 0 });
+    if kept != [!0; SIDE] {
+        for slab in slabs {
+            slab.iter_mut().zip(kept).for_each(|(row, kept)| *row &= kept);
         }
     }
 }
 
 /// Along one axis, the cells of the leaf at `step` that touch ours.
-fn source_range(step: i8) -> Range<usize> {
+pub(crate) fn source_range(step: i8) -> Range<usize> {
     match step {
         0 => 0..SIDE,
         1.. => 0..1,

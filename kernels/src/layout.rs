@@ -21,6 +21,9 @@ pub type Row<T> = [T; SIDE];
 /// One value for every cell of a leaf.
 pub type Rows<T> = [Row<T>; ROWS];
 
+/// The rows of a mask that share their z.
+pub type Slab = [u32; SIDE];
+
 /// The index of the row at `y`, `z` within a leaf.
 #[inline]
 pub const fn row_index(y: usize, z: usize) -> usize {

@@ -1,11 +1,11 @@
 //! One bit for every cell of a leaf.
 
 use std::fmt;
-use std::ops::{BitAndAssign, BitOrAssign, Range};
+use std::ops::{BitAndAssign, BitOrAssign};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{HALF, Offset, ROWS, SIDE, eighth_of, row_index};
+use crate::{HALF, Offset, ROWS, SIDE, Slab, eighth_of, row_index};
 
 /// A set of cells in a leaf: one `u32` a row, bit `x` for the cell at `x`.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -22,11 +22,19 @@ impl Mask {
     #[doc(hidden)]
     pub fn of_eighths(set: u8) -> Mask {
         let mut mask = Mask::EMPTY;
-        for (i, rows) in mask.0.chunks_exact_mut(HALF).enumerate() {
-            let low = eighth_of([0, i % 2 * HALF, i / 2]);
-            rows.fill([0, 0xffff, 0xffff_0000, !0][usize::from(set >> low & 3)]);
-        }
+        mask.fill_eighths(set);
         mask
+    }
+
+    /// Becomes [`Mask::of_eighths`].
+    fn fill_eighths(&mut self, set: u8) {
+        for (half, slabs) in self.slabs_mut().chunks_exact_mut(HALF).enumerate() {
+            let row = |y: usize| {
+                let low = eighth_of([0, y, half * HALF]);
+                [0u32, 0xffff, 0xffff_0000, !0][usize::from(set >> low & 3)]
+            };
+            slabs.fill(bytemuck::cast([[row(0); HALF], [row(HALF); HALF]]));
+        }
     }
 
     /// Adds the cells from `min` to `max`, ends included.
@@ -114,22 +122,18 @@ impl Mask {
         set
     }
 
-    /// Where the set touches the faces of the leaf.
+    /// The rows of each z.
     #[doc(hidden)]
-    pub fn faces(&self) -> Faces {
-        // For each y, the rows of every z together.
-        let mut layers = [0; SIDE];
-        for slab in self.0.as_chunks::<SIDE>().0 {
-            (0..SIDE).for_each(|y| layers[y] |= slab[y]);
-        }
-        let heights_at =
-            |x: usize| layers.iter().rev().fold(0, |heights, layer| heights << 1 | layer >> x & 1);
-        let any = |rows: &[u32]| rows.iter().fold(0, |any, row| any | row);
-        Faces([
-            [heights_at(0), heights_at(SIDE - 1)],
-            [layers[0], layers[SIDE - 1]],
-            [any(&self.0[..SIDE]), any(&self.0[ROWS - SIDE..])],
-        ])
+    #[inline]
+    pub fn slabs(&self) -> &[Slab; SIDE] {
+        bytemuck::cast_ref(&self.0)
+    }
+
+    /// The rows of each z, to write to.
+    #[doc(hidden)]
+    #[inline]
+    pub fn slabs_mut(&mut self) -> &mut [Slab; SIDE] {
+        bytemuck::cast_mut(&mut self.0)
     }
 
     /// The indices of the cells in the set, in rising order.
@@ -142,26 +146,6 @@ impl Mask {
                 Some(row * SIDE + x as usize)
             })
         })
-    }
-}
-
-/// For each axis, not zero if a mask reaches the low and the high face of its leaf. For x, each bit
-/// is a height at which it does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Faces([[u32; 2]; 3]);
-
-impl Faces {
-    /// Whether a cell of the mask may touch the leaf at `side`. Exact for the six face neighbours.
-    pub fn touch(self, side: Offset) -> bool {
-        (0..3).all(|axis| side[axis] == 0 || self.0[axis][usize::from(side[axis] > 0)] != 0)
-    }
-
-    /// The heights in the leaf at `side`, if that is across x, which a cell of the mask can touch.
-    pub fn heights(self, side: Offset) -> Range<usize> {
-        let touched = self.0[0][usize::from(side[0] > 0)];
-        let reached = touched | touched << 1 | touched >> 1;
-        let end = SIDE - reached.leading_zeros() as usize;
-        end.min(reached.trailing_zeros() as usize)..end
     }
 }
 

@@ -57,6 +57,22 @@ pub(crate) fn decode(bytes: &[u8]) -> Vec<Attachment> {
     all.map(|(anchor, kind, bytes)| Attachment { anchor, kind, bytes: bytes.to_vec() }).collect()
 }
 
+/// The kind of a Luanti mapblock's header, whose second byte has its flags.
+pub const MAPBLOCK_HEADER: u8 = 1;
+
+/// The flags of each eighth that has a [`MAPBLOCK_HEADER`]. The bytes are as for [`decode`].
+pub(crate) fn mapblock_flags(bytes: &[u8]) -> [Option<u8>; 8] {
+    let mut reader = Reader(bytes);
+    let count: u32 = reader.get().unwrap_or(0);
+    let mut flags = [None; 8];
+    for (anchor, kind, bytes) in (0..count).map_while(|_| next(&mut reader)) {
+        if let (Anchor::Mapblock(eighth), MAPBLOCK_HEADER) = (anchor, kind) {
+            flags[usize::from(eighth)] = bytes.get(1).copied();
+        }
+    }
+    flags
+}
+
 fn next<'a>(reader: &mut Reader<'a>) -> Option<(Anchor, u8, &'a [u8])> {
     let anchor = match (reader.get::<u8>()?, reader.get::<u16>()?) {
         (0, cell) if usize::from(cell) < CELLS => Anchor::Cell(cell),

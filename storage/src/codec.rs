@@ -16,6 +16,15 @@ impl Writer {
         self
     }
 
+    /// A number in as few bytes as it needs: 7 bits in each from the lowest, and 128 if more follow.
+    pub fn number(&mut self, mut value: u64) -> &mut Writer {
+        while value >= 0x80 {
+            self.0.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.put(value as u8)
+    }
+
     /// Bytes after their `u32` length.
     pub fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> &mut Writer {
         self.put(bytes.as_ref().len() as u32).0.extend(bytes.as_ref());
@@ -27,6 +36,19 @@ impl<'a> Reader<'a> {
     /// A number, or an array of numbers.
     pub fn get<T: Pod>(&mut self) -> Option<T> {
         self.0.split_off(..size_of::<T>()).map(bytemuck::pod_read_unaligned)
+    }
+
+    /// What [`Writer::number`] wrote.
+    pub fn number(&mut self) -> Option<u64> {
+        let mut value = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let byte: u8 = self.get()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// Bytes after their `u32` length.

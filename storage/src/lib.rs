@@ -6,8 +6,6 @@
 compile_error!("a store's planes are read in place, and they are little-endian");
 
 mod attachments;
-mod blob;
-mod buffer;
 pub mod codec;
 mod damage;
 mod grid;
@@ -15,18 +13,18 @@ pub mod labels;
 mod leaf;
 mod leaf_map;
 mod names;
-mod plane;
 pub mod platform;
 mod state;
 pub mod store;
 pub mod text;
 mod volume;
 
-pub use attachments::{Anchor, Attachment};
+pub use attachments::{Anchor, Attachment, MAPBLOCK_HEADER};
 pub use damage::Damage;
 pub use grid::*;
-pub use leaf::{Cell, Leaf};
+pub use leaf::{
+    BlockBytes, BlockCells, ByteBits, Bytes, Cell, Excerpt, Leaf, LeafBuilder, Nodes, Sides,
+};
 pub use names::{Name, NameError, NameTable, NodeId};
-pub use plane::{Plane, View};
 pub use state::State;
 pub use volume::{Volume, VolumeTooLarge};

@@ -8,6 +8,7 @@ use rpds::{HashTrieMap, RedBlackTreeMapSync};
 
 use crate::labels::LabelTable;
 use crate::leaf_map::LeafMap;
+use crate::store::Disk;
 use crate::{ChunkGrid, NameTable, NodeId};
 
 /// A map whose clones share what neither has changed.
@@ -35,19 +36,27 @@ pub struct State {
     pub unwritten: NodeId,
     /// The game time in milliseconds.
     pub time: u64,
+    /// The store's files, which stay locked for as long as any clone lives.
+    pub(crate) disk: Option<Arc<dyn Disk>>,
 }
 
 impl State {
+    /// Gives back to the system the pages that are mapped of the store's file. They stay readable.
+    pub fn release_pages(&self) {
+        self.disk.iter().for_each(|disk| crate::store::release(&**disk));
+    }
+
     /// A world with nothing in it.
     pub fn new(grid: ChunkGrid, unwritten: NodeId) -> State {
         State {
-            leaves: LeafMap::new_with_hasher_and_ptr_kind(Default::default()),
+            leaves: LeafMap::default(),
             names: Arc::default(),
             labels: LabelTable::default(),
             values: RedBlackTreeMapSync::new_sync(),
             grid,
             unwritten,
             time: 0,
+            disk: None,
         }
     }
 }

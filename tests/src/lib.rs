@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use block::Block;
 pub use cells::{Cell, Cells, Pos};
-pub use run::{Outcome, SIMD_LEVELS};
+pub use run::Outcome;
 pub use world::{Table, World};
 
 /// A file of the samples: real worlds that other people made, kept outside the repository.

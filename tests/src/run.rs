@@ -5,11 +5,9 @@ use std::ffi::OsStr;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
+use voxherd_kernels::Simd;
 
 use crate::cells::Pos;
-
-/// The values of `VOXHERD_SIMD`.
-pub const SIMD_LEVELS: [&str; 3] = ["scalar", "portable", "avx2"];
 
 /// A [`Command`] for the binary, with these arguments.
 ///
@@ -31,18 +29,9 @@ pub fn command(program: impl AsRef<OsStr>, arguments: &[&OsStr]) -> Command {
     command
 }
 
-/// Whether this CPU can run a SIMD level.
-pub fn has_level(level: &str) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    let avx2 = std::arch::is_x86_feature_detected!("avx2");
-    #[cfg(not(target_arch = "x86_64"))]
-    let avx2 = false;
-    level != "avx2" || avx2
-}
-
-/// The SIMD levels that this CPU can run.
+/// The values of `VOXHERD_SIMD` that this CPU can run.
 pub fn levels() -> Vec<&'static str> {
-    SIMD_LEVELS.into_iter().filter(|level| has_level(level)).collect()
+    Simd::available().into_iter().map(Simd::name).collect()
 }
 
 /// Ways to run a [`Command`].

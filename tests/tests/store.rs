@@ -133,26 +133,28 @@ fn reading_gives_the_same_answers_and_changes_no_byte() {
     files.assert_unchanged();
 }
 
-#[test]
-fn a_damaged_leaf_is_named_and_the_rest_is_read() {
-    let marked = |mark| Block {
-        param2: (0..4096).map(|i| if i % 2 == 0 { mark } else { 0xee }).collect(),
-        ..Block::filled(29, "a:stone")
-    };
+/// A block whose param2 makes a plane with `mark` in every byte of its rows.
+fn marked(mark: u8) -> Block {
+    let param2 = (0..4096).map(|cell| mark >> (cell % 8) & 1).collect();
+    Block { param2, ..Block::filled(29, "a:stone") }
+}
+
+/// A store of two leaves, of which the one at 4, -1, 2 is damaged.
+fn damaged_store() -> (World, PathBuf) {
     let world = World::new(Table::Pos, [([0, 0, 0], marked(0xa1)), ([8, -2, 4], marked(0xb2))]);
     let store = store_of(&world);
-    let pattern = [0xb2, 0xee].repeat(8);
-    let flip = |path: &PathBuf| {
-        let mut bytes = fs::read(path).ok()?;
-        let at = bytes.windows(pattern.len()).position(|window| window == pattern)?;
-        bytes[at] ^= 4;
-        fs::write(path, bytes).ok()
-    };
-    assert_eq!(
-        fs::read_dir(&store).unwrap().filter_map(|file| flip(&file.unwrap().path())).count(),
-        1
-    );
+    let path = store.join("leaves.voxherd");
+    let mut bytes = fs::read(&path).unwrap();
+    let rows = [0xb2, 0xb2, 0, 0].repeat(8);
+    let at = bytes.windows(rows.len()).position(|window| window == rows).unwrap();
+    bytes[at] ^= 4;
+    fs::write(path, bytes).unwrap();
+    (world, store)
+}
 
+#[test]
+fn a_damaged_leaf_is_named_and_the_rest_is_read() {
+    let (world, store) = damaged_store();
     voxherd!("check", store).run().exits(3).says(&["leaf (4, -1, 2)", "(128, -32, 64)"]);
     let back = world.beside("back");
     for mut command in [
@@ -181,4 +183,51 @@ fn a_failed_edit_leaves_the_store_as_it_was() {
         voxherd!("apply", store, rules, "--in-place").after_shell("ulimit -f 100").run().exits(1);
         assert_eq!(voxherd!("check", store).json(), before);
     }
+}
+
+fn bytes_of(store: &Path) -> u64 {
+    let size = |name| fs::metadata(store.join(name)).unwrap().len();
+    size("index.voxherd") + size("leaves.voxherd")
+}
+
+#[test]
+fn compact_gives_free_pages_back_and_keeps_the_world() {
+    let world = World::new(Table::Pos, land(7));
+    let store = store_of(&world);
+    voxherd!("apply", store, world.file("rules.toml", RULES), "--in-place").run().exits(0);
+    let exported = |store: &Path, name| {
+        let back = world.beside(name);
+        voxherd!("convert", store, back.path(), "--to", "luanti").run().exits(0);
+        (back.blocks(), fs::read(back.path().join("world.mt")).unwrap())
+    };
+    let expected = exported(&store, "expected");
+    let before = bytes_of(&store);
+
+    let files = Snapshot::of(&store);
+    let foreseen = voxherd!("compact", store, "--dry-run").json();
+    let copy = world.scratch().join("copy");
+    let copied = voxherd!("compact", store, "-o", copy).json();
+    files.assert_unchanged();
+    let done = voxherd!("compact", store, "--in-place").json();
+
+    assert_eq!(done["bytes_before"], before);
+    assert_eq!(done["bytes_after"], bytes_of(&store));
+    assert_eq!(copied["bytes_after"], bytes_of(&copy));
+    assert_eq!(foreseen["bytes_after"], copied["bytes_after"]);
+    assert!(
+        bytes_of(&store) < before * 9 / 10 && bytes_of(&store).abs_diff(bytes_of(&copy)) < 8192
+    );
+    assert!(exported(&store, "in_place") == expected && exported(&copy, "copied") == expected);
+}
+
+#[test]
+fn compact_stops_at_a_damaged_leaf_and_loses_nothing() {
+    let (world, store) = damaged_store();
+    let check = || voxherd!("check", store, "--json").run().exits(3).json();
+    let (before, bytes) = (check(), bytes_of(&store));
+    let copy = world.scratch().join("copy");
+    voxherd!("compact", store, "-o", copy).run().exits(1).complains(&["leaf (4, -1, 2)"]);
+    voxherd!("compact", store, "--in-place").run().exits(1).complains(&["leaf (4, -1, 2)"]);
+    assert_eq!(check(), before);
+    assert!(!copy.exists() && bytes_of(&store) < bytes + 8192);
 }

@@ -125,8 +125,9 @@ impl Engine {
 
     fn edit_label(&mut self, chunk: ChunkId, tag: &str, add: bool) -> Result<String, String> {
         if !self.world.tags().any(|known| known == tag) {
-            let near = nearest(tag, self.world.tags()).unwrap_or_default();
-            return Err(format!("the tag {tag:?} is not registered; did you mean {near:?}?"));
+            let hint =
+                nearest(tag, self.world.tags()).map(|near| format!("; did you mean {near:?}?"));
+            return Err(format!("the tag {tag:?} is not registered{}", hint.unwrap_or_default()));
         }
         let key = chunk.key();
         let done = match add {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use voxherd_kernels::Simd;
-use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind, LabelTable};
+use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind, LabelTable, Page};
 
 use crate::world::LabelPlan;
 use crate::{GameTime, Worker};
@@ -40,28 +40,50 @@ impl DueRule {
         chunks: Bits,
         now: GameTime,
     ) -> Bits {
-        let chunks = self.labels.allowed(table, page, chunks);
-        // The chunks that have a time in a column, and those of them for which it is `age` or more ago.
-        let aged = |key: ColumnKey, chunks: Bits, age: u64| {
-            let Some(times) = table.column(key).page(page) else {
-                return (Bits::NONE, Bits::NONE);
-            };
-            let mut old = chunks & times.bits;
-            simd.keep_earlier(&mut old.0, &times.times, (now.as_millis() + 1).saturating_sub(age));
-            (times.bits, old)
+        let mut query = [(self, chunks)];
+        DueRule::narrow_all(simd, table, page, &mut query, now);
+        query[0].1
+    }
+
+    /// [`DueRule::due`] for several rules, each with its chunks. Times come from memory in short
+    /// runs, so each step asks for those of the next for all the rules, before it waits for any.
+    pub fn narrow_all(
+        simd: Simd,
+        table: &LabelTable,
+        page: usize,
+        queries: &mut [(&DueRule, Bits)],
+        now: GameTime,
+    ) {
+        let times = |key: ColumnKey| table.column(key).page(page);
+        // Those of some chunks for which a time is `age` or more ago.
+        let aged = |times: &Page, mut chunks: Bits, age: u64| {
+            let cutoff = (now.as_millis() + 1).saturating_sub(age);
+            simd.keep_earlier(&mut chunks.0, &times.times, cutoff);
+            chunks
         };
+        for (rule, chunks) in &mut *queries {
+            *chunks = rule.labels.allowed(table, page, *chunks);
+            times(rule.visits).into_iter().for_each(|visits| visits.prefetch(simd, chunks));
+        }
         // The age is the lesser of the visit's and the oldest label's, so both must be over the period.
-        let over_period = self.period.map(|period| period + 1);
-        let (visited, long_ago) =
-            aged(self.visits, chunks, self.interval.max(over_period.unwrap_or(0)));
-        let chunks = chunks & (long_ago | !visited);
-        let Some(over_period) = over_period else {
-            return chunks;
-        };
-        let labels = self.labels.rework.iter().map(|&key| aged(key, chunks, over_period));
-        let (labelled, old) =
-            labels.fold((Bits::NONE, Bits::NONE), |all, one| (all.0 | one.0, all.1 | one.1));
-        chunks & (old | !labelled)
+        for (rule, chunks) in &mut *queries {
+            if let Some(visits) = times(rule.visits) {
+                let age = rule.interval.max(rule.period.map_or(0, |period| period + 1));
+                *chunks = *chunks & (aged(visits, *chunks, age) | !visits.bits);
+            }
+            let labels = rule.labels.rework.iter().filter(|_| rule.period.is_some());
+            labels.filter_map(|&key| times(key)).for_each(|label| label.prefetch(simd, chunks));
+        }
+        for (rule, chunks) in queries {
+            let Some(period) = rule.period else { continue };
+            let mut labelled = Bits::NONE;
+            let mut old = Bits::NONE;
+            for label in rule.labels.rework.iter().filter_map(|&key| times(key)) {
+                labelled = labelled | label.bits;
+                old = old | aged(label, *chunks & label.bits, period + 1);
+            }
+            *chunks = *chunks & (old | !labelled);
+        }
     }
 
     /// How many periods a chunk has missed since `enabled_since`, and at least 1.

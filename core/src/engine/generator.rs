@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use voxherd_kernels::Mask;
 use voxherd_storage::Leaf;
 
-use crate::exec::narrow_to_nodes;
 use crate::{CellBox, ChunkGrid, ChunkId, Error, Finder, LeafId, NodeId, Snapshot, Volume, World};
 
 /// The most chunks that one decoration may touch.
@@ -113,9 +112,9 @@ impl NewChunk {
         world.copy_in(id, &mut leaf, &self.volume)?;
         if old.present & eighths != 0 {
             let mut kept = Mask::of_eighths(old.unfinished & eighths);
-            narrow_to_nodes(world.simd, old, &mut kept, |id| id != world.state.unwritten.0)?;
+            old.nodes.keep(world.simd, &mut kept, |id| id != world.state.unwritten.0)?;
             kept |= &Mask::of_eighths(old.present & !old.unfinished & eighths);
-            world.copy_cells(old, &mut leaf, &kept)?;
+            leaf.paste(world.simd, old, &kept)?;
         }
         (leaf.present, leaf.unfinished) = (old.present | eighths, old.unfinished & !eighths);
         Ok(leaf)

@@ -25,9 +25,8 @@ impl Land {
     pub(super) fn new(world: &Snapshot, handicap: Duration) -> Land {
         let grid = world.chunk_grid();
         let leaves = world.state.leaves.iter();
-        let existing = leaves.flat_map(|(&id, leaf)| {
-            eighths(leaf.present).map(move |e| grid.chunk_of_eighth(id, e))
-        });
+        let existing = leaves
+            .flat_map(|(id, leaf)| eighths(leaf.present).map(move |e| grid.chunk_of_eighth(id, e)));
         let (awaited, waiting_for, done) = Default::default();
         Land {
             existing: existing.collect(),

@@ -19,6 +19,7 @@ mod options;
 mod pipeline;
 mod publish;
 mod queue;
+mod reports;
 mod roster;
 mod rounds;
 mod schedule;
@@ -27,7 +28,6 @@ mod tracker;
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
 use std::time::Instant;
 
 pub use commands::Command;
@@ -37,8 +37,9 @@ pub use due::DueRule;
 pub use generator::{Generator, GeneratorError, NewChunk};
 use land::Land;
 pub use options::{EngineOptions, Tracker, Zones};
-use pipeline::{Job, Pipeline};
+use pipeline::Pipeline;
 use roster::Roster;
+use rounds::Rounds;
 use schedule::Schedule;
 use stats::Totals;
 pub use stats::{Stats, Timing, WorkerStats};
@@ -70,11 +71,7 @@ pub struct Engine {
     tracking: Tracking,
     land: Land,
     schedule: Schedule,
-    /// Formed and not yet published, in order.
-    jobs: VecDeque<Arc<Job>>,
-    in_flight: bool,
-    /// The workers changed after `jobs` were formed, so what fails in those is tried again.
-    jobs_are_outdated: bool,
+    rounds: Rounds,
     commits: Commits,
     totals: Totals,
     tier_listeners: Listeners<TierEvent>,
@@ -236,6 +233,8 @@ impl Engine {
         let _span = tracing::debug_span!("tick").entered();
         let start = Instant::now();
         self.world.set_time(time)?;
+        self.world.now.views.clear();
+        self.rounds.count_tick();
         let budget = self.options.tick_budget;
         // Half each, so that neither keeps the other from ever having a turn.
         let committing = self.advance_commit(start.checked_add(budget / 2));
@@ -290,9 +289,7 @@ impl Engine {
             tracking: Tracking::new(&options.tracker, world.chunk_grid(), options.bounds),
             land: Land::new(&world, options.interval),
             schedule: Schedule::new(options.interval),
-            jobs: VecDeque::new(),
-            in_flight: false,
-            jobs_are_outdated: false,
+            rounds: Rounds::new(),
             commits,
             totals: Totals::default(),
             tier_listeners: Listeners::default(),

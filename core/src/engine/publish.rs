@@ -23,6 +23,7 @@ pub(super) fn publish(
     let _span = tracing::debug_span!("publish", leaves = job.leaves.len()).entered();
     let (disturbed, clean): (Vec<_>, Vec<_>) =
         job.leaves.iter().partition(|(id, ..)| flight.disturbs(*id));
+    world.now.views.clear();
     let mut changes = std::mem::take(&mut job.cells.changes);
     changes.retain(|change| !flight.disturbs(change.leaf()));
 
@@ -63,8 +64,8 @@ fn merged(
     if let Some(written) = flight.written.get(&id) {
         // A plane that the job left alone is the host's as it is, and need not be read.
         let before = job.before.leaf_or_blank(id);
-        if leaf.ids().is_same(before.ids()) {
-            leaf.set_ids(host.ids().clone(), host.summary().to_vec());
+        if leaf.nodes.is_same(&before.nodes) {
+            leaf.nodes = host.nodes.clone();
         }
         for (plane, before, host) in [
             (&mut leaf.light, &before.light, &host.light),
@@ -74,10 +75,9 @@ fn merged(
                 *plane = host.clone();
             }
         }
-        world.copy_cells(host, &mut leaf, &written.cells)?;
-        if !written.lit.is_empty() && !leaf.light.is_same(&host.light) {
-            let light = host.light.view()?;
-            leaf.light.set_all(written.lit.cells().map(|cell| (cell, light.get(cell))))?;
+        leaf.paste(world.simd, host, &written.cells)?;
+        if !written.lit.is_empty() {
+            leaf.light.paste(world.simd, &host.light, &written.lit)?;
         }
         let kept = leaf.present & !written.evicted;
         let finished = (kept & !leaf.unfinished) | (host.present & !host.unfinished);

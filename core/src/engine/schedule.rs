@@ -6,6 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, PAGE_CHUNKS};
 
+use super::DueRule;
 use super::queue::Queue;
 use super::roster::Enabled;
 use super::tracker::Tracking;
@@ -148,11 +149,14 @@ impl Schedule {
             page.earliest = earliest.filter(|&time| time > now.as_millis()).unwrap_or(u64::MAX);
 
             let mut any_due = Bits::NONE;
-            for (member, _) in workers.iter() {
-                let near_enough = scanned & page.tiers[level(member.worker.spec().tier)] & !any_due;
-                let mut due = member.due.due(world.simd, table, number, near_enough, now);
+            let near_enough = |tier| scanned & page.tiers[level(tier)];
+            let members = workers.iter().map(|(member, _)| member);
+            let mut queries =
+                Vec::from_iter(members.map(|it| (&it.due, near_enough(it.worker.spec().tier))));
+            DueRule::narrow_all(world.simd, table, number, &mut queries, now);
+            for (rule, mut due) in queries {
                 for index in due.indices(number).take_while(|_| !self.parked.is_empty()) {
-                    due.set(index, !is_parked(&self.parked, index, member.due.visits));
+                    due.set(index, !is_parked(&self.parked, index, rule.visits));
                 }
                 any_due = any_due | due;
             }

@@ -1,12 +1,15 @@
 //! The writing phase of a visit.
 
-use voxherd_kernels::{ByteRange, Mask};
-use voxherd_storage::{Damage, Leaf, View};
+use smallvec::SmallVec;
+use voxherd_kernels::{Mask, MaskBuf};
+use voxherd_storage::{Bytes, Damage, Leaf};
 
 use super::compile::Target;
-use super::probe::narrow_to_nodes;
-use super::select::{Cells, Selection};
+use super::select::Selection;
 use super::{CompiledWorker, ExecError, Executor, Outcome, Work, add_cells};
+
+/// Sources in rising order, each with a target that is another node.
+pub(crate) type Renames = SmallVec<[(u16, u16); 8]>;
 
 impl Executor<'_> {
     pub(super) fn apply(
@@ -15,54 +18,41 @@ impl Executor<'_> {
         work: &mut Work,
         selection: Selection,
     ) -> Result<Outcome, ExecError> {
-        let cells_changed = match &selection.cells {
-            Cells::None => 0,
-            Cells::All => {
-                let pairs = self.renames(worker, &work.leaf, &selection.pairs, None)?;
-                work.touched = 0xff;
-                work.leaf.replace(self.simd, &pairs)?
-            }
-            Cells::Some(cells) => self.apply_where(worker, work, &selection.pairs, cells)?,
-        };
-        Ok(Outcome { found: selection.found, cells_changed: cells_changed as u32 })
-    }
-
-    fn apply_where(
-        &self,
-        worker: &CompiledWorker,
-        work: &mut Work,
-        sources: &[(u16, Target)],
-        cells: &Mask,
-    ) -> Result<usize, ExecError> {
-        let (simd, spec, leaf) = (self.simd, worker.spec(), &mut work.leaf);
-        let pairs = self.renames(worker, leaf, sources, Some(cells))?;
-        let mut changed = *cells;
-        if pairs.len() < sources.len() {
+        let mut outcome = Outcome { found: selection.found, cells_changed: 0 };
+        let Some(mut renamed) = selection.cells else { return Ok(outcome) };
+        let pairs = self.renames(worker, &work.leaf, &selection.pairs, &renamed)?;
+        let mut turned = None;
+        if let Some(param2) = worker.spec().set_param2 {
+            turned = self.set_param2(&mut work.leaf, param2, &renamed)?;
+        }
+        if pairs.len() < selection.pairs.len() {
             let is_renamed = |id| pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
-            narrow_to_nodes(simd, leaf, &mut changed, is_renamed)?;
+            work.leaf.nodes.keep(self.simd, &mut renamed, is_renamed)?;
         }
-        if !changed.is_empty() {
-            if spec.relight || self.relight {
-                let mut dirty = changed;
-                let alters_light = |id| {
-                    let pair = pairs.iter().find(|pair| pair.0 == id);
-                    pair.is_some_and(|&pair| !self.optics.are_alike(pair.into(), self.names))
-                };
-                if narrow_to_nodes(simd, leaf, &mut dirty, alters_light)? {
-                    add_cells(&mut work.dirty, &dirty);
-                }
-            }
-            leaf.replace_where(simd, &pairs, &changed)?;
-            if spec.clear_metadata {
-                leaf.detach(&changed)?;
-                add_cells(&mut work.cleared, &changed);
-            }
+        if let Some(turned) = &mut turned {
+            self.simd.add_cells(&renamed, turned);
+            work.touched |= self.simd.outline(turned).eighths;
         }
-        if let Some(param2) = spec.set_param2 {
-            changed |= &self.set_param2(leaf, param2, cells)?;
+        outcome.cells_changed = self.simd.count_cells(turned.as_ref().unwrap_or(&renamed)) as u32;
+        let outline = self.simd.outline(&renamed);
+        if outline.is_empty() {
+            return Ok(outcome);
         }
-        work.touched |= changed.eighths();
-        Ok(simd.count_cells(&changed))
+        work.touched |= outline.eighths;
+        if worker.spec().relight || self.relight {
+            self.note_dirty(work, &pairs, &renamed)?;
+        }
+        if selection.is_every_source {
+            work.leaf.nodes.rename(self.simd, &pairs)?;
+        } else {
+            work.leaf.nodes.replace_where(self.simd, &pairs, &renamed)?;
+        }
+        if worker.spec().clear_metadata {
+            work.leaf.detach(&renamed)?;
+            add_cells(self.simd, &mut work.cleared, &renamed);
+        }
+        work.renamed.add(self.simd, pairs, renamed);
+        Ok(outcome)
     }
 
     /// The pairs that change a node. A new target gets its id only if one of `cells` takes it.
@@ -71,15 +61,15 @@ impl Executor<'_> {
         worker: &CompiledWorker,
         leaf: &Leaf,
         sources: &[(u16, Target)],
-        cells: Option<&Mask>,
-    ) -> Result<Vec<(u16, u16)>, ExecError> {
-        let mut pairs = Vec::with_capacity(sources.len());
+        cells: &Mask,
+    ) -> Result<Renames, ExecError> {
+        let mut pairs = Renames::new();
         for &(source, target) in sources {
             let target = match target {
                 Target::Id(target) => target,
                 Target::Unregistered => {
-                    let mut written = *cells.unwrap_or(&Mask::FULL);
-                    narrow_to_nodes(self.simd, leaf, &mut written, |id| id == source)?;
+                    let mut written = MaskBuf::from(cells);
+                    leaf.nodes.keep(self.simd, &mut written, |id| id == source)?;
                     if written.is_empty() {
                         continue;
                     }
@@ -91,25 +81,33 @@ impl Executor<'_> {
         Ok(pairs)
     }
 
-    /// Returns the cells that had another value.
-    fn set_param2(&self, leaf: &mut Leaf, value: u8, cells: &Mask) -> Result<Mask, Damage> {
-        let mut changed = *cells;
-        match leaf.param2.view()? {
-            View::Uniform(old) if old == value => changed = Mask::EMPTY,
-            View::Uniform(_) => {}
-            View::Rows(rows) => {
-                let mut same = Mask::EMPTY;
-                self.simd.in_range(
-                    rows,
-                    ByteRange { bits: 0xff, min: value, max: value },
-                    &mut same.0,
-                );
-                changed.remove(&same);
-            }
+    /// Notes those of the cells that are about to be renamed whose change light can notice.
+    fn note_dirty(&self, work: &mut Work, pairs: &Renames, cells: &Mask) -> Result<(), Damage> {
+        let alters_light = |id| {
+            let pair = pairs.binary_search_by_key(&id, |pair| pair.0).map(|at| pairs[at]);
+            pair.is_ok_and(|pair| !self.optics.are_alike(pair.into(), self.names))
+        };
+        let mut dirty = MaskBuf::from(cells);
+        if work.leaf.nodes.keep(self.simd, &mut dirty, alters_light)? {
+            add_cells(self.simd, &mut work.dirty, &dirty);
         }
-        if !changed.is_empty() {
-            self.simd.fill_where(leaf.param2.rows_mut()?, value, &changed);
+        Ok(())
+    }
+
+    /// Returns the cells that had another value, unless it is known that none had.
+    fn set_param2(
+        &self,
+        leaf: &mut Leaf,
+        value: u8,
+        cells: &Mask,
+    ) -> Result<Option<MaskBuf>, Damage> {
+        let old = leaf.param2.clone();
+        leaf.param2.paste(self.simd, &Bytes::uniform(value), cells)?;
+        if leaf.param2.is_same(&old) {
+            return Ok(None);
         }
-        Ok(changed)
+        let mut changed = MaskBuf::empty();
+        old.add_differences(self.simd, &leaf.param2, &mut changed)?;
+        Ok(Some(changed))
     }
 }

@@ -1,8 +1,10 @@
 //! The leaves that the executor may write, and those around them that it only reads.
 
 use foldhash::HashMap;
-use voxherd_kernels::Mask;
+use voxherd_kernels::{Mask, MaskBuf, Simd};
 use voxherd_storage::{Damage, Leaf, LeafId};
+
+use super::apply::Renames;
 
 /// A flat list of leaves, each with one writer.
 #[derive(Default)]
@@ -20,9 +22,47 @@ pub struct Work {
     /// The eighths that a worker may have changed. The others it surely did not.
     pub touched: u8,
     /// The cells whose metadata and timers are to be dropped.
-    pub cleared: Option<Box<Mask>>,
+    pub cleared: Option<MaskBuf>,
     /// The cells around which light is to be recomputed.
-    pub dirty: Option<Box<Mask>>,
+    pub dirty: Option<MaskBuf>,
+    pub(crate) renamed: Renamed,
+}
+
+/// The cells of a leaf that have another node since it joined its batch. Workers select those
+/// anyway, which spares the events and the side masks a comparison of planes.
+#[derive(Default)]
+pub(crate) enum Renamed {
+    #[default]
+    Nothing,
+    /// These, each from a source to its target.
+    Exactly(Renames, MaskBuf),
+    /// A cell was written twice, and may be as it was; or the host's own code wrote.
+    Unknown,
+}
+
+impl Renamed {
+    /// The eighths that have such a cell, if they are known.
+    pub(crate) fn eighths(&self, simd: Simd) -> Option<u8> {
+        match self {
+            Renamed::Nothing => Some(0),
+            Renamed::Exactly(_, cells) => Some(simd.outline(cells).eighths),
+            Renamed::Unknown => None,
+        }
+    }
+
+    pub(super) fn add(&mut self, simd: Simd, pairs: Renames, cells: MaskBuf) {
+        match self {
+            Renamed::Nothing => *self = Renamed::Exactly(pairs, cells),
+            Renamed::Exactly(known_pairs, known_cells) => {
+                known_pairs.extend(pairs);
+                let overlaps = simd.add_cells(&cells, known_cells);
+                if overlaps {
+                    *self = Renamed::Unknown;
+                }
+            }
+            Renamed::Unknown => {}
+        }
+    }
 }
 
 /// Where tests read the leaves next to a batch.
@@ -35,9 +75,11 @@ pub trait Surroundings: Sync {
 pub struct Nothing;
 
 /// Adds to a set in which `None` is no cell.
-#[inline]
-pub(crate) fn add_cells(set: &mut Option<Box<Mask>>, cells: &Mask) {
-    **set.get_or_insert_with(|| Box::new(Mask::EMPTY)) |= cells;
+pub(crate) fn add_cells(simd: Simd, set: &mut Option<MaskBuf>, cells: &Mask) {
+    match set {
+        Some(set) => _ = simd.add_cells(cells, set),
+        None => *set = Some(cells.into()),
+    }
 }
 
 impl Batch {
@@ -45,7 +87,14 @@ impl Batch {
     pub fn push(&mut self, id: LeafId, leaf: Leaf) -> usize {
         let index = self.leaves.len();
         assert!(self.index.insert(id, index).is_none(), "leaf {id} is in the batch twice");
-        self.leaves.push(Work { id, leaf, touched: 0, cleared: None, dirty: None });
+        self.leaves.push(Work {
+            id,
+            leaf,
+            touched: 0,
+            cleared: None,
+            dirty: None,
+            renamed: Renamed::Nothing,
+        });
         index
     }
 
@@ -60,11 +109,6 @@ impl Batch {
         }
         let leaf = outside.leaf(id)?.filter(|leaf| leaf.present != 0);
         Ok(leaf.map(|leaf| self.push(id, leaf.clone())))
-    }
-
-    /// Each leaf's [`Work::dirty`] cells.
-    pub fn dirty(&self) -> Vec<(LeafId, &Mask)> {
-        self.leaves.iter().filter_map(|work| Some((work.id, work.dirty.as_deref()?))).collect()
     }
 
     /// The index of a leaf, if it is in the batch.

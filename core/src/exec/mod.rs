@@ -23,13 +23,11 @@ pub use batch::{Batch, Nothing, Surroundings, Work};
 pub use compile::{CompiledWorker, NodeSet, Reach};
 pub use light::{
     BlockLighting, BlockSky, Cells, Land, Lighting, NewLight, Optic, Optical, Optics, Relit,
-    RelitBlocks, Sky, SkyOf, Sunlight,
+    RelitBlocks, Sky, Sunlight,
 };
 pub use odds::Odds;
 
-pub(crate) use batch::add_cells;
-pub(crate) use id_cache::IdCache;
-pub(crate) use probe::narrow_to_nodes;
+pub(crate) use batch::{Renamed, add_cells};
 
 use crate::Tie;
 pub use crate::rules::{Spellings, Unmatched, nearest, toml_value, wildcard};
@@ -101,6 +99,19 @@ impl<'a> Executor<'a> {
     /// For everywhere, with seed 0 at game time 0.
     pub fn new(simd: Simd, names: &'a NameTable, optics: &'a Optics) -> Executor<'a> {
         Executor { simd, names, seed: 0, time: 0, area: Area::Everywhere, optics, relight: false }
+    }
+
+    /// As [`Executor::run`], at the worker's own chance in the eighths that `visited` gives for each leaf.
+    pub fn run_in(
+        &self,
+        worker: &CompiledWorker,
+        batch: &mut Batch,
+        visited: impl Fn(&Work) -> u8,
+        outside: &dyn Surroundings,
+    ) -> Result<Vec<Outcome>, ExecError> {
+        let scopes =
+            Vec::from_iter(batch.leaves().iter().map(|work| Scope::new(visited(work), worker)));
+        self.run(worker, batch, &scopes, outside)
     }
 
     /// Runs one worker over a batch, on the current rayon pool. `scopes` and the result have an

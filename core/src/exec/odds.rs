@@ -1,6 +1,6 @@
 //! Chance: which of the cells that a worker found it changes.
 
-use voxherd_kernels::{Chance, Dice, Mask, eighths};
+use voxherd_kernels::{Chance, Dice, Mask, MaskBuf, eighths};
 use voxherd_storage::Damage;
 
 use super::probe::Probe;
@@ -73,38 +73,37 @@ impl Executor<'_> {
             self.roll_class(cells, dice, odds, 1.0);
             return Ok(());
         }
-        let mut classes = vec![(1.0, *cells)];
+        let mut classes = vec![(1.0, MaskBuf::from(&*cells))];
         for scaler in scalers {
-            let (mut scaled, mut factors) = (*cells, Vec::new());
-            self.narrow(&scaler.tests, work, around, &mut scaled)?;
-            let mut levels = vec![(0, scaled)];
+            let mut scaled = MaskBuf::from(&*cells);
+            if !self.narrow(&scaler.tests, work, around, &mut scaled)? {
+                continue;
+            }
+            let mut levels = vec![(0, scaled.clone())];
             for (place, probe) in scaler.light_bits.iter().enumerate() {
-                let mut set = scaled;
-                probe.narrow(self, work, around, &mut set)?;
-                levels = split(&levels, &set, |level| level | 1 << place);
+                let mut set = scaled.clone();
+                if probe.narrow(self, work, around, &mut set)? {
+                    self.split(&mut levels, &set, |level| level | 1 << place);
+                }
             }
             for (level, cells) in levels {
-                let by_light = f64::from(level) / 15.0;
-                factors.push((
-                    if scaler.light_bits.is_empty() { scaler.factor } else { by_light },
-                    cells,
-                ));
-            }
-            for (by, cells) in factors {
-                classes = split(&classes, &cells, |factor| factor * by);
+                let is_by_light = !scaler.light_bits.is_empty();
+                let by = if is_by_light { f64::from(level) / 15.0 } else { scaler.factor };
+                self.split(&mut classes, &cells, |factor| factor * by);
             }
         }
         *cells = Mask::EMPTY;
         for (factor, mut class) in classes {
             self.roll_class(&mut class, dice, odds, factor);
-            *cells |= &class;
+            self.simd.add_cells(&class, cells);
         }
         Ok(())
     }
 
     /// Eighths with the same odds are rolled together.
     fn roll_class(&self, cells: &mut Mask, dice: Dice, odds: &[Odds; 8], factor: f64) {
-        let occupied = cells.eighths();
+        let is_alike = odds.iter().all(|other| *other == odds[0]);
+        let occupied = if is_alike { 0xff } else { self.simd.outline(cells).eighths };
         let mut left = occupied;
         while let Some(first) = eighths(left).next() {
             let chance = Chance::new(odds[first].scaled(factor));
@@ -113,25 +112,28 @@ impl Executor<'_> {
             if group == occupied {
                 return self.simd.keep_by_chance(cells, dice, chance);
             }
-            let mut part = Mask::of_eighths(group);
-            part &= cells;
-            cells.remove(&part);
+            let mut part = self.simd.mask_of_eighths(group);
+            self.simd.take_shared(cells, &mut part);
             self.simd.keep_by_chance(&mut part, dice, chance);
-            *cells |= &part;
+            self.simd.add_cells(&part, cells);
             left &= !group;
         }
     }
-}
 
-/// Parts each class into its cells outside `cells`, and those inside, which get a new value.
-fn split<T: Copy>(classes: &[(T, Mask)], cells: &Mask, inside: impl Fn(T) -> T) -> Vec<(T, Mask)> {
-    let mut parts = Vec::with_capacity(classes.len() + 1);
-    for (value, class) in classes {
-        let (mut within, mut without) = (*class, *class);
-        within &= cells;
-        without.remove(cells);
-        let both = [(*value, without), (inside(*value), within)];
-        parts.extend(both.into_iter().filter(|part| !part.1.is_empty()));
+    /// Parts each class into its cells outside `cells`, and those inside, which get a new value.
+    fn split<T: Copy>(
+        &self,
+        classes: &mut Vec<(T, MaskBuf)>,
+        cells: &Mask,
+        inside: impl Fn(T) -> T,
+    ) {
+        let mut inner = Vec::new();
+        classes.retain_mut(|(value, class)| {
+            let mut within = MaskBuf::from(cells);
+            let [any_outside, any_within] = self.simd.take_shared(class, &mut within);
+            inner.extend(any_within.then(|| (inside(*value), within)));
+            any_outside
+        });
+        classes.extend(inner);
     }
-    parts
 }

@@ -1,23 +1,18 @@
 //! A compiled test: narrows a mask to the cells for which the test holds.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
-use bytemuck::Pod;
-use voxherd_kernels::{ByteRange, Halo, Mask, Offset, Row, Rows, SIDE, Simd, sides_reached};
-use voxherd_storage::{CellPos, Damage, Leaf, NodeId, Plane, View};
+use voxherd_kernels::{
+    ByteRange, Halo, Mask, Offset, Outline, Pattern, SIDE, Slab, keep_heights, sides_reached,
+    widened,
+};
+use voxherd_storage::{Bytes, CellPos, Damage, Leaf, NodeId};
 
 use super::{Executor, NodeSet, Surroundings, Work};
 use crate::Test;
 use crate::rules::{Groups, Limits};
 
 const HERE: Offset = [0, 0, 0];
-
-/// Which cells of a leaf are tested.
-enum Part {
-    Whole,
-    /// The border of the leaf at this side. Across x only these heights matter; see [`Halo::gather`].
-    Border(Offset, Range<usize>),
-}
 
 #[derive(Debug)]
 pub(super) struct Probe {
@@ -27,8 +22,8 @@ pub(super) struct Probe {
     pub(super) sides: Vec<Offset>,
     is: Option<NodeSet>,
     is_not: Option<NodeSet>,
-    param2: Option<ByteRange>,
-    light: Vec<ByteRange>,
+    param2: Option<Pattern>,
+    light: Vec<Pattern>,
     y: Option<RangeInclusive<i32>>,
 }
 
@@ -42,7 +37,11 @@ impl Probe {
 
     /// Also asks that one bit of the light byte is set.
     pub(super) fn with_light_bit(mut self, bit: u8) -> Probe {
-        self.light.push(ByteRange { bits: 1 << bit, min: 1 << bit, max: 1 << bit });
+        self.light.push(Pattern::of_range(ByteRange {
+            bits: 1 << bit,
+            min: 1 << bit,
+            max: 1 << bit,
+        }));
         self
     }
 
@@ -51,10 +50,9 @@ impl Probe {
         let sides = sides_reached(&at).filter(|side| *side != HERE).collect();
         let field = |limits: Option<Limits>, bits: u8| {
             let placed = |value: i64| (value as u8) << bits.trailing_zeros();
-            limits.map(|l| ByteRange {
-                bits,
-                min: l.min.map_or(0, placed),
-                max: l.max.map_or(bits, placed),
+            limits.map(|limits| {
+                let min = limits.min.map_or(0, placed);
+                Pattern::of_range(ByteRange { bits, min, max: limits.max.map_or(bits, placed) })
             })
         };
         let height = |end: Option<i64>, open| end.map_or(open, |y| y as i32);
@@ -73,165 +71,139 @@ impl Probe {
         }
     }
 
-    /// Keeps those of `cells` for which the test holds. None of them may be `ignore`.
+    /// Whether the height and the summaries show that the test holds for no cell of a leaf.
+    pub(super) fn is_ruled_out(
+        &self,
+        exec: &Executor<'_>,
+        work: &Work,
+        around: &dyn Surroundings,
+    ) -> Result<bool, Damage> {
+        if self.at_least == 0 && !self.sides.is_empty() {
+            return Ok(false);
+        }
+        if self
+            .heights(work)
+            .is_some_and(|heights| *heights.end() < -1 || *heights.start() > SIDE as i32)
+        {
+            return Ok(true);
+        }
+        let has_node = |leaf: &Leaf| leaf.summary().iter().any(|&id| self.passes(exec, id));
+        if has_node(&work.leaf) {
+            return Ok(false);
+        }
+        for &side in &self.sides {
+            if beside(work, side, around)?.is_some_and(has_node) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Keeps those of `cells` for which the test holds. None of them may be `ignore`. Returns `false`
+    /// only if none is left.
     pub(super) fn narrow(
         &self,
         exec: &Executor<'_>,
         work: &Work,
         around: &dyn Surroundings,
         cells: &mut Mask,
-    ) -> Result<(), Damage> {
-        let floor = work.id.corner().y;
-        let heights = self.y.as_ref().map(|y| y.start() - floor..=y.end() - floor);
+    ) -> Result<bool, Damage> {
         if self.sides.is_empty() {
-            if let Some(heights) = heights {
-                let outside = |(row, _): &(usize, _)| !heights.contains(&((row % SIDE) as i32));
-                cells.0.iter_mut().enumerate().filter(outside).for_each(|(_, bits)| *bits = 0);
+            if let Some(heights) = self.heights(work) {
+                keep_heights(cells.slabs_mut(), &heights);
             }
-            if self.is.is_some() || self.is_not.is_some() {
-                self.narrow_by_node(exec, &work.leaf, &Part::Whole, &mut cells.0)?;
+            let names_nodes = self.is.is_some() || self.is_not.is_some();
+            if names_nodes && !work.leaf.nodes.keep(exec.simd, cells, |id| self.passes(exec, id))? {
+                return Ok(false);
             }
-            return self.narrow_by_bytes(exec.simd, &work.leaf, &Part::Whole, &mut cells.0);
+            return self.keep_by_bytes(exec, &work.leaf, cells);
         }
-
+        let outline = exec.simd.outline(cells);
+        if outline.is_empty() {
+            return Ok(false);
+        }
         let mut halo = Halo::EMPTY;
-        let mut inside = Mask::FULL;
-        let mut any = self.passing(exec, &work.leaf, &Part::Whole, &mut inside.0)?;
-        if any {
-            halo.set_inside(&inside);
+        let inside = halo.inside_mut();
+        exec.simd.fill_slabs(inside, widened(outline.slabs));
+        if work.leaf.nodes.keep(exec.simd, inside, |id| self.passes(exec, id))? {
+            self.keep_by_bytes(exec, &work.leaf, inside)?;
         }
-        let faces = cells.faces();
-        for &side in self.sides.iter().filter(|side| faces.touch(**side)) {
-            let Some(leaf) = work.id.beside(side).map_or(Ok(None), |id| around.leaf(id))? else {
-                continue;
-            };
-            let mut border = [!0; SIDE];
-            if self.passing(exec, leaf, &Part::Border(side, faces.heights(side)), &mut border)? {
+        for &side in self.sides.iter().filter(|side| outline.touches(**side)) {
+            if let Some(leaf) = beside(work, side, around)?
+                && let Some(border) = self.border(exec, leaf, side, outline)?
+            {
                 halo.set_border(side, &border);
-                any = true;
             }
         }
-        if let Some(heights) = heights {
-            halo.keep_heights(heights);
+        if let Some(heights) = self.heights(work) {
+            halo.keep_heights(&heights);
         }
-        match any {
-            true => exec.simd.keep_with_neighbours(cells, &halo, &self.at, self.at_least),
-            false => *cells = Mask::EMPTY,
-        }
-        Ok(())
+        Ok(exec.simd.keep_with_neighbours(cells, &halo, &self.at, self.at_least))
     }
 
-    /// Narrows `bits` by everything but height, and returns whether a cell may be left.
-    fn passing(
+    /// The heights that pass, from the floor of a leaf.
+    fn heights(&self, work: &Work) -> Option<RangeInclusive<i32>> {
+        let y = self.y.as_ref()?;
+        let floor = work.id.corner().y;
+        Some(y.start() - floor..=y.end() - floor)
+    }
+
+    #[inline]
+    fn passes(&self, exec: &Executor<'_>, id: u16) -> bool {
+        let is_in = |set: &NodeSet| set.contains(NodeId(id), exec.names);
+        NodeId(id) != NodeId::IGNORE
+            && self.is.as_ref().is_none_or(is_in)
+            && !self.is_not.as_ref().is_some_and(is_in)
+    }
+
+    /// Each test of a leaf's light or param2.
+    fn byte_tests<'a>(&'a self, leaf: &'a Leaf) -> impl Iterator<Item = (&'a Bytes, &'a Pattern)> {
+        let light = self.light.iter().map(|pattern| (&leaf.light, pattern));
+        light.chain(self.param2.iter().map(|pattern| (&leaf.param2, pattern)))
+    }
+
+    fn keep_by_bytes(
         &self,
         exec: &Executor<'_>,
         leaf: &Leaf,
-        part: &Part,
-        bits: &mut [u32],
+        cells: &mut Mask,
     ) -> Result<bool, Damage> {
-        let any = self.narrow_by_node(exec, leaf, part, bits)?;
-        if any {
-            self.narrow_by_bytes(exec.simd, leaf, part, bits)?;
+        for (bytes, pattern) in self.byte_tests(leaf) {
+            if !bytes.keep(exec.simd, pattern, cells)? {
+                return Ok(false);
+            }
         }
-        Ok(any)
+        Ok(true)
     }
 
-    fn narrow_by_node(
+    /// The cells of a neighbour's border that pass all but the height, unless none does.
+    fn border(
         &self,
         exec: &Executor<'_>,
         leaf: &Leaf,
-        part: &Part,
-        bits: &mut [u32],
-    ) -> Result<bool, Damage> {
-        narrow_part(exec.simd, leaf, part, bits, |id| {
-            let is_in = |set: &NodeSet| set.contains(NodeId(id), exec.names);
-            NodeId(id) != NodeId::IGNORE
-                && self.is.as_ref().is_none_or(is_in)
-                && !self.is_not.as_ref().is_some_and(is_in)
-        })
-    }
-
-    fn narrow_by_bytes(
-        &self,
-        simd: Simd,
-        leaf: &Leaf,
-        part: &Part,
-        bits: &mut [u32],
-    ) -> Result<(), Damage> {
-        let light = self.light.iter().map(|range| (&leaf.light, range));
-        for (plane, &range) in light.chain(self.param2.iter().map(|range| (&leaf.param2, range))) {
-            match plane.view()? {
-                View::Uniform(byte) if range.contains(byte) => {}
-                View::Uniform(_) => bits.fill(0),
-                View::Rows(rows) => part.with_rows((plane, rows), |rows| {
-                    let mut passed = Mask::EMPTY;
-                    simd.in_range(rows, range, &mut passed.0);
-                    bits.iter_mut().zip(&passed.0).for_each(|(bits, passed)| *bits &= passed);
-                })?,
+        side: Offset,
+        tested: Outline,
+    ) -> Result<Option<Slab>, Damage> {
+        let passes = |id| self.passes(exec, id);
+        let heights = tested.heights(side);
+        let [mut border] = match leaf.nodes.answer(passes) {
+            Some(false) => return Ok(None),
+            Some(true) => [[!0; SIDE]],
+            None => leaf.nodes.border(exec.simd, side, heights.clone())?.matching(passes),
+        };
+        for (bytes, pattern) in self.byte_tests(leaf) {
+            if !bytes.keep_on_border(exec.simd, pattern, side, heights.clone(), &mut border)? {
+                return Ok(None);
             }
         }
-        Ok(())
+        Ok(Some(border))
     }
 }
 
-impl Part {
-    fn with_rows<T: Pod + PartialEq>(
-        &self,
-        (plane, rows): (&Plane<T>, &Rows<T>),
-        test: impl FnOnce(&[Row<T>]),
-    ) -> Result<(), Damage> {
-        match self {
-            Part::Whole => test(rows),
-            Part::Border(side, heights) => match plane.face(*side)? {
-                Some(rows) => test(rows),
-                None => test(Halo::gather(
-                    rows,
-                    *side,
-                    heights.clone(),
-                    &mut [[T::zeroed(); SIDE]; SIDE],
-                )),
-            },
-        }
-        Ok(())
-    }
-}
-
-/// Narrows a mask of a leaf to the cells whose id is `wanted`, and returns whether it has such a cell.
-pub(crate) fn narrow_to_nodes(
-    simd: Simd,
-    leaf: &Leaf,
-    cells: &mut Mask,
-    wanted: impl Fn(u16) -> bool,
-) -> Result<bool, Damage> {
-    narrow_part(simd, leaf, &Part::Whole, &mut cells.0, wanted)
-}
-
-/// The summary often settles it; if not, the shorter of the two lists is compared.
-fn narrow_part(
-    simd: Simd,
-    leaf: &Leaf,
-    part: &Part,
-    bits: &mut [u32],
-    wanted: impl Fn(u16) -> bool,
-) -> Result<bool, Damage> {
-    let (mut set, all) = (leaf.summary().to_vec(), leaf.summary().len());
-    set.retain(|&id| wanted(id));
-    let count = set.len();
-    if count == 0 {
-        bits.fill(0);
-    } else if count < all
-        && let View::Rows(plane) = leaf.ids().view()?
-    {
-        let invert = 2 * count > all;
-        if invert {
-            set = leaf
-                .summary()
-                .iter()
-                .copied()
-                .filter(|id| set.binary_search(id).is_err())
-                .collect();
-        }
-        part.with_rows((leaf.ids(), plane), |rows| simd.keep_members(rows, &set, invert, bits))?;
-    }
-    Ok(count > 0)
+fn beside<'a>(
+    work: &Work,
+    side: Offset,
+    around: &'a dyn Surroundings,
+) -> Result<Option<&'a Leaf>, Damage> {
+    work.id.beside(side).map_or(Ok(None), |id| around.leaf(id))
 }

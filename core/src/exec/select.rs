@@ -1,35 +1,20 @@
 //! The reading phase of a visit: which cells of a leaf a worker writes.
 
-use voxherd_kernels::{Dice, Mask, eighths, mix};
+use voxherd_kernels::{Dice, Mask, MaskBuf, eighths, mix};
 use voxherd_storage::{Damage, Leaf, LeafId};
 
 use super::compile::{Pairs, Target};
-use super::probe::{Probe, narrow_to_nodes};
+use super::probe::Probe;
 use super::{CompiledWorker, ExecError, Executor, Scope, Surroundings, Work};
 
 #[derive(Default)]
 pub(super) struct Selection {
     pub(super) pairs: Pairs,
-    pub(super) cells: Cells,
+    /// `None` is no cell.
+    pub(super) cells: Option<MaskBuf>,
+    /// Whether they are all the cells that hold a source, so that only the palette has to change.
+    pub(super) is_every_source: bool,
     pub(super) found: u8,
-}
-
-#[derive(Default)]
-pub(super) enum Cells {
-    #[default]
-    None,
-    /// Every cell that holds a source, so no mask is needed.
-    All,
-    Some(Box<Mask>),
-}
-
-impl Selection {
-    pub(super) fn mask(&self) -> Option<&Mask> {
-        match &self.cells {
-            Cells::Some(cells) => Some(cells),
-            _ => None,
-        }
-    }
 }
 
 impl Executor<'_> {
@@ -40,28 +25,27 @@ impl Executor<'_> {
         scope: &Scope,
         around: &dyn Surroundings,
     ) -> Result<Selection, ExecError> {
-        let (spec, pairs) = (worker.spec(), self.pairs(worker, work, scope)?);
+        let spec = worker.spec();
+        let pairs = self.pairs(worker, work, scope)?;
         let renames = pairs.iter().any(|&(id, target)| target != Target::Id(id));
         let writes = renames || spec.set_param2.is_some();
         if pairs.is_empty() || !(writes || spec.reports_found()) {
             return Ok(Selection::default());
         }
-
-        let certain = worker.scalers.is_empty()
+        let is_certain = worker.scalers.is_empty()
             && eighths(scope.eighths).all(|eighth| scope.odds[eighth].chance >= 1.0);
-        let whole = scope.eighths == 0xff && self.area.covers(work.id.cells());
-        if whole && certain && worker.is_plain_rename() && !(spec.reports_found() || self.relight) {
-            return Ok(Selection { pairs, cells: Cells::All, found: 0 });
-        }
-
         let mut selection = self.test(worker, (work, around), pairs, scope.eighths)?;
         match &mut selection.cells {
-            cells if !writes => *cells = Cells::None,
-            Cells::Some(cells) if !certain => {
+            cells if !writes => *cells = None,
+            Some(cells) if !is_certain => {
                 let dice = Dice::new(self.key(worker, work.id));
                 self.roll(&worker.scalers, (work, around), cells, dice, &scope.odds)?;
             }
-            _ => {}
+            _ => {
+                selection.is_every_source = worker.probes.is_empty()
+                    && scope.eighths == 0xff
+                    && self.area.covers(work.id.cells());
+            }
         }
         Ok(selection)
     }
@@ -88,28 +72,24 @@ impl Executor<'_> {
         eighths: u8,
     ) -> Result<Selection, ExecError> {
         let pairs = worker.pairs(leaf, self.names)?;
-        let cells = match pairs.is_empty() {
-            true => Cells::None,
-            false => Cells::Some(self.matching(leaf, &pairs, eighths)?),
-        };
-        Ok(Selection { pairs, cells, found: 0 })
+        let cells = if pairs.is_empty() { None } else { self.matching(leaf, &pairs, eighths)? };
+        Ok(Selection { pairs, cells, ..Selection::default() })
     }
 
-    /// Keeps the cells for which every test holds.
+    /// Keeps the cells for which every test holds. Returns `false` only if none is left.
     pub(super) fn narrow(
         &self,
         probes: &[Probe],
         work: &Work,
         around: &dyn Surroundings,
         cells: &mut Mask,
-    ) -> Result<(), Damage> {
+    ) -> Result<bool, Damage> {
         for probe in probes {
-            if cells.is_empty() {
-                break;
+            if !probe.narrow(self, work, around, cells)? {
+                return Ok(false);
             }
-            probe.narrow(self, work, around, cells)?;
         }
-        Ok(())
+        Ok(true)
     }
 
     /// What a worker's rolls in a leaf depend on.
@@ -123,10 +103,10 @@ impl Executor<'_> {
         work: &Work,
         scope: &Scope,
     ) -> Result<Pairs, ExecError> {
-        match scope.eighths != 0 && self.area.touches(work.id.cells()) {
-            true => worker.pairs(&work.leaf, self.names),
-            false => Ok(Vec::new()),
+        if scope.eighths == 0 || !self.area.touches(work.id.cells()) {
+            return Ok(Vec::new());
         }
+        worker.pairs(&work.leaf, self.names)
     }
 
     fn test(
@@ -136,20 +116,27 @@ impl Executor<'_> {
         pairs: Pairs,
         eighths: u8,
     ) -> Result<Selection, ExecError> {
-        let mut cells = self.matching(&work.leaf, &pairs, eighths)?;
+        // Most leaves are all rock or all sky, and the summaries around them rule a test out.
+        for probe in &worker.probes {
+            if probe.is_ruled_out(self, work, around)? {
+                return Ok(Selection::default());
+            }
+        }
+        let Some(mut cells) = self.matching(&work.leaf, &pairs, eighths)? else {
+            return Ok(Selection::default());
+        };
         self.area.clip(work.id, &mut cells);
-        self.narrow(&worker.probes, work, around, &mut cells)?;
-        let found = cells.eighths();
-        Ok(Selection {
-            pairs,
-            cells: if found == 0 { Cells::None } else { Cells::Some(cells) },
-            found,
-        })
+        if !self.narrow(&worker.probes, work, around, &mut cells)? {
+            return Ok(Selection::default());
+        }
+        let found =
+            if worker.spec().reports_found() { self.simd.outline(&cells).eighths } else { 0 };
+        Ok(Selection { pairs, cells: Some(cells), is_every_source: false, found })
     }
 
-    fn matching(&self, leaf: &Leaf, pairs: &Pairs, eighths: u8) -> Result<Box<Mask>, Damage> {
-        let mut cells = Box::new(Mask::of_eighths(eighths));
+    fn matching(&self, leaf: &Leaf, pairs: &Pairs, eighths: u8) -> Result<Option<MaskBuf>, Damage> {
+        let mut cells = self.simd.mask_of_eighths(eighths);
         let is_source = |id| pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
-        narrow_to_nodes(self.simd, leaf, &mut cells, is_source).map(|_| cells)
+        Ok(leaf.nodes.keep(self.simd, &mut cells, is_source)?.then_some(cells))
     }
 }

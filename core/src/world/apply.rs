@@ -14,7 +14,7 @@ use voxherd_storage::{Area, MapblockPos};
 
 use super::light::Dirty;
 use super::{Cause, Draft, LabelPlan, Snapshot, World};
-use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Scope, SkyOf};
+use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Work};
 use crate::{CellBox, ChunkId, Error, LeafId, Name, NodeDefs, Rules};
 
 /// A window is 8 x 4 x 8 leaves.
@@ -29,7 +29,6 @@ pub struct ApplyOptions<'a> {
     ignore_labels: bool,
     relight: bool,
     defs: Option<&'a Arc<NodeDefs>>,
-    pub(super) sky: Option<SkyOf<'a>>,
     progress: Option<&'a (dyn Fn(u64, u64) -> bool + Sync)>,
 }
 
@@ -45,6 +44,9 @@ pub struct Applied {
     pub warnings: Vec<String>,
     /// The nodes near recomputed light that have no definition, and were taken as opaque.
     pub undefined: Vec<Name>,
+    /// For each leaf in which workers wrote, the eighths that have other nodes now, if that is known.
+    #[doc(hidden)]
+    pub renamed: HashMap<LeafId, Option<u8>>,
 }
 
 /// What one worker did in [`World::apply`].
@@ -103,10 +105,10 @@ impl<'a> ApplyOptions<'a> {
         ApplyOptions { relight, ..self }
     }
 
-    /// For a converted world: the game's definitions in place of the world's own, and its sky.
+    /// For a converted world: the game's definitions in place of the world's own.
     #[doc(hidden)]
-    pub fn game(self, defs: &'a Arc<NodeDefs>, sky: SkyOf<'a>) -> ApplyOptions<'a> {
-        ApplyOptions { defs: Some(defs), sky: Some(sky), ..self }
+    pub fn game(self, defs: &'a Arc<NodeDefs>) -> ApplyOptions<'a> {
+        ApplyOptions { defs: Some(defs), ..self }
     }
 
     pub(super) fn optics(&self, world: &Snapshot) -> Arc<Optics> {
@@ -158,7 +160,7 @@ impl World {
                 &worker,
                 &leaves,
                 (options, &optics),
-                &mut dirty,
+                (&mut dirty, &mut applied.renamed),
                 &mut advance,
             )?;
             labelled.extend(labels.into_iter().filter(|_| self.journal.is_some()));
@@ -169,7 +171,7 @@ impl World {
             });
             applied.warnings.extend(worker.unmatched_sources(self.names()));
         }
-        applied.undefined = draft.relight(dirty, &optics, options.sky, &mut advance)?;
+        applied.undefined = draft.relight(dirty, &optics, &mut advance)?;
         applied.leaves = self.finish(draft, Cause::Worker)?;
         if let Some(journal) = &mut self.journal {
             labelled.into_iter().for_each(|(key, index)| journal.label(key, index));
@@ -192,7 +194,7 @@ fn run_worker(
     worker: &CompiledWorker,
     leaves: &[LeafId],
     (options, optics): (ApplyOptions<'_>, &Optics),
-    dirty: &mut Vec<(LeafId, Dirty)>,
+    (dirty, renamed): (&mut Vec<(LeafId, Dirty)>, &mut HashMap<LeafId, Option<u8>>),
     advance: &mut dyn FnMut(usize) -> Result<(), Error>,
 ) -> Result<(u64, Vec<(ColumnKey, ChunkIndex)>), Error> {
     let plan = (!options.ignore_labels)
@@ -213,36 +215,41 @@ fn run_worker(
             && (!worker.spec().has_label_conditions() || plan.as_ref().is_none_or(allows))
     };
 
+    let visited = |work: &Work| {
+        if !worker.spec().has_label_conditions() && area.covers(work.id.cells()) {
+            return work.leaf.present;
+        }
+        let visited = eighths(work.leaf.present).filter(|&eighth| visits(work.id, eighth));
+        visited.fold(0, |set, eighth| set | 1 << eighth)
+    };
     let (mut found, mut cells_changed) = (HashMap::<ChunkId, bool>::default(), 0);
     let moves = worker.is_move();
     let windows = windows(&before, leaves, moves);
     for window in &windows {
-        let (mut batch, mut scopes) = (Batch::default(), Vec::new());
+        let mut batch = Batch::default();
         let hull = window.iter().map(|id| id.cells()).reduce(CellBox::hull).filter(|_| moves);
         let mut margin =
             hull.map_or(Vec::new(), |hull| before.leaves_in(worker.reach().around(hull)));
         margin.retain(|id| window.binary_search(id).is_err());
         for &id in window.iter().chain(&margin) {
-            let leaf = before.leaf_or_blank(id);
-            let visited = eighths(leaf.present).filter(|&eighth| visits(id, eighth));
-            scopes.push(Scope::new(visited.fold(0, |set, eighth| set | 1 << eighth), worker));
-            batch.push(id, leaf.clone());
+            batch.push(id, before.leaf_or_blank(id).clone());
         }
-        let outcomes = exec.run(worker, &mut batch, &scopes, &before)?;
-        let results = batch.into_leaves().into_iter().zip(scopes).zip(outcomes);
-        for ((work, scope), outcome) in results.take(window.len()) {
-            dirty.extend(work.dirty.map(|cells| (work.id, Dirty::of(&cells))));
-            for eighth in eighths(scope.eighths).filter(|_| worker.spec().writes_labels()) {
+        let outcomes = exec.run_in(worker, &mut batch, visited, &before)?;
+        for (work, outcome) in batch.into_leaves().into_iter().zip(outcomes).take(window.len()) {
+            dirty.extend(work.dirty.as_ref().map(|cells| (work.id, Dirty::of(cells))));
+            for eighth in eighths(if worker.spec().writes_labels() { visited(&work) } else { 0 }) {
                 *found.entry(grid.chunk_of_eighth(work.id, eighth)).or_default() |=
                     outcome.found >> eighth & 1 != 0;
             }
             cells_changed += u64::from(outcome.cells_changed);
             if outcome.cells_changed > 0 {
+                let eighths = work.renamed.eighths(before.simd);
+                renamed.entry(work.id).and_modify(|known| *known = None).or_insert(eighths);
                 draft.put(work.id, Some(work.leaf))?;
             }
         }
         if windows.len() > 1 {
-            draft.release_pages(window);
+            draft.release_pages();
         }
         advance(window.len())?;
     }

@@ -77,7 +77,8 @@ impl Committed {
     /// not. Damage is reported to whoever needs the leaf.
     pub(crate) fn read_back(&self) {
         for [_, stored] in self.leaves.iter().filter_map(|(_, twins)| twins.as_ref()) {
-            let _ = (stored.ids().view(), stored.sides());
+            let _ = stored.nodes.get(0);
+            let _ = stored.sides.get(0);
         }
     }
 }
@@ -89,6 +90,7 @@ impl World {
     /// is not; if a sync failed, the world is read-only until it is reopened. A world with no files
     /// has nothing to do.
     pub fn commit(&mut self) -> Result<(), Error> {
+        self.now.views.clear();
         if let Some(job) = self.begin_commit()? {
             self.finish_commit(&mut job.run()?, usize::MAX);
         }
@@ -98,6 +100,13 @@ impl World {
     /// The bytes of changed leaves that are in memory and not yet in the store's file.
     pub fn uncommitted_bytes(&self) -> usize {
         self.backing.as_ref().map_or(0, |backing| backing.heap_bytes)
+    }
+
+    /// Gives back to the system the pages that are mapped of its files. They stay readable.
+    #[doc(hidden)]
+    pub fn release_pages(&self) {
+        self.state.release_pages();
+        self.backing.iter().for_each(|backing| backing.writer.release_pages());
     }
 
     pub(crate) fn is_scratch(&self) -> bool {
@@ -172,11 +181,21 @@ impl World {
         // An engine's host has a frame to keep, so it pays for little more than its own batch.
         let goal = if self.journal.is_some() { limit } else { 0 };
         let leaves = &mut self.now.state.leaves;
-        for (&id, bytes) in backing.uncommitted.iter_mut().filter(|(_, bytes)| **bytes > 0) {
-            if let Some(leaf) = leaves.get(&id).filter(|_| backing.heap_bytes > goal) {
-                leaves.insert_mut(id, backing.writer.spill(id, leaf)?);
-                backing.heap_bytes -= std::mem::take(bytes);
+        let mut left = backing.heap_bytes;
+        let mut chosen = Vec::new();
+        for (&id, &bytes) in backing.uncommitted.iter().filter(|(_, bytes)| **bytes > 0) {
+            if left <= goal {
+                break;
             }
+            left -= bytes;
+            chosen.push(id);
+        }
+        // Neighbours lie together in the file, as they are read together.
+        chosen.sort_unstable();
+        let chosen = chosen.into_iter().filter_map(|id| Some((id, leaves.get(&id)?)));
+        for (id, leaf) in backing.writer.spill(chosen)? {
+            leaves.insert_mut(id, leaf);
+            backing.heap_bytes -= backing.uncommitted.insert(id, 0).unwrap_or(0);
         }
         Ok(())
     }

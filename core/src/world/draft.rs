@@ -1,18 +1,20 @@
 //! A batch of changes in the making. Settling it recalculates side masks, once for each leaf.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
-use voxherd_kernels::{FACES, Mask};
-use voxherd_storage::Leaf;
+use voxherd_kernels::{FACES, MaskBuf, Outline};
 use voxherd_storage::store::LeafWriter;
+use voxherd_storage::{Leaf, Sides};
 
-use super::{Cause, Change, Snapshot, difference};
+use super::{Cause, Change, Snapshot};
+use crate::exec::Renamed;
 use crate::{Damage, Error, LeafId};
 
 /// Leaves that are settled together, between two looks at the memory budget.
 const STEP: usize = 512;
+
 /// Fewer leaves than this are not worth waking another thread for.
 const PARALLEL_FROM: usize = 8;
 
@@ -20,13 +22,15 @@ pub(crate) struct Draft {
     before: Snapshot,
     /// The world with the changes so far. Its masks are stale until the draft is settled.
     pub(crate) now: Snapshot,
-    touched: BTreeSet<LeafId>,
-    remask: BTreeSet<LeafId>,
+    touched: HashMap<LeafId, Renamed>,
+    /// For each leaf, a bit for each z whose side masks may be out of date.
+    stale: HashMap<LeafId, u32>,
     /// Whether to use the current rayon pool.
     pub(crate) parallel: bool,
     /// Where leaves go once this many bytes of them are on the heap.
     pub(super) spill: Option<(LeafWriter, usize)>,
-    on_heap: (Vec<LeafId>, usize),
+    on_heap: Vec<LeafId>,
+    heap_bytes: usize,
 }
 
 pub(crate) struct Settled {
@@ -42,26 +46,30 @@ pub(crate) struct Settled {
 struct Edited {
     any_cell: bool,
     /// Only kept for events.
-    cells: Option<Box<Mask>>,
-    /// The faces on which a cell's shape may have changed, if one may have anywhere.
-    nodes: Option<voxherd_kernels::Faces>,
+    cells: Option<MaskBuf>,
+    /// Where a cell's shape may have changed.
+    reshaped: Outline,
     extras: bool,
 }
 
-/// What a leaf comes to: `None` if it stays as it was, `Some(None)` if it is removed.
-type Outcome = (Option<Option<Leaf>>, Option<Change>);
+/// What a leaf comes to.
+enum Completed {
+    Unchanged,
+    Changed(Arc<Leaf>, Option<Change>),
+    Removed(Option<Change>),
+}
 
 impl Draft {
     pub(crate) fn new(world: Snapshot) -> Draft {
-        let (touched, remask, on_heap) = Default::default();
         Draft {
             before: world.clone(),
             now: world,
-            touched,
-            remask,
+            touched: HashMap::default(),
+            stale: HashMap::default(),
             parallel: false,
             spill: None,
-            on_heap,
+            on_heap: Vec::new(),
+            heap_bytes: 0,
         }
     }
 
@@ -72,17 +80,28 @@ impl Draft {
 
     /// Replaces a leaf, or with `None` removes it. Its masks and version do not matter.
     pub(crate) fn put(&mut self, id: LeafId, leaf: Option<Leaf>) -> Result<(), Error> {
-        self.touched.insert(id);
-        self.place(id, leaf)
+        self.touched.insert(id, Renamed::Unknown);
+        self.place(id, leaf.map(Arc::new))
+    }
+
+    /// As [`Draft::put`], for a leaf of which it is known how its nodes differ from the first.
+    pub(crate) fn put_worked(
+        &mut self,
+        id: LeafId,
+        leaf: Arc<Leaf>,
+        renamed: Renamed,
+    ) -> Result<(), Error> {
+        self.touched.insert(id, renamed);
+        self.place(id, Some(leaf))
     }
 
     /// Has a leaf's masks recalculated even if its nodes do not change.
     pub(crate) fn remask(&mut self, id: LeafId) {
-        self.remask.insert(id);
+        self.stale.insert(id, !0);
     }
 
     pub(super) fn remask_with_neighbours(&mut self, id: LeafId) {
-        self.remask.extend(FACES.into_iter().filter_map(|step| id.beside(step)).chain([id]));
+        self.mark_stale(id, Outline::FULL);
     }
 
     /// Brings masks and versions up to date. With a `cause`, also makes the events.
@@ -96,144 +115,263 @@ impl Draft {
         cause: Option<Cause>,
         may_be_stale: impl Fn(LeafId) -> bool,
     ) -> Result<Settled, Error> {
-        let touched = Vec::from_iter(std::mem::take(&mut self.touched));
-        let (is_large, mut edited) = (touched.len() + self.remask.len() > STEP, Vec::new());
-        for step in touched.chunks(STEP) {
-            edited.extend(self.map(step.to_vec(), |id| self.compare(id, cause.is_some()))?);
-            self.release_pages(if is_large { step } else { &[] });
+        let is_large = self.touched.len() + self.stale.len() > STEP;
+        let mut todo = self.compare_all(cause.is_some(), is_large)?;
+        for (id, edited) in &todo {
+            self.mark_stale(*id, edited.reshaped);
         }
-        let mut todo: BTreeMap<LeafId, Edited> = touched.into_iter().zip(edited).collect();
-        for (&id, faces) in todo.iter().filter_map(|(id, edited)| Some((id, edited.nodes?))) {
-            let bordering = FACES.into_iter().filter(|&step| faces.touch(step));
-            self.remask.extend(bordering.filter_map(|step| id.beside(step)).chain([id]));
-        }
-        self.remask.retain(|&id| may_be_stale(id));
-        for &id in self.remask.iter().filter(|&id| self.now.state.leaves.contains_key(id)) {
-            todo.entry(id).or_default();
-        }
+        self.stale.retain(|&id, _| may_be_stale(id) && self.now.state.leaves.contains_key(&id));
+        let is_touched = |id: &LeafId| todo.binary_search_by_key(id, |leaf| leaf.0).is_ok();
+        let bordering = Vec::from_iter(self.stale.keys().filter(|id| !is_touched(id)));
+        todo.extend(bordering.into_iter().map(|&id| (id, Edited::default())));
+        todo.sort_by_key(|leaf| leaf.0);
 
-        let (mut leaves, mut changes, mut todo) = (Vec::new(), Vec::new(), todo.into_iter());
-        while todo.len() > 0 {
-            let step: Vec<(LeafId, Edited)> = todo.by_ref().take(STEP).collect();
-            self.release_pages(&Vec::from_iter(
-                step.iter().map(|leaf| leaf.0).take_while(|_| is_large),
-            ));
-            for (id, (leaf, change)) in
-                self.map(step, |(id, edited)| Ok((id, self.complete(id, edited, cause)?)))?
-            {
-                changes.extend(change);
-                match (leaf, self.before.state.leaves.get(&id)) {
-                    (Some(leaf), _) => {
-                        leaves.push(id);
-                        self.place(id, leaf)?;
+        let mut leaves = Vec::new();
+        let mut changes = Vec::new();
+        for step in todo.chunks(STEP) {
+            if is_large {
+                self.release_pages();
+            }
+            let completed = self.map(step, |(id, edited)| self.complete(*id, edited, cause))?;
+            for (&(id, _), completed) in step.iter().zip(completed) {
+                let (leaf, change) = match completed {
+                    Completed::Changed(leaf, change) => (Some(leaf), change),
+                    Completed::Removed(change) => (None, change),
+                    Completed::Unchanged => {
+                        self.restore(id);
+                        continue;
                     }
-                    // Written, but to what it was: a stored leaf need not be stored again.
-                    (None, Some(old)) => self.now.state.leaves.insert_mut(id, Arc::clone(old)),
-                    (None, None) => {}
-                }
+                };
+                leaves.push(id);
+                changes.extend(change);
+                self.place(id, leaf)?;
             }
         }
         Ok(Settled { world: self.now, leaves, changes })
     }
 
-    /// Unmaps the pages of the files that hold these leaves, or a pass over a whole store would
-    /// come to hold all of it. An engine's drafts do not spill, and keep what players are near.
-    pub(super) fn release_pages(&self, leaves: &[LeafId]) {
-        if self.spill.is_some() {
-            let versions = |&id| [&self.before, &self.now].map(|world| world.leaf_or_blank(id));
-            Leaf::release_files(leaves.iter().flat_map(versions));
+    /// Unmaps the store's pages, or a pass over all of it would come to hold all of it. An engine's
+    /// drafts do not spill, and keep what players are near.
+    pub(super) fn release_pages(&self) {
+        if let Some((writer, _)) = &self.spill {
+            self.now.state.release_pages();
+            writer.release_pages();
         }
     }
 
-    fn compare(&self, id: LeafId, keep_cells: bool) -> Result<Edited, Damage> {
-        let (simd, old, new) =
-            (self.now.simd, self.before.leaf_or_blank(id), self.now.leaf_or_blank(id));
-        let exists = |world: &Snapshot| world.state.leaves.contains_key(&id);
-        let differences = || {
-            let mut cells = difference::nodes(simd, old, new)?;
-            let reshaped = self.now.reshaped(old, new, &cells)?;
-            let nodes = (!reshaped.is_empty()).then(|| reshaped.faces());
-            difference::add_bytes(simd, &old.light, &new.light, &mut cells)?;
-            difference::add_bytes(simd, &old.param2, &new.param2, &mut cells)?;
-            Ok::<_, Damage>((cells, nodes))
-        };
-        let (cells, nodes) = match differences() {
+    fn mark_stale(&mut self, id: LeafId, reshaped: Outline) {
+        if reshaped.is_empty() {
+            return;
+        }
+        for step in FACES.into_iter().chain([[0; 3]]).filter(|&step| reshaped.touches(step)) {
+            if let Some(id) = id.beside(step) {
+                *self.stale.entry(id).or_default() |= reshaped.slabs_beside(step);
+            }
+        }
+    }
+
+    /// How each touched leaf differs, sorted.
+    fn compare_all(
+        &mut self,
+        keep_cells: bool,
+        is_large: bool,
+    ) -> Result<Vec<(LeafId, Edited)>, Damage> {
+        let mut touched = Vec::from_iter(std::mem::take(&mut self.touched));
+        touched.sort_unstable_by_key(|leaf| leaf.0);
+        let mut all = Vec::with_capacity(touched.len());
+        for step in touched.chunks(STEP) {
+            all.extend(
+                self.map(step, |(id, renamed)| Ok((*id, self.compare(*id, renamed, keep_cells)?)))?,
+            );
+            if is_large {
+                self.release_pages();
+            }
+        }
+        Ok(all)
+    }
+
+    fn compare(&self, id: LeafId, renamed: &Renamed, keep_cells: bool) -> Result<Edited, Damage> {
+        let [old, new] = [&self.before, &self.now].map(|world| world.stored_leaf(id));
+        let exists = new.is_some();
+        let is_made_or_removed = old.is_some() != exists;
+        let [old, new] = [old, new].map(|leaf| leaf.unwrap_or(&self.now.blank));
+        let mut edited = match self.compare_cells(old, new, renamed, keep_cells) {
             // Evicting a damaged leaf is the way to be rid of it. Any cell may have changed.
-            Err(_) if !exists(&self.now) => (Mask::FULL, Some(Mask::FULL.faces())),
-            differences => differences?,
+            Err(_) if !exists => Edited {
+                any_cell: true,
+                cells: Some(MaskBuf::full()),
+                reshaped: Outline::FULL,
+                extras: true,
+            },
+            edited => edited?,
         };
-        let any_cell = !cells.is_empty();
-        let extras = !old.has_same_extras(new) || exists(&self.before) != exists(&self.now);
-        Ok(Edited {
-            any_cell,
-            cells: (any_cell && keep_cells).then(|| Box::new(cells)),
-            nodes,
-            extras,
-        })
+        edited.extras = is_made_or_removed || !old.has_same_extras(new);
+        edited.cells = edited.cells.filter(|_| edited.any_cell && keep_cells);
+        Ok(edited)
+    }
+
+    fn compare_cells(
+        &self,
+        old: &Leaf,
+        new: &Leaf,
+        renamed: &Renamed,
+        keep_cells: bool,
+    ) -> Result<Edited, Damage> {
+        let simd = self.now.simd;
+        let mut edited = Edited::default();
+        match renamed {
+            Renamed::Nothing => {}
+            Renamed::Exactly(pairs, cells) => {
+                if !self.now.keep_their_shapes(pairs.iter().copied()) {
+                    edited.reshaped = simd.outline(cells);
+                }
+                edited.any_cell = true;
+                edited.cells = Some(cells.clone());
+            }
+            Renamed::Unknown if old.nodes.is_same(&new.nodes) => {}
+            Renamed::Unknown => match old.nodes.renames_to(&new.nodes).filter(|_| !keep_cells) {
+                // A rename of the palette that no mask can notice is settled with no plane read.
+                Some(pairs) if self.now.keep_their_shapes(pairs.iter().copied()) => {
+                    edited.any_cell = pairs.iter().any(|(old, new)| old != new);
+                }
+                _ => {
+                    let cells = old.nodes.differences(simd, &new.nodes)?;
+                    edited.reshaped = self.now.reshaped(old, new, &cells)?;
+                    edited.any_cell = !(edited.reshaped.is_empty() && cells.is_empty());
+                    edited.cells = Some(cells);
+                }
+            },
+        }
+        for (old, new) in [(&old.light, &new.light), (&old.param2, &new.param2)] {
+            if !old.is_same(new) && (keep_cells || !edited.any_cell) {
+                let cells = edited.cells.get_or_insert_with(MaskBuf::empty);
+                old.add_differences(simd, new, cells)?;
+                edited.any_cell = edited.any_cell || !cells.is_empty();
+            }
+        }
+        Ok(edited)
     }
 
     fn complete(
         &self,
         id: LeafId,
-        edited: Edited,
+        edited: &Edited,
         cause: Option<Cause>,
-    ) -> Result<Outcome, Damage> {
-        let (old, mut leaf) = (self.before.leaf_or_blank(id), self.take(id));
-        leaf.share_sides(old);
-        let mut masks = None;
-        if self.remask.contains(&id) {
-            let sides = self.now.side_masks(id, &leaf, &self.now)?;
-            // Masks follow from the cells, so damaged ones are simply replaced.
-            let changed =
-                old.sides().map_or(Mask::FULL, |old| difference::sides(old, sides.as_deref()));
-            if !changed.is_empty() {
-                masks = Some(Box::new(changed));
-                leaf.set_sides(sides);
+    ) -> Result<Completed, Damage> {
+        let old = self.before.leaf_or_blank(id);
+        let new = self.now.stored_leaf(id);
+        let remasked = match (new, self.stale.get(&id)) {
+            (Some(leaf), Some(&stale)) => {
+                self.new_masks(id, leaf, &old.sides, stale, cause.is_some())?
             }
+            (None, _) => self.unless_same(&old.sides, Sides::default(), cause.is_some()),
+            (Some(_), None) => None,
+        };
+        let is_noticeable = edited.any_cell || remasked.is_some();
+        if !(is_noticeable || edited.extras) {
+            return Ok(Completed::Unchanged);
         }
-        let noticeable = edited.any_cell || masks.is_some();
-        if !(noticeable || edited.extras) {
-            return Ok((None, None));
-        }
-        leaf.version = old.version.saturating_add(noticeable.into());
-        leaf.light.shrink();
-        leaf.param2.shrink();
-        let change = cause
-            .filter(|_| noticeable)
-            .map(|cause| Change::new(id, leaf.version, cause, edited.cells, masks));
-        Ok((Some(self.now.state.leaves.contains_key(&id).then_some(leaf)), change))
+        let (sides, changed_masks) = remasked.unwrap_or_else(|| (old.sides.clone(), None));
+        let version = old.version.saturating_add(is_noticeable.into());
+        let change = cause.filter(|_| is_noticeable);
+        let change = change
+            .map(|cause| Change::new(id, version, cause, edited.cells.clone(), changed_masks));
+        let Some(mut leaf) = new.cloned() else { return Ok(Completed::Removed(change)) };
+        leaf.sides = sides;
+        leaf.version = version;
+        Ok(Completed::Changed(Arc::new(leaf), change))
     }
 
-    fn place(&mut self, id: LeafId, leaf: Option<Leaf>) -> Result<(), Error> {
+    /// A leaf's masks with the `stale` slabs done again; see [`Draft::unless_same`].
+    fn new_masks(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        old: &Sides,
+        stale: u32,
+        with_cells: bool,
+    ) -> Result<Option<(Sides, Option<MaskBuf>)>, Damage> {
+        // Masks follow from the cells, so damaged ones are simply replaced.
+        let sides = if stale == !0 || old.get(0).is_err() {
+            self.now.side_masks(id, leaf, &self.now)?
+        } else {
+            self.now.masks_in_slabs(id, leaf, &self.now, old, stale)?
+        };
+        Ok(self.unless_same(old, sides, with_cells))
+    }
+
+    /// The `new` masks if they differ; and if asked, the cells in which they do.
+    fn unless_same(
+        &self,
+        old: &Sides,
+        new: Sides,
+        with_cells: bool,
+    ) -> Option<(Sides, Option<MaskBuf>)> {
+        let compared = old.read(|old| {
+            new.read(|new| {
+                let differences = || {
+                    let mut cells = MaskBuf::dirty();
+                    self.now.simd.side_differences(old, new, &mut cells);
+                    cells
+                };
+                (old != new).then(|| with_cells.then(differences))
+            })
+        });
+        let cells = compared.flatten().unwrap_or_else(|_| Some(with_cells.then(MaskBuf::full)))?;
+        Some((new, cells))
+    }
+
+    /// For a leaf that was written, but to what it was: a stored leaf need not be stored again.
+    fn restore(&mut self, id: LeafId) {
+        let leaves = &mut self.now.state.leaves;
+        if let Some(old) = self.before.state.leaves.get(&id)
+            && !leaves.get(&id).is_some_and(|new| Arc::ptr_eq(old, new))
+        {
+            leaves.insert_mut(id, Arc::clone(old));
+        }
+    }
+
+    fn place(&mut self, id: LeafId, leaf: Option<Arc<Leaf>>) -> Result<(), Error> {
         let leaves = &mut self.now.state.leaves;
         let Some(leaf) = leaf else {
             leaves.remove_mut(&id);
             return Ok(());
         };
-        let bytes = leaf.heap_bytes();
-        leaves.insert_mut(id, Arc::new(leaf));
-        if let Some((writer, budget)) = &self.spill {
-            self.on_heap.0.push(id);
-            self.on_heap.1 += bytes;
-            if self.on_heap.1 > *budget {
-                for id in std::mem::take(&mut self.on_heap).0 {
-                    if let Some(leaf) = leaves.get(&id) {
-                        leaves.insert_mut(id, writer.spill(id, leaf)?);
-                    }
-                }
+        let Some((writer, budget)) = &self.spill else {
+            leaves.insert_mut(id, leaf);
+            return Ok(());
+        };
+        // A leaf is placed again with its masks, and what it had on the heap is counted once.
+        let placed = leaves.get(&id).filter(|old| !is_in(&self.before, id, old));
+        self.heap_bytes -= placed.map_or(0, |old| old.heap_bytes()).min(self.heap_bytes);
+        self.heap_bytes += leaf.heap_bytes();
+        self.on_heap.push(id);
+        leaves.insert_mut(id, leaf);
+        if self.heap_bytes > *budget {
+            self.on_heap.sort_unstable();
+            self.on_heap.dedup();
+            let on_heap = self.on_heap.drain(..).filter_map(|id| Some((id, leaves.get(&id)?)));
+            for (id, leaf) in writer.spill(on_heap)? {
+                leaves.insert_mut(id, leaf);
             }
+            self.heap_bytes = 0;
         }
         Ok(())
     }
 
-    fn map<I: Send, O: Send>(
+    fn map<I: Sync, O: Send>(
         &self,
-        items: Vec<I>,
-        each: impl Fn(I) -> Result<O, Damage> + Sync,
+        items: &[I],
+        each: impl Fn(&I) -> Result<O, Damage> + Sync,
     ) -> Result<Vec<O>, Damage> {
-        match self.parallel && items.len() >= PARALLEL_FROM {
-            true => items.into_par_iter().map(&each).collect(),
-            false => items.into_iter().map(each).collect(),
+        if self.parallel && items.len() >= PARALLEL_FROM {
+            items.par_iter().map(&each).collect()
+        } else {
+            items.iter().map(each).collect()
         }
     }
+}
+
+fn is_in(world: &Snapshot, id: LeafId, leaf: &Arc<Leaf>) -> bool {
+    world.state.leaves.get(&id).is_some_and(|own| Arc::ptr_eq(own, leaf))
 }

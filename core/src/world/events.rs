@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use voxherd_kernels::Mask;
+use voxherd_kernels::{Mask, MaskBuf};
 
 use super::Snapshot;
 use crate::LeafId;
@@ -14,8 +14,8 @@ pub struct Change {
     leaf: LeafId,
     version: u64,
     cause: Cause,
-    cells: Option<Box<Mask>>,
-    masks: Option<Box<Mask>>,
+    cells: Option<MaskBuf>,
+    masks: Option<MaskBuf>,
 }
 
 /// Who made a change.
@@ -37,8 +37,8 @@ impl Change {
         leaf: LeafId,
         version: u64,
         cause: Cause,
-        cells: Option<Box<Mask>>,
-        masks: Option<Box<Mask>>,
+        cells: Option<MaskBuf>,
+        masks: Option<MaskBuf>,
     ) -> Change {
         Change { leaf, version, cause, cells, masks }
     }

@@ -4,7 +4,7 @@
 //! labels that were written, however often that was.
 
 use foldhash::{HashMap, HashSet};
-use voxherd_kernels::{FACES, Mask};
+use voxherd_kernels::{FACES, Mask, Simd};
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 
 use super::Change;
@@ -56,13 +56,13 @@ impl Journal {
 
     /// Also for cells that were given the value that they had: a worker may be changing it.
     pub(crate) fn wrote(&mut self, id: LeafId, cells: &Mask) {
-        *self.changed.entry(id).or_default() |= cells.eighths();
+        let outline = Simd::any().outline(cells);
+        *self.changed.entry(id).or_default() |= outline.eighths;
         if let Some(written) = self.leaf(id) {
             written.cells |= cells;
         }
         if let Some(flight) = &mut self.flight {
-            let faces = cells.faces();
-            let bordering = FACES.into_iter().filter(|&step| faces.touch(step));
+            let bordering = FACES.into_iter().filter(|&step| outline.touches(step));
             flight.near_writes.extend(bordering.filter_map(|step| id.beside(step)));
         }
     }

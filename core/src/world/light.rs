@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use voxherd_kernels::Mask;
-use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_storage::{Area, Leaf};
 
 use super::{Applied, ApplyOptions, Cause, Draft, Snapshot, World};
-use crate::exec::{Lighting, Optics, Sky, SkyOf, Sunlight, Surroundings};
-use crate::{CellBox, Damage, Error, LeafId, Name, NodeId, Unwritten};
-use voxherd_storage::Area;
+use crate::exec::{Batch, BlockSky, Executor, Lighting, Optics, Sunlight, add_cells};
+use crate::{CellBox, Damage, Error, LeafId, Name, NodeId};
 
 const PIECE_LEAVES: usize = 256;
 
@@ -47,7 +46,7 @@ impl World {
         let dirty = Vec::from_iter(leaves.into_iter().map(|id| (id, Dirty::Area(options.area))));
         let (mut draft, optics) = (self.draft()?, options.optics(self));
         let mut advance = options.counter(dirty.len());
-        let undefined = draft.relight(dirty, &optics, options.sky, &mut advance)?;
+        let undefined = draft.relight(dirty, &optics, &mut advance)?;
         let leaves = self.finish_as(draft, Cause::Host, true)?;
         Ok(Applied { leaves, undefined, ..Applied::default() })
     }
@@ -79,7 +78,6 @@ impl Draft {
         &mut self,
         mut dirty: Vec<(LeafId, Dirty)>,
         optics: &Optics,
-        sky: Option<SkyOf<'_>>,
         advance: &mut dyn FnMut(usize) -> Result<(), Error>,
     ) -> Result<Vec<Name>, Error> {
         dirty.sort_by_key(|(id, _)| {
@@ -89,29 +87,21 @@ impl Draft {
         let mut undefined = BTreeSet::<NodeId>::new();
         let by_leaf = Vec::from_iter(dirty.chunk_by(|a, b| a.0 == b.0));
         for piece in by_leaf.chunks(PIECE_LEAVES) {
-            let world = self.now.clone();
-            let mask = |entries: &&[(LeafId, Dirty)]| {
-                let (id, mut cells) = (entries[0].0, Mask::EMPTY);
-                entries.iter().for_each(|it| cells |= &it.1.mask(id, world.leaf_or_blank(id)));
-                (id, cells)
-            };
-            let masks = Vec::from_iter(piece.iter().map(mask));
-            let masks = Vec::from_iter(masks.iter().map(|(id, cells)| (*id, cells)));
-            let own_sky = |id, leaf: &Leaf| world.sky(id, leaf);
-            let lighting = Lighting {
-                optics,
-                parallel: self.parallel,
-                ..world.lighting(&world, sky.unwrap_or(&own_sky))
-            };
-            let relit = lighting.run(&masks, &Sunlight::default(), |_| true)?;
-            undefined.extend(relit.undefined);
-            for (id, light, _) in relit.leaves {
-                let mut leaf = self.take(id);
-                leaf.light = light;
-                self.put(id, Some(leaf))?;
+            let mut batch = Batch::default();
+            for entries in piece {
+                let id = entries[0].0;
+                let index = batch.push(id, self.take(id));
+                let work = &mut batch.leaves_mut()[index];
+                for (_, dirty) in *entries {
+                    add_cells(self.now.simd, &mut work.dirty, &dirty.mask(id, &work.leaf));
+                }
+            }
+            undefined.extend(self.now.relight_batch(&mut batch, optics, self.parallel)?);
+            for work in batch.into_leaves().into_iter().filter(|work| work.touched != 0) {
+                self.put(work.id, Some(work.leaf))?;
             }
             if by_leaf.len() > PIECE_LEAVES {
-                self.release_pages(&Vec::from_iter(masks.iter().map(|leaf| leaf.0)));
+                self.release_pages();
             }
             advance(piece.len())?;
         }
@@ -120,23 +110,16 @@ impl Draft {
 }
 
 impl Snapshot {
-    /// The sky over a leaf of a world that has no flags for it. Where unwritten space is air, it is
-    /// open sky. Elsewhere it is open above height 0, and underground below.
-    #[doc(hidden)]
-    pub fn sky(&self, id: LeafId, leaf: &Leaf) -> Result<Sky, Damage> {
-        if self.unwritten() == Unwritten::Air {
-            return Ok(Sky { generated: leaf.present, open: 0xff });
-        }
-        let open = if MapblockPos::in_leaf(id, 0).y >= 0 { 0xff } else { 0 };
-        Ok(Sky { generated: leaf.present & !leaf.unfinished, open })
-    }
-
-    pub(crate) fn lighting<'a>(
-        &'a self,
-        world: &'a dyn Surroundings,
-        sky: SkyOf<'a>,
-    ) -> Lighting<'a> {
-        let (simd, names, optics) = (self.simd, self.names(), &*self.shapes.optics);
-        Lighting { simd, names, optics, world, sky, parallel: true }
+    /// Relights a batch of this world's leaves around its dirty cells, and adds the leaves that the
+    /// light reaches. Returns the undefined nodes that it met.
+    pub(crate) fn relight_batch(
+        &self,
+        batch: &mut Batch,
+        optics: &Optics,
+        parallel: bool,
+    ) -> Result<BTreeSet<NodeId>, Damage> {
+        let sky = &|id, leaf: &Leaf| BlockSky::over_leaf(id, leaf, self.state.unwritten);
+        let lighting = Lighting { sky, given: &Sunlight::default(), wanted: &|_| true, parallel };
+        Ok(Executor { optics, ..self.executor() }.relight(batch, self, lighting)?.undefined)
     }
 }

@@ -3,23 +3,38 @@
 //! Every cell that is not empty starts with six exposed faces. Nodes that hide faces fall into a few
 //! classes (opaque cubes, water, slabs); each class is one mask, shifted once for each solid face.
 
-use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use voxherd_kernels::{Cover, FACES, Halo, Mask, ROWS, Row, SIDE};
-use voxherd_storage::{Leaf, View};
+use smallvec::SmallVec;
+use voxherd_kernels::{
+    Cover, FACES, Halo, Mask, MaskBuf, Outline, PackedSides, SIDE, SideWords, widened,
+};
+use voxherd_storage::{Leaf, Sides};
 
 use super::{Faces, NodeDef, NodeDefs, Snapshot};
-use crate::exec::{IdCache, Optics, Surroundings, narrow_to_nodes};
+use crate::exec::{Optics, Surroundings};
 use crate::{Damage, LeafId, Name, NodeId};
+
+thread_local! {
+    /// Room for the halos of a leaf's classes, and for its masks until their length is known.
+    static SCRATCH: RefCell<(Vec<Halo>, Box<SideWords>)> =
+        RefCell::new((Vec::new(), bytemuck::zeroed_box()));
+}
+
+/// The classes of the nodes in and around a leaf.
+type Classes = SmallVec<[Shape; 8]>;
 
 /// The definitions, and what they come to for each id.
 pub(crate) struct Shapes {
     pub(crate) optics: Arc<Optics>,
     /// Of the nodes that are not plain cubes.
     by_name: BTreeMap<Name, Shape>,
-    by_id: IdCache,
+    /// Each id's shape plus 1, once it has been met. Pages that are never touched take no memory.
+    by_id: Box<[AtomicU32; 1 << 16]>,
 }
 
 /// All that masks need of a node: solid faces in bits 0-5, whether it has faces in bit 6, and from
@@ -67,7 +82,11 @@ impl Shapes {
         };
         let shapes = defs.iter().map(|(name, def)| (name.clone(), shape(def)));
         let by_name = shapes.filter(|(_, shape)| *shape != Shape::CUBE).collect();
-        Shapes { optics: Arc::new(Optics::new(Arc::new(defs))), by_name, by_id: IdCache::new() }
+        Shapes {
+            optics: Arc::new(Optics::new(Arc::new(defs))),
+            by_name,
+            by_id: bytemuck::zeroed_box(),
+        }
     }
 
     pub(super) fn defs(&self) -> &NodeDefs {
@@ -82,150 +101,160 @@ impl Shapes {
 impl Snapshot {
     #[inline]
     pub(super) fn shape(&self, id: u16) -> Shape {
-        self.shapes.by_id.get(id).map(Shape).unwrap_or_else(|| {
-            let shape = match NodeId(id) {
-                NodeId::IGNORE => Shape::IGNORE,
-                NodeId::AIR => Shape::AIR,
-                node => *self
-                    .names()
-                    .name(node)
-                    .and_then(|name| self.shapes.by_name.get(&name))
-                    .unwrap_or(&Shape::CUBE),
-            };
-            self.shapes.by_id.set(id, shape.0);
-            shape
-        })
+        let known = self.shapes.by_id[usize::from(id)].load(Relaxed).checked_sub(1);
+        known.map_or_else(|| self.find_shape(id), Shape)
     }
 
-    /// Those of the `changed` cells that can affect a side mask: not one plain cube put for another.
-    pub(super) fn reshaped(&self, old: &Leaf, new: &Leaf, changed: &Mask) -> Result<Mask, Damage> {
-        let (mut cubes, mut reshaped) = (*changed, *changed);
-        for leaf in [old, new] {
-            narrow_to_nodes(self.simd, leaf, &mut cubes, |id| self.shape(id) == Shape::CUBE)?;
+    #[cold]
+    fn find_shape(&self, id: u16) -> Shape {
+        let shape = match NodeId(id) {
+            NodeId::IGNORE => Shape::IGNORE,
+            NodeId::AIR => Shape::AIR,
+            node => {
+                let known = self.names().name(node).and_then(|name| self.shapes.by_name.get(&name));
+                *known.unwrap_or(&Shape::CUBE)
+            }
+        };
+        self.shapes.by_id[usize::from(id)].store(shape.0 + 1, Relaxed);
+        shape
+    }
+
+    /// Whether no side mask can tell any of these nodes from the one that it is paired with.
+    pub(super) fn keep_their_shapes(&self, mut pairs: impl Iterator<Item = (u16, u16)>) -> bool {
+        pairs.all(|(old, new)| self.shape(old) == self.shape(new))
+    }
+
+    /// Where the `changed` cells are that can affect a side mask: not one plain cube put for another.
+    pub(super) fn reshaped(
+        &self,
+        old: &Leaf,
+        new: &Leaf,
+        changed: &Mask,
+    ) -> Result<Outline, Damage> {
+        let is_cube = |id| self.shape(id) == Shape::CUBE;
+        let mut cubes = MaskBuf::from(changed);
+        if !(old.nodes.keep(self.simd, &mut cubes, is_cube)?
+            && new.nodes.keep(self.simd, &mut cubes, is_cube)?)
+        {
+            return Ok(self.simd.outline(changed));
         }
-        reshaped.remove(&cubes);
-        Ok(reshaped)
+        let mut reshaped = MaskBuf::from(changed);
+        self.simd.remove_cells(&cubes, &mut reshaped);
+        Ok(self.simd.outline(&reshaped))
     }
 
-    /// The side masks that `leaf` would have at `id`; `None` if no face is exposed.
+    /// The side masks that `leaf` would have at `id`.
     #[doc(hidden)]
     pub fn side_masks(
         &self,
         id: LeafId,
         leaf: &Leaf,
         around: &dyn Surroundings,
-    ) -> Result<Option<Box<[Mask; 6]>>, Damage> {
-        if !leaf.summary().iter().any(|&id| self.shape(id).is_visible()) {
-            return Ok(None);
+    ) -> Result<Sides, Damage> {
+        self.masks_in_slabs(id, leaf, around, &Sides::default(), !0)
+    }
+
+    /// As [`Snapshot::side_masks`] in the slabs whose bits are set in `stale`, and `old` elsewhere.
+    pub(super) fn masks_in_slabs(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        around: &dyn Surroundings,
+        old: &Sides,
+        stale: u32,
+    ) -> Result<Sides, Damage> {
+        let is_visible = |id| self.shape(id).is_visible();
+        if leaf.nodes.answer(is_visible) == Some(false) {
+            return Ok(Sides::default());
         }
         let mut beside = [&*self.blank; 6];
         for (leaf, step) in beside.iter_mut().zip(FACES) {
             *leaf = id.beside(step).map_or(Ok(None), |id| around.leaf(id))?.unwrap_or(leaf);
         }
-        let mut near = Vec::from_iter(beside.iter().flat_map(|leaf| leaf.summary()).copied());
-        if near.iter().chain(leaf.summary()).all(|&id| self.shape(id).class() == Shape::IGNORE) {
+        let mut classes = Classes::new();
+        for &id in [leaf].iter().chain(&beside).flat_map(|leaf| leaf.summary()) {
+            let class = self.shape(id).class();
+            if !classes.contains(&class) {
+                classes.push(class);
+            }
+        }
+        if classes[..] == [Shape::IGNORE] {
+            return Ok(Sides::default());
+        }
+        let has_group = |group| leaf.summary().iter().any(|&id| self.shape(id).group() == group);
+        classes
+            .retain(|class| class.hides() != 0 && (class.group() == 0 || has_group(class.group())));
+
+        let mut visible = MaskBuf::dirty();
+        self.simd.fill_slabs(&mut visible, stale);
+        leaf.nodes.keep(self.simd, &mut visible, is_visible)?;
+        SCRATCH.with_borrow_mut(|(halos, words)| {
+            halos.resize(halos.len().max(classes.len()), Halo::EMPTY);
+            self.fill_halos(leaf, beside, &classes, self.simd.outline(&visible), halos)?;
+            let mut groups = SmallVec::<[Option<MaskBuf>; 8]>::new();
+            for &class in &classes {
+                groups.push(self.wider_group(leaf, class, &visible)?);
+            }
+            let covers = classes.iter().zip(&*halos).zip(&groups).map(|((class, halo), group)| {
+                let same = if class.group() == 0 { &visible } else { halo.inside() };
+                Cover { halo, faces: class.hides(), among: group.as_deref().unwrap_or(same) }
+            });
+            let covers = SmallVec::<[_; 8]>::from_iter(covers);
+            let len =
+                old.read(|old| self.simd.exposed_faces(&visible, &covers, old, stale, words))?;
+            Ok(Sides::new(PackedSides(&words[..len])))
+        })
+    }
+
+    /// Puts the cells of each class in its halo, as far as they can touch a `visible` one.
+    fn fill_halos(
+        &self,
+        leaf: &Leaf,
+        beside: [&Leaf; 6],
+        classes: &[Shape],
+        visible: Outline,
+        halos: &mut [Halo],
+    ) -> Result<(), Damage> {
+        let is_in = |class: Shape| move |id| self.shape(id).class() == class;
+        for (&class, halo) in classes.iter().zip(&mut *halos) {
+            self.simd.fill_slabs(halo.inside_mut(), widened(visible.slabs));
+            leaf.nodes.keep(self.simd, halo.inside_mut(), is_in(class))?;
+        }
+        for (face, step) in FACES.into_iter().enumerate().filter(|face| visible.touches(face.1)) {
+            let nodes = &beside[face].nodes;
+            let mut codes = None;
+            for (&class, halo) in classes.iter().zip(&mut *halos) {
+                if class.hides() >> face & 1 == 0 {
+                    continue;
+                }
+                let [border] = match (nodes.answer(is_in(class)), &codes) {
+                    (Some(answer), _) => [[u32::from(answer).wrapping_neg(); SIDE]],
+                    (None, None) => {
+                        let border = nodes.border(self.simd, step, visible.heights(step))?;
+                        codes.insert(border).matching(is_in(class))
+                    }
+                    (None, Some(codes)) => codes.matching(is_in(class)),
+                };
+                halo.set_border(step, &border);
+            }
+        }
+        Ok(())
+    }
+
+    /// The visible cells of a class's transparency group, if the leaf has other classes of it.
+    fn wider_group(
+        &self,
+        leaf: &Leaf,
+        class: Shape,
+        visible: &Mask,
+    ) -> Result<Option<MaskBuf>, Damage> {
+        let is_in_group = |id| self.shape(id).group() == class.group();
+        let is_other = |&id: &u16| is_in_group(id) && self.shape(id).class() != class;
+        if class.group() == 0 || !leaf.summary().iter().any(is_other) {
             return Ok(None);
         }
-        let own = match leaf.ids().view()? {
-            View::Rows(rows) => self.sort(rows, leaf.summary()),
-            View::Uniform(id) => {
-                Sorted { shapes: vec![self.shape(id)], bits: Vec::new(), rows: ROWS }
-            }
-        };
-        let visible = own.mask(Shape::is_visible);
-
-        // A border that no cell with faces lies against is not read, and stays `ignore`.
-        let (touched, mut rows) = (visible.faces(), [[[NodeId::IGNORE.0; SIDE]; SIDE]; 6]);
-        for (face, step) in FACES.into_iter().enumerate().filter(|face| touched.touch(face.1)) {
-            beside[face].ids().copy_face(step, touched.heights(step), &mut rows[face])?;
-        }
-        near.push(NodeId::IGNORE.0);
-        near.sort_unstable();
-        near.dedup();
-        let borders = self.sort(rows.as_flattened(), &near);
-
-        let mut classes =
-            Vec::from_iter(own.shapes.iter().chain(&borders.shapes).map(|it| it.class()));
-        classes.sort_unstable();
-        classes.dedup();
-        let hides_any = |class: &Shape| {
-            class.hides() != 0
-                && (class.group() == 0 || own.shapes.iter().any(|it| it.group() == class.group()))
-        };
-        classes.retain(hides_any);
-        let (mut halos, mut groups) = (vec![Halo::EMPTY; classes.len()], Vec::new());
-        for (&class, halo) in classes.iter().zip(&mut halos) {
-            let in_class = |shape: Shape| shape.class() == class;
-            halo.set_slabs(own.slabs(in_class));
-            let border = borders.slabs(in_class);
-            (0..6).for_each(|face| halo.set_border(FACES[face], &border(face)));
-            let in_group = |shape: Shape| shape.group() == class.group();
-            groups.push((class.group() != 0).then(|| own.cells(in_group)));
-        }
-        let covers = classes.iter().zip(&halos).zip(&groups).map(|((class, halo), group)| Cover {
-            halo,
-            faces: class.hides(),
-            among: group
-                .as_ref()
-                .map_or(&visible, |bits| bytemuck::from_bytes(bytemuck::cast_slice(bits))),
-        });
-        let mut sides: Box<[Mask; 6]> = bytemuck::zeroed_box();
-        Ok(self.simd.exposed_faces(&visible, &Vec::from_iter(covers), &mut sides).then_some(sides))
-    }
-
-    /// Sorts rows, which hold none but the `known` ids, by shape.
-    fn sort(&self, rows: &[Row<u16>], known: &[u16]) -> Sorted {
-        let mut kinds = Vec::<(Shape, Vec<u16>)>::new();
-        for (id, shape) in known.iter().map(|&id| (id, self.shape(id))) {
-            match kinds.iter_mut().find(|kind| kind.0 == shape) {
-                Some(kind) => kind.1.push(id),
-                None => kinds.push((shape, vec![id])),
-            }
-        }
-        kinds.sort_unstable_by_key(|kind| kind.1.len());
-        let (shapes, mut sets): (Vec<Shape>, Vec<Vec<u16>>) = kinds.into_iter().unzip();
-        sets.pop();
-        let mut bits = vec![0; sets.len() * rows.len()];
-        if !sets.is_empty() {
-            self.simd.sort_cells(rows, known, &sets, &mut bits);
-        }
-        Sorted { shapes, bits, rows: rows.len() }
-    }
-}
-
-/// The cells of some rows by their shapes.
-struct Sorted {
-    shapes: Vec<Shape>,
-    /// A word for each row, for each shape but the last. That one, with the most ids, is the rest.
-    bits: Vec<u32>,
-    rows: usize,
-}
-
-impl Sorted {
-    /// Gives the cells whose shape is `wanted`, 32 rows at a time.
-    fn slabs(&self, wanted: impl Fn(Shape) -> bool) -> impl Fn(usize) -> [u32; SIDE] {
-        let has_rest = self.shapes.last().is_some_and(|&shape| wanted(shape));
-        let parts = self.parts().filter(|part| wanted(part.0) != has_rest);
-        let parts = Vec::from_iter(parts.map(|part| part.1.as_chunks::<SIDE>().0));
-        move |slab| {
-            let mut rows = [if has_rest { !0 } else { 0 }; SIDE];
-            parts.iter().for_each(|part| rows = std::array::from_fn(|y| rows[y] ^ part[slab][y]));
-            rows
-        }
-    }
-
-    fn mask(&self, wanted: impl Fn(Shape) -> bool) -> Mask {
-        bytemuck::cast(std::array::from_fn::<_, SIDE, _>(self.slabs(wanted)))
-    }
-
-    /// As [`Sorted::mask`], without a copy where one shape is wanted.
-    fn cells(&self, wanted: impl Fn(Shape) -> bool) -> Cow<'_, [u32]> {
-        let is_one = self.shapes.iter().filter(|&&shape| wanted(shape)).count() == 1;
-        let only = self.parts().find(|part| is_one && wanted(part.0));
-        only.map_or_else(|| self.mask(wanted).0.to_vec().into(), |part| part.1.into())
-    }
-
-    fn parts(&self) -> impl Iterator<Item = (Shape, &[u32])> {
-        self.shapes.iter().copied().zip(self.bits.chunks_exact(self.rows))
+        let mut cells = MaskBuf::from(visible);
+        leaf.nodes.keep(self.simd, &mut cells, is_in_group)?;
+        Ok(Some(cells))
     }
 }

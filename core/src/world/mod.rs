@@ -7,7 +7,6 @@
 mod apply;
 mod backing;
 mod biomes;
-pub(crate) mod difference;
 mod draft;
 mod events;
 mod journal;
@@ -20,6 +19,7 @@ mod nodes_file;
 mod options;
 mod purge;
 mod snapshot;
+mod views;
 mod write;
 
 use std::collections::BTreeSet;
@@ -41,8 +41,10 @@ pub(crate) use masks::Shapes;
 pub use nodes::{Faces, NodeDef, NodeDefs};
 pub use options::{Unwritten, WorldOptions};
 pub use purge::{Purge, PurgeReason};
+pub use snapshot::Snapshot;
 pub(crate) use snapshot::read_volume;
-pub use snapshot::{LeafView, PlaneView, Snapshot};
+use views::Views;
+pub use views::{LeafReader, LeafView, PlaneView};
 use voxherd_storage::store::StoreError;
 
 use crate::{Error, GameTime, LeafId};
@@ -144,7 +146,7 @@ impl World {
                 .leaves
                 .iter()
                 .filter(|(_, leaf)| leaf.summary().iter().any(reshaped));
-            let leaves: Vec<LeafId> = leaves.map(|(id, _)| *id).collect();
+            let leaves: Vec<LeafId> = leaves.map(|(id, _)| id).collect();
             leaves.into_iter().for_each(|id| draft.remask_with_neighbours(id));
         }
         self.finish(draft, Cause::Host)?;

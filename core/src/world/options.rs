@@ -6,7 +6,9 @@ use std::sync::Arc;
 use voxherd_storage::store::{Disk, Files, LeafWriter, Store};
 use voxherd_storage::{Leaf, State};
 
-use super::{Backing, Cause, Listeners, NodeDefs, PurgeReason, Shapes, Snapshot, World, nodes};
+use super::{
+    Backing, Cause, Listeners, NodeDefs, PurgeReason, Shapes, Snapshot, Views, World, nodes,
+};
 use crate::rules::WORKER_FAILED;
 use crate::{ChunkGrid, Error, NodeId, Simd};
 
@@ -86,13 +88,14 @@ impl WorldOptions {
     /// Opens the store in `folder` as its one writer, or makes one if the folder is missing or empty.
     pub fn open(&self, folder: impl AsRef<Path>) -> Result<World, Error> {
         let (folder, grid) = (folder.as_ref(), self.grid()?);
-        let files = match Files::exist_in(folder) {
-            true => Files::open(folder, true)?,
-            false => {
-                Files::create(folder, |disk| Store::format(disk, grid, self.unwritten_node()))?
-            }
+        let files = if Files::exist_in(folder) {
+            Arc::new(Files::open(folder, true)?)
+        } else {
+            Files::create(folder, None, |disk| Store::format(&*disk, grid, self.unwritten_node()))?
         };
-        self.open_disk(Arc::new(files))
+        let mut world = self.open_disk(files)?;
+        world.now.folder = Some(Files::lasting_path(folder)?.into());
+        Ok(world)
     }
 
     /// Opens a store to read, beside other readers. No byte of it changes.
@@ -101,6 +104,7 @@ impl WorldOptions {
         self.check_size(&state)?;
         let mut world = self.world(state, store.warnings().to_vec())?;
         world.read_only = true;
+        world.now.folder = Some(Files::lasting_path(folder.as_ref())?.into());
         Ok(world)
     }
 
@@ -142,6 +146,8 @@ impl WorldOptions {
             shapes: Arc::new(Shapes::new(defs.unwrap_or_default())),
             simd: self.simd.map_or_else(Simd::detect, Ok)?,
             state,
+            folder: None,
+            views: Views::default(),
         };
         Ok(World {
             now,

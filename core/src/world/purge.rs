@@ -2,12 +2,14 @@
 
 use voxherd_storage::codec::{Reader, Writer};
 use voxherd_storage::labels::Kind;
-use voxherd_storage::store::FORMAT_VERSION;
 
 use super::{Journal, ListenerId, Snapshot, World};
 use crate::{ChunkGrid, Error, GameTime};
 
 pub(super) const VALUE: &str = "voxherd/purge";
+
+/// The version of the format that labels are stored in.
+const LABELS_VERSION: u32 = 1;
 
 /// Why labels were purged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +54,9 @@ pub struct Purge {
     pub reason: PurgeReason,
     /// How many chunks had labels.
     pub removed_key_count: u64,
-    /// The format version before; 0 for a new store.
+    /// The version of the labels' format before; 0 for a new store.
     pub old_db_version: u32,
-    /// The format version after.
+    /// That version after.
     pub new_db_version: u32,
     /// The chunk size before; 0 for a new store.
     pub old_chunksize: u32,
@@ -138,8 +140,8 @@ impl World {
             purge_seq: self.purge_seq().saturating_add(1),
             reason,
             removed_key_count: self.now.state.labels.occupied(Kind::Label).count() as u64,
-            old_db_version: old(FORMAT_VERSION),
-            new_db_version: FORMAT_VERSION,
+            old_db_version: old(LABELS_VERSION),
+            new_db_version: LABELS_VERSION,
             old_chunksize: old(self.chunk_grid().chunk_size()),
             new_chunksize: grid.chunk_size(),
             gametime: self.time(),

@@ -1,12 +1,14 @@
 //! Reading a world.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use voxherd_kernels::{Mask, SIDE, cell_index};
-use voxherd_storage::{Anchor, Leaf, State, View, points};
+use voxherd_kernels::{ROWS, SIDE, cell_index};
+use voxherd_storage::store::{Disk, Store, StoreError};
+use voxherd_storage::{Anchor, Leaf, State, points};
 
-use super::{Faces, NodeDefs, Shapes, Unwritten};
+use super::{Faces, LeafView, NodeDefs, Shapes, Unwritten, Views};
 use crate::exec::{Executor, Surroundings};
 use crate::{
     Cell, CellBox, CellPos, ChunkGrid, Damage, Error, GameTime, LeafId, NameTable, NodeId, Simd,
@@ -21,19 +23,9 @@ pub struct Snapshot {
     /// What a leaf that does not exist reads as.
     pub(super) blank: Arc<Leaf>,
     pub(crate) simd: Simd,
-}
-
-/// One leaf's planes, in place. Each is indexed by [`CellPos::index_in_leaf`].
-#[derive(Clone, Copy)]
-pub struct LeafView<'a>(&'a Leaf);
-
-/// One value for each of a leaf's 32,768 cells.
-#[derive(Clone, Copy, Debug)]
-pub enum PlaneView<'a, T> {
-    /// All have this value.
-    Uniform(T),
-    /// Each has its own.
-    Cells(&'a [T]),
+    /// The folder of its store, if it has one.
+    pub(super) folder: Option<Arc<Path>>,
+    pub(crate) views: Views,
 }
 
 impl Snapshot {
@@ -74,20 +66,18 @@ impl Snapshot {
 
     /// The exposed faces of a cell.
     pub fn side_mask(&self, cell: CellPos) -> Result<Faces, Error> {
-        let sides = self.leaf_or_blank(LeafId::from_cell(cell)?).sides()?;
-        let exposed =
-            |bits: u8, face: &Mask| bits << 1 | u8::from(face.contains(cell.index_in_leaf()));
-        Ok(Faces::from_bits(sides.into_iter().flatten().rev().fold(0, exposed)))
+        let leaf = self.leaf_or_blank(LeafId::from_cell(cell)?);
+        Ok(Faces::from_bits(leaf.sides.get(cell.index_in_leaf())?))
     }
 
     /// Copies a box of cells.
     pub fn read(&self, cells: CellBox) -> Result<Volume, Error> {
-        read_volume(self, cells.checked()?)
+        read_volume(self.simd, self, cells.checked()?)
     }
 
     /// A leaf, if it exists.
     pub fn leaf(&self, id: LeafId) -> Option<LeafView<'_>> {
-        self.stored_leaf(id).map(LeafView)
+        self.stored_leaf(id).map(|leaf| LeafView::new(self, leaf))
     }
 
     /// How many leaves exist.
@@ -97,7 +87,7 @@ impl Snapshot {
 
     /// The leaves that exist, sorted.
     pub fn leaf_ids(&self) -> Vec<LeafId> {
-        let mut ids: Vec<LeafId> = self.state.leaves.keys().copied().collect();
+        let mut ids: Vec<LeafId> = self.state.leaves.keys().collect();
         ids.sort_unstable();
         ids
     }
@@ -117,6 +107,25 @@ impl Snapshot {
     /// Every name and value, sorted.
     pub fn values(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.state.values.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]))
+    }
+
+    /// Writes all of this moment as a new, compact store in `folder`, which must be missing or empty,
+    /// and returns when that is durable. The world's writer may go on meanwhile.
+    ///
+    /// After an error or a crash the folder holds no store. Every stored byte is checked on the way,
+    /// so a damaged leaf is an error.
+    pub fn save_to(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(Store::save(&self.state, folder.as_ref(), self.folder.as_deref())?)
+    }
+
+    /// As [`Snapshot::save_to`], to an empty disk, for as long as `go_on` says so.
+    #[doc(hidden)]
+    pub fn save_to_disk(
+        &self,
+        disk: Arc<dyn Disk>,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<(), StoreError> {
+        Store::save_to_disk(&self.state, disk, go_on)
     }
 
     /// A leaf with all that is stored about it, for converters.
@@ -152,21 +161,41 @@ impl Surroundings for Snapshot {
 }
 
 /// Copies a box of cells. Where there is no leaf, they are `ignore`.
-pub(crate) fn read_volume(world: &dyn Surroundings, cells: CellBox) -> Result<Volume, Error> {
+pub(crate) fn read_volume(
+    simd: Simd,
+    world: &dyn Surroundings,
+    cells: CellBox,
+) -> Result<Volume, Error> {
     let mut volume = Volume::new(cells, NodeId::IGNORE)?;
+    let (nodes, light, param2) = volume.planes_mut();
+    let nodes = bytemuck::cast_slice_mut(nodes);
+    let slabs = cells.size()[2].min(SIDE as u64) as usize;
+    let mut ids = vec![[0; SIDE]; slabs * SIDE];
+    let mut bytes = vec![[0; SIDE]; slabs * SIDE];
     for id in cells.leaves() {
-        let Some(leaf) = world.leaf(id)? else {
-            continue;
-        };
-        let (ids, light, param2) = (leaf.ids().view()?, leaf.light.view()?, leaf.param2.view()?);
-        for (first, at, len) in runs(id, volume.cells()) {
-            let (out_nodes, out_light, out_param2) = volume.planes_mut();
-            ids.copy_run(first, bytemuck::cast_slice_mut(&mut out_nodes[at..][..len]));
-            light.copy_run(first, &mut out_light[at..][..len]);
-            param2.copy_run(first, &mut out_param2[at..][..len]);
+        let (Some(leaf), Some([min, max])) = (world.leaf(id)?, cells.within(id)) else { continue };
+        let rows = (max[2] + 1 - min[2]) * SIDE;
+        let runs = || runs(id, cells).map(|(first, at, len)| (first - min[2] * ROWS, at, len));
+        leaf.nodes.copy_slabs(simd, min[2], &mut ids[..rows])?;
+        copy_runs(ids.as_flattened(), nodes, runs());
+        for (from, to) in [(&leaf.light, &mut *light), (&leaf.param2, &mut *param2)] {
+            // A new volume is all zeros.
+            if from.only() != Some(0) {
+                from.copy_slabs(simd, min[2], &mut bytes[..rows])?;
+                copy_runs(bytes.as_flattened(), to, runs());
+            }
         }
     }
     Ok(volume)
+}
+
+/// Copies each run: where it starts in `from`, where in `to`, and its length.
+pub(super) fn copy_runs<T: Copy>(
+    from: &[T],
+    to: &mut [T],
+    runs: impl Iterator<Item = (usize, usize, usize)>,
+) {
+    runs.for_each(|(first, at, len)| to[at..][..len].copy_from_slice(&from[first..][..len]));
 }
 
 /// The rows that a leaf and a volume's box share: where each starts in the leaf, where in the
@@ -181,71 +210,4 @@ pub(crate) fn runs(leaf: LeafId, cells: CellBox) -> impl Iterator<Item = (usize,
             (first, row * width + (x - origin.x) as usize, (max.x - min.x) as usize + 1)
         })
     })
-}
-
-impl<'a> LeafView<'a> {
-    /// Rises with each batch that changes the leaf's cells or masks.
-    pub fn version(self) -> u64 {
-        self.0.version
-    }
-
-    /// The nodes that occur, in rising order. Asking reads no plane.
-    pub fn summary(self) -> &'a [NodeId] {
-        bytemuck::cast_slice(self.0.summary())
-    }
-
-    /// The nodes.
-    pub fn nodes(self) -> Result<PlaneView<'a, NodeId>, Damage> {
-        Ok(match self.0.ids().view()? {
-            View::Uniform(id) => PlaneView::Uniform(NodeId(id)),
-            View::Rows(rows) => PlaneView::Cells(bytemuck::cast_slice(rows)),
-        })
-    }
-
-    /// Day light + 16 * night light.
-    pub fn light(self) -> Result<PlaneView<'a, u8>, Damage> {
-        self.0.light.view().map(bytes)
-    }
-
-    /// The param2 bytes.
-    pub fn param2(self) -> Result<PlaneView<'a, u8>, Damage> {
-        self.0.param2.view().map(bytes)
-    }
-
-    /// The cells whose face is exposed, for each face in the order of [`Faces`]; `None` if no face is.
-    pub fn sides(self) -> Result<Option<&'a [Mask; 6]>, Damage> {
-        self.0.sides()
-    }
-
-    /// Reads all of the leaf afresh from the store, and compares its checksums.
-    pub fn verify(self) -> Result<(), Damage> {
-        self.0.verify()
-    }
-}
-
-impl fmt::Debug for LeafView<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LeafView")
-            .field("version", &self.version())
-            .field("summary", &self.summary())
-            .finish_non_exhaustive()
-    }
-}
-
-fn bytes(view: View<'_, u8>) -> PlaneView<'_, u8> {
-    match view {
-        View::Uniform(byte) => PlaneView::Uniform(byte),
-        View::Rows(rows) => PlaneView::Cells(rows.as_flattened()),
-    }
-}
-
-impl<T: Copy> PlaneView<'_, T> {
-    /// The value of the cell with this index, which must be under 32,768.
-    #[inline]
-    pub fn get(self, index: usize) -> T {
-        match self {
-            PlaneView::Uniform(value) => value,
-            PlaneView::Cells(values) => values[index],
-        }
-    }
 }

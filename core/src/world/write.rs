@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use bytemuck::Pod;
 use voxherd_kernels::{Mask, eighths};
-use voxherd_storage::{Anchor, Attachment, Leaf, MapblockPos, Plane};
+use voxherd_storage::{Anchor, Attachment, Leaf, MapblockPos};
 
-use super::snapshot::runs;
+use super::snapshot::{copy_runs, runs};
 use super::{Cause, Draft, Snapshot, World};
 use crate::{Cell, CellBox, CellPos, Damage, Error, LeafId, NodeId, Volume};
 
@@ -34,7 +33,7 @@ impl World {
         self.edit(by_leaf, |world, _, leaf, list| {
             let mut written = Mask::EMPTY;
             list.iter().for_each(|(index, _)| written.set((*index).into(), true));
-            world.set_cells(leaf, list.iter().map(|&(index, cell)| (index.into(), cell)))?;
+            leaf.set_cells(world.simd, &list)?;
             Ok(written)
         })
     }
@@ -143,42 +142,6 @@ impl World {
 }
 
 impl Snapshot {
-    /// Sets cells of a leaf by their indices.
-    pub(crate) fn set_cells(
-        &self,
-        leaf: &mut Leaf,
-        cells: impl Iterator<Item = (usize, Cell)> + Clone,
-    ) -> Result<(), Damage> {
-        leaf.edit_ids(self.simd, |ids| {
-            ids.set_all(cells.clone().map(|(index, cell)| (index, cell.node.0)))
-        })?;
-        leaf.light.set_all(cells.clone().map(|(index, cell)| (index, cell.light)))?;
-        leaf.param2.set_all(cells.map(|(index, cell)| (index, cell.param2)))
-    }
-
-    /// Copies some cells from one version of a leaf to another.
-    pub(crate) fn copy_cells(
-        &self,
-        from: &Leaf,
-        to: &mut Leaf,
-        cells: &Mask,
-    ) -> Result<(), Damage> {
-        fn copy<T: Pod + PartialEq>(
-            from: &Plane<T>,
-            to: &mut Plane<T>,
-            cells: &Mask,
-        ) -> Result<(), Damage> {
-            if to.is_same(from) {
-                return Ok(());
-            }
-            let from = from.view()?;
-            to.set_all(cells.cells().map(|cell| (cell, from.get(cell))))
-        }
-        to.edit_ids(self.simd, |ids| copy(from.ids(), ids, cells))?;
-        copy(&from.light, &mut to.light, cells)?;
-        copy(&from.param2, &mut to.param2, cells)
-    }
-
     /// Copies the part of a volume that lies in a leaf.
     pub(crate) fn copy_in(
         &self,
@@ -186,19 +149,17 @@ impl Snapshot {
         leaf: &mut Leaf,
         volume: &Volume,
     ) -> Result<(), Damage> {
-        fn rows<T>(
-            id: LeafId,
-            cells: CellBox,
-            values: &[T],
-        ) -> impl Iterator<Item = (usize, &[T])> {
-            runs(id, cells).map(move |(first, at, len)| (first, &values[at..][..len]))
+        let runs = || runs(id, volume.cells()).map(|(first, at, len)| (at, first, len));
+        let nodes = bytemuck::cast_slice(volume.nodes());
+        if !is_already(leaf.nodes.only(), nodes, runs()) {
+            leaf.nodes.edit_flat(self.simd, |flat| copy_runs(nodes, flat, runs()))?;
         }
-        let cells = volume.cells();
-        leaf.edit_ids(self.simd, |ids| {
-            ids.set_runs(rows(id, cells, bytemuck::cast_slice(volume.nodes())))
-        })?;
-        leaf.light.set_runs(rows(id, cells, volume.light()))?;
-        leaf.param2.set_runs(rows(id, cells, volume.param2()))
+        for (from, to) in [(volume.light(), &mut leaf.light), (volume.param2(), &mut leaf.param2)] {
+            if !is_already(to.only(), from, runs()) {
+                to.edit_flat(self.simd, |flat| copy_runs(from, flat, runs()))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn check_nodes(&self, leaf: &Leaf) -> Result<(), Error> {
@@ -212,6 +173,9 @@ impl Snapshot {
 
     /// A mapblock that a write only partly covers is left for a generator to finish.
     fn mark_present(&self, leaf: &mut Leaf, written: &Mask) {
+        if leaf.present == 0xff && leaf.unfinished == 0 {
+            return;
+        }
         let mut unwritten = Mask::FULL;
         unwritten.remove(written);
         // Where unwritten space is air, a new leaf is air throughout and workers may fill it.
@@ -222,14 +186,7 @@ impl Snapshot {
     }
 
     fn blank_out(&self, leaf: &mut Leaf, set: u8) -> Result<(), Damage> {
-        let blank = [self.state.unwritten.0; MapblockPos::CELLS];
-        leaf.edit_ids(self.simd, |ids| {
-            eighths(set).try_for_each(|eighth| ids.set_eighth(eighth, &blank))
-        })?;
-        for plane in [&mut leaf.light, &mut leaf.param2] {
-            eighths(set)
-                .try_for_each(|eighth| plane.set_eighth(eighth, &[0; MapblockPos::CELLS]))?;
-        }
+        leaf.paste(self.simd, &self.blank, &Mask::of_eighths(set))?;
         leaf.detach(&Mask::of_eighths(set))?;
         let mut kept = leaf.attachments()?;
         kept.retain(|other| !matches!(other.anchor, Anchor::Mapblock(eighth) if eighths(set).any(|e| e == eighth.into())));
@@ -250,4 +207,15 @@ impl Snapshot {
                 .collect(),
         }
     }
+}
+
+/// Whether a leaf has `only` one value, and these runs of `values` have no other.
+fn is_already<T: Copy + PartialEq>(
+    only: Option<T>,
+    values: &[T],
+    mut runs: impl Iterator<Item = (usize, usize, usize)>,
+) -> bool {
+    // With no early end inside a run, the compiler vectorises it.
+    let is_all = |run: &[T], only: T| run.iter().fold(true, |same, &value| same & (value == only));
+    only.is_some_and(|only| runs.all(|(first, _, len)| is_all(&values[first..][..len], only)))
 }

@@ -117,6 +117,10 @@ impl Disk for Stalling {
         self.disk.write(part, offset, bytes)
     }
 
+    fn cut(&self, _: Part, _: u64) -> io::Result<()> {
+        unreachable!("an engine never shortens a file")
+    }
+
     fn sync(&self, part: Part) -> io::Result<()> {
         (!self.stalls_writes).then(&self.pass);
         self.disk.sync(part)
@@ -256,9 +260,9 @@ fn a_damaged_leaf_is_reported_and_fails_only_the_chunks_near_it() {
 
 #[test]
 fn under_overload_memory_stays_within_its_budget_and_every_chunk_is_reached() {
-    const BUDGET: usize = 2 << 20;
-    // Two chunks have 12 or 16 leaves, each of 64 KiB of nodes and 24 of masks.
-    const BATCH: usize = 16 * (96 << 10);
+    const BUDGET: usize = 512 << 10;
+    // Two chunks have 12 or 16 leaves, each of up to two planes and some masks.
+    const BATCH: usize = 16 * (16 << 10);
     let disk = new_disk(2, NodeId::IGNORE);
     let world = named(disk.open(&WorldOptions::new().memory(BUDGET)).unwrap());
     let mut engine = on_dirt(options().batch_chunks(2), world, 150);

@@ -227,8 +227,8 @@ fn a_world_that_is_never_committed_is_refused() {
 
 #[test]
 fn a_round_ends_before_a_batch_that_would_pass_its_memory() {
-    // A batch is eight leaves of ids with their masks, about 768 KiB. Only a later round sees the hook's label.
-    for (memory, expected) in [(1100 << 10, 1), (8 << 20, 2)] {
+    // A batch is eight leaves with their masks and events, about 192 KiB. Only a later round sees the hook's label.
+    for (memory, expected) in [(280 << 10, 1), (8 << 20, 2)] {
         let mut engine = on_dirt(options().batch_chunks(1).memory(memory), empty_world(2), 2);
         let worker = freeze().chance(0.5).none_of(["a"]).after(|_, world| {
             (0..2).for_each(|x| world.add_label(chunk(x), "a").unwrap());

@@ -1,5 +1,7 @@
 //! Periods, catch-up, and the order of the queue.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use voxherd::*;
@@ -139,4 +141,32 @@ fn a_drain_reaches_more_chunks_than_one_tick_scans() {
         assert_eq!(engine.stats().chunks_visited, visits);
     }
     assert_eq!(engine.world().labelled_chunks().len(), 3000);
+}
+
+#[test]
+fn rounds_grow_while_the_threads_would_wait_for_a_tick() {
+    const CHUNKS: i32 = 2000;
+    let options = options().batch_chunks(1).tick_budget(Duration::from_secs(60));
+    let mut engine = on_dirt(options, empty_world(1), CHUNKS);
+    let visits = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&visits);
+    let count = move |_: &mut Visit<'_>| {
+        counter.fetch_add(1, Ordering::SeqCst);
+        LabelChanges::new()
+    };
+    engine.register(Worker::custom("count", count)).unwrap();
+    let mut rounds = Vec::new();
+    while visits.load(Ordering::SeqCst) < CHUNKS as usize {
+        let before = visits.load(Ordering::SeqCst);
+        engine.tick(GameTime::ZERO).unwrap();
+        // A frame that is longer than any round.
+        loop {
+            let seen = visits.load(Ordering::SeqCst);
+            std::thread::sleep(Duration::from_millis(100));
+            if visits.load(Ordering::SeqCst) == seen {
+                break rounds.push(seen - before);
+            }
+        }
+    }
+    assert!(rounds.iter().any(|&chunks| chunks >= 160), "{rounds:?}");
 }

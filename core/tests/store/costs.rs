@@ -36,10 +36,10 @@ fn opening_100_000_leaves_reads_no_leaf_data() {
     assert_eq!(world.leaf(leaf(0, 0, 0)).unwrap().summary().len(), 2);
     assert_eq!(disk.counts().bytes_read[LEAVES], 0);
     // Uniform planes have no slot, and a plane is read once, when it is first used.
-    assert_eq!(disk.lens()[LEAVES], (64 + 24) << 10);
+    assert_eq!(disk.lens()[LEAVES].div_ceil(4096), 2, "one plane, and the side masks");
     for _ in 0..2 {
         assert_eq!(world.get(at(5, 5, 5)).unwrap().node, NodeId::AIR);
-        assert_eq!(disk.counts().bytes_read[LEAVES], 64 << 10);
+        assert_eq!(disk.counts().bytes_read[LEAVES], 4096);
     }
 }
 
@@ -56,7 +56,10 @@ fn a_commit_costs_what_changed_and_not_the_size_of_the_world() {
         [0, 1].map(|part| after.bytes_written[part] - before.bytes_written[part])
     });
     println!("one leaf and one label: {small:?} bytes among 32 leaves, {large:?} among 20,000");
-    assert_eq!([small[LEAVES], large[LEAVES]], [(64 + 24) << 10; 2]);
+    assert!(
+        small[LEAVES] == large[LEAVES] && small[LEAVES] < 5000,
+        "one plane, and the side masks"
+    );
     // Two pages of the table and the one above them, twice each.
     assert!(large[0] <= small[0] + 6 * 4096, "{large:?} against {small:?}");
 }
@@ -94,7 +97,7 @@ fn a_thousand_commits_to_the_same_leaves_do_not_grow_the_files() {
     }
     let pages = |lens: [usize; 2]| lens.map(|len| len.div_ceil(4096));
     assert_eq!(pages(disk.lens()), pages(early));
-    assert!(early[LEAVES] <= 2 * 2 * ((64 + 32 + 24) << 10), "{early:?}");
+    assert!(early[LEAVES] <= 2 * 2 * 4 * 4096, "{early:?}");
 }
 
 #[test]
@@ -107,10 +110,10 @@ fn a_snapshot_holds_its_space_only_while_it_lives() {
     };
     let held: Vec<_> = (0..10).map(|x| churn(&mut world, x)).collect();
     let grown = disk.lens()[LEAVES];
-    assert!(grown >= 10 * (64 << 10));
+    assert!(grown >= 10 * 4096);
     drop(held);
     let _held: Vec<_> = (10..18).map(|x| churn(&mut world, x)).collect();
-    assert_eq!(disk.lens()[LEAVES], grown);
+    assert_eq!(disk.lens()[LEAVES].div_ceil(4096), grown.div_ceil(4096));
 }
 
 #[test]
@@ -118,7 +121,7 @@ fn uncommitted_leaves_stay_within_the_budget() {
     let region = CellBox::new([0, 0, 0], [159, 40, 159]);
     let rules =
         Rules::parse("[[worker]]\nname = 'w'\nchance = 0.5\nreplace = { a = 'b' }").unwrap();
-    for budget in [0, 200 << 10, 1 << 20] {
+    for budget in [0, 50 << 10, 200 << 10] {
         let (disk, options) =
             (FakeDisk::formatted(NodeId::AIR), WorldOptions::new().memory(budget));
         let mut worlds =
@@ -142,10 +145,49 @@ fn uncommitted_leaves_stay_within_the_budget() {
             assert!(seed == 1 || held <= told && told <= budget, "{held}, {told} of {budget}");
         }
         let [mut world, twin] = worlds;
-        assert!(disk.lens()[LEAVES] > 2 << 20, "the rest waits in the file");
+        assert!(disk.lens()[LEAVES] > 500 << 10, "the rest waits in the file");
         world.commit().unwrap();
         assert_eq!(world.uncommitted_bytes(), 0);
         drop(world);
         assert_eq!(Contents::of(&disk.open(&options).unwrap()), Contents::of(&twin));
+    }
+}
+
+#[test]
+fn a_rename_writes_no_plane_and_a_masked_change_only_those_that_differ() {
+    let disk = FakeDisk::formatted(NodeId::IGNORE);
+    let mut world = disk.open(&WorldOptions::new()).unwrap();
+    let nodes = Vec::from_iter((0..13).map(|n| world.names().register(format!("n{n}")).unwrap()));
+    let cells = leaf(0, 0, 0).cells().iter();
+    world.write(cells.zip(nodes.into_iter().cycle())).unwrap();
+    world.commit().unwrap();
+    let mut written = |worker: &str| {
+        let before = disk.counts().bytes_written[LEAVES];
+        let rules = Rules::parse(&format!("[[worker]]\nname = 'w'\n{worker}")).unwrap();
+        assert!(world.apply(&rules, ApplyOptions::new()).unwrap().workers[0].cells_changed > 0);
+        world.commit().unwrap();
+        disk.counts().bytes_written[LEAVES] - before
+    };
+    assert_eq!(written("replace = { n1 = 'new' }"), 0);
+    assert_eq!(written("replace = { n2 = 'n3' }"), 0);
+    assert_eq!(written("replace = { n12 = 'rare' }\nchance = 0.1"), 4096);
+}
+
+#[test]
+fn small_parts_share_pages() {
+    let disk = FakeDisk::formatted(NodeId::AIR);
+    let mut world = disk.open(&WorldOptions::new()).unwrap();
+    (0..100).for_each(|x| world.attach(at(32 * x, 0, 0), 200, Some(&[x as u8; 100])).unwrap());
+    world.commit().unwrap();
+    assert_eq!(disk.lens()[LEAVES].div_ceil(4096), 3);
+    // A page stays taken while any of its parts is in use, in this opening and in the next.
+    for _ in 0..2 {
+        (1..100).for_each(|x| world.attach(at(32 * x, 0, 0), 200, Some(&[0; 100])).unwrap());
+        world.commit().unwrap();
+        drop(world);
+        world = disk.open(&WorldOptions::new()).unwrap();
+        (1..100).for_each(|x| world.attach(at(32 * x, 0, 0), 200, Some(&[1; 100])).unwrap());
+        world.commit().unwrap();
+        assert_eq!(world.attachment(at(0, 0, 0), 200).unwrap(), Some(vec![0; 100]));
     }
 }

@@ -58,7 +58,8 @@ impl Crashes {
         }
     }
 
-    fn run(
+    /// Does something to a world, and cuts the power at every moment of it.
+    pub fn run(
         &mut self,
         disk: &FakeDisk,
         world: &mut World,

@@ -7,9 +7,15 @@ use voxherd::{
     ApplyOptions, Cell, CellBox, ChunkId, Error, Faces, LeafId, NodeId, Rules, Snapshot,
     StoreError, World, WorldOptions,
 };
-use voxherd_storage::store::Part;
+use voxherd_storage::store::{Disk, Part};
 
 use crate::support::{Contents, FakeDisk, Rng, at, leaf};
+
+/// Each of the two leaves has three planes and a page of attachments. Their side masks share the
+/// page after the first leaf's planes, from its start.
+const PAGES: usize = 9;
+const SHARED_PAGE: usize = 3;
+const SIDE_MASK_BYTES: usize = 4 * (32 + 6 + 5);
 
 /// Two leaves side by side with every part in a slot, labels and a value, in one commit.
 fn fill(world: &mut World) {
@@ -88,11 +94,12 @@ fn overwrite(file: &Path, bytes: &[u8]) {
 fn a_flipped_bit_in_any_page_of_the_leaves_names_its_leaf() {
     let ((folder, sound), mut rng) = (filled_folder(), Rng(1));
     let bytes = fs::read(path(&folder, Part::Leaves)).unwrap();
-    assert_eq!(bytes.len(), 2 * (64 + 32 + 32 + 24 + 4) * 1024, "every byte is in use");
-    for page in (0..bytes.len()).step_by(4096) {
-        for offset in [0, rng.below(4096), 4095] {
+    assert_eq!(bytes.len(), PAGES * 4096);
+    for page in 0..PAGES {
+        let in_use = if page == SHARED_PAGE { 2 * SIDE_MASK_BYTES } else { 4096 };
+        for offset in [0, rng.below(in_use), in_use - 1] {
             let mut flipped = bytes.clone();
-            flipped[page + offset] ^= 1 << rng.below(8);
+            flipped[page * 4096 + offset] ^= 1 << rng.below(8);
             before_and_after_opening(&folder, Part::Leaves, &flipped, |world| {
                 assert_eq!(damaged_leaves(&world.unwrap(), &sound).len(), 1);
             });
@@ -106,7 +113,7 @@ fn shortened_leaves_name_each_leaf_that_was_cut() {
     let bytes = fs::read(path(&folder, Part::Leaves)).unwrap();
     for len in (0..bytes.len()).step_by(4096).flat_map(|page| [page, page + 4095]) {
         before_and_after_opening(&folder, Part::Leaves, &bytes[..len], |world| {
-            let cut = if len < bytes.len() / 2 { 2 } else { 1 };
+            let cut = if len < (SHARED_PAGE + 2) * 4096 { 2 } else { 1 };
             assert_eq!(damaged_leaves(&world.unwrap(), &sound).len(), cut);
         });
     }
@@ -182,9 +189,10 @@ fn damage_to_both_copies_of_a_record_says_what_was_lost() {
 /// A store in which one part of leaf (0, 0, 0) is damaged.
 fn with_damaged(part: &str) -> (FakeDisk, World) {
     let (disk, _world) = filled_disk();
-    let damaged = (0..disk.lens()[Part::Leaves as usize] / 4096).find_map(|page| {
+    let second_masks = SHARED_PAGE * 4096 + SIDE_MASK_BYTES;
+    let damaged = (0..PAGES).map(|page| page * 4096).chain([second_masks]).find_map(|offset| {
         let disk = disk.now().killed();
-        disk.flip_bit(Part::Leaves, page * 4096 * 8);
+        disk.flip_bit(Part::Leaves, offset * 8);
         let world = disk.open(&WorldOptions::new()).unwrap();
         let damage = world.leaf(leaf(0, 0, 0)).unwrap().verify().err()?;
         damage.cause.contains(part).then_some((disk, world))
@@ -222,4 +230,63 @@ fn a_damaged_leaf_can_be_evicted() {
         assert_eq!(world.leaf_ids(), [leaf(-1, 0, 0)]);
         assert_eq!(world.side_mask(at(-1, 0, 0)).unwrap(), Faces::ALL);
     }
+}
+
+/// Changes the shelf of leaf (0, 0, 0) in both copies, and makes every checksum above it right.
+fn forge_shelf(disk: &FakeDisk, forge: impl Fn(&mut [u8])) {
+    let read = |offset: u64, len: u32| {
+        let mut bytes = vec![0; len as usize];
+        disk.read(Part::Index, offset, &mut bytes).unwrap();
+        bytes
+    };
+    let change = |extent: &mut [u8], change: &dyn Fn(&mut [u8])| {
+        let page: u64 = bytemuck::pod_read_unaligned(&extent[..8]);
+        let mut bytes = read(page * 4096, bytemuck::pod_read_unaligned(&extent[8..12]));
+        change(&mut bytes);
+        (page..page + 2).for_each(|page| disk.write(Part::Index, page * 4096, &bytes).unwrap());
+        extent[12..16].copy_from_slice(&crc32fast::hash(&bytes).to_le_bytes());
+    };
+    let mut root = read(0, 512);
+    change(&mut root[48..64], &|table| {
+        let key = [8u64, leaf(0, 0, 0).to_bits()].map(u64::to_le_bytes).concat();
+        change(
+            &mut table.chunks_mut(32).find(|entry| entry.starts_with(&key)).unwrap()[16..],
+            &forge,
+        );
+    });
+    root[12..16].fill(0);
+    let crc = crc32fast::hash(&root);
+    root[12..16].copy_from_slice(&crc.to_le_bytes());
+    [0, 4096].into_iter().for_each(|at| disk.write(Part::Index, at, &root).unwrap());
+}
+
+#[test]
+fn a_palette_that_makes_no_sense_names_its_leaf() {
+    let disk = FakeDisk::formatted(NodeId::AIR);
+    let mut world = disk.open(&WorldOptions::new()).unwrap();
+    let nodes = ["a", "b"].map(|name| world.names().register(name).unwrap());
+    world.write([(at(1, 1, 1), nodes[0]), (at(2, 2, 2), nodes[1])]).unwrap();
+    world.commit().unwrap();
+    drop(world);
+    // After the place, the version, two sets of eighths and the count of planes.
+    const PALETTE: usize = 5;
+    let forged = |entry: u8| {
+        let disk = disk.now().killed();
+        forge_shelf(&disk, |shelf| {
+            assert_eq!(shelf[PALETTE..][..4], [2, 3, 4, 0], "air, a, b and a vacant code");
+            shelf[PALETTE + 2] = entry;
+        });
+        disk.open(&WorldOptions::new())
+    };
+    let no_such_node = forged(99).unwrap_err().to_string();
+    assert!(no_such_node.contains("the entry of leaf (0, 0, 0) makes no sense"), "{no_such_node}");
+
+    let world = forged(0).unwrap();
+    let view = world.leaf(leaf(0, 0, 0)).unwrap();
+    let errors = [view.verify().unwrap_err(), view.nodes().unwrap_err()];
+    for error in errors.map(Error::from).into_iter().chain(world.get(at(9, 9, 9)).err()) {
+        let text = error.to_string();
+        assert!(text.contains("leaf (0, 0, 0)") && text.contains("the palette lacks"), "{text}");
+    }
+    assert!(world.get(at(2, 2, 2)).is_err());
 }

@@ -160,9 +160,9 @@ fn a_leaf_writer_that_outlives_its_store_writes_nothing() {
     let (mut store, _) = Store::open(Arc::new(disk.clone())).unwrap();
     store.allow_writes().unwrap();
     let (writer, mut lit) = (store.leaf_writer(), Leaf::filled(NodeId::AIR));
-    lit.light.rows_mut().unwrap()[0][0] = 1;
+    lit.light.set_cells(voxherd::Simd::any(), [(0, 1)].into_iter()).unwrap();
     let lit = Arc::new(lit);
-    assert!(writer.spill(leaf(0, 0, 0), &lit).is_ok());
+    assert!(writer.spill([(leaf(0, 0, 0), &lit)].into_iter()).is_ok());
     drop(store);
-    assert!(writer.spill(leaf(0, 0, 0), &lit).is_err());
+    assert!(writer.spill([(leaf(0, 0, 0), &lit)].into_iter()).is_err());
 }

@@ -36,7 +36,7 @@ fn a_newer_version_in_either_root_is_refused() {
         let mut bytes = fs::read(&index).unwrap();
         for &start in roots {
             let root = &mut bytes[start..][..512];
-            root[8..16].copy_from_slice(&[2, 0, 0, 0, 0, 0, 0, 0]);
+            root[8..16].copy_from_slice(&[3, 0, 0, 0, 0, 0, 0, 0]);
             let crc = crc32fast::hash(root);
             root[12..16].copy_from_slice(&crc.to_le_bytes());
         }
@@ -44,7 +44,7 @@ fn a_newer_version_in_either_root_is_refused() {
         let (before, options) = (files(&folder), WorldOptions::new().purge_to_resize(true));
         for result in [options.open(&folder), options.open_read_only(&folder)] {
             let error = store_error(result);
-            assert!(matches!(error, StoreError::NewerVersion(2)));
+            assert!(matches!(error, StoreError::NewerVersion(3)));
             assert!(error.to_string().contains("use a newer voxherd"));
         }
         assert!(files(&folder) == before);
@@ -158,4 +158,14 @@ fn a_host_cannot_overwrite_the_values_that_a_store_needs() {
     drop(world);
     assert_eq!(Contents::of(&WorldOptions::new().open(&folder).unwrap()), contents);
     assert!(results.iter().all(Result::is_err));
+}
+
+#[test]
+fn a_reader_holds_its_lock_though_no_leaf_has_a_stored_part() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(WorldOptions::new().open(&folder).unwrap());
+    let snapshot = WorldOptions::new().open_read_only(&folder).unwrap().snapshot();
+    assert!(matches!(store_error(WorldOptions::new().open(&folder)), StoreError::Locked(_)));
+    drop(snapshot);
+    WorldOptions::new().open(&folder).unwrap();
 }

@@ -83,17 +83,19 @@ fn check_leaves(world: &Snapshot) {
     assert_eq!((stored.version, stored.present, stored.unfinished), (1, 0xff, 0));
 }
 
+/// Asserts that `world` holds all that the store does, and nothing else.
+pub fn check(world: &Snapshot) {
+    check_names_and_values(world);
+    check_labels(world);
+    check_leaves(world);
+}
+
 #[test]
 fn a_store_of_version_1_opens_with_all_of_its_content_and_can_be_written() {
     let copy = tempfile::tempdir().unwrap();
     for (name, bytes) in files(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-v1")) {
         fs::write(copy.path().join(name), bytes).unwrap();
     }
-    let check = |world: &Snapshot| {
-        check_names_and_values(world);
-        check_labels(world);
-        check_leaves(world);
-    };
     let reader = WorldOptions::new().open_read_only(&copy).unwrap();
     assert_eq!(reader.warnings(), [""; 0]);
     check(&reader);

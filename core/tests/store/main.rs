@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod copies;
 mod costs;
 mod crashes;
 mod damage;
@@ -11,3 +12,4 @@ mod files;
 mod fixture;
 mod kill;
 mod rich_fixture;
+mod upgrade;

@@ -172,7 +172,7 @@ fn biomes() -> [(ZoneId, BiomeId); 2] {
 }
 
 /// In two commits, so that the files have free pages.
-fn write(world: &mut World) {
+pub fn write(world: &mut World) {
     for name in names() {
         world.names().register(name).unwrap();
     }

@@ -76,6 +76,16 @@ impl FakeDisk {
         disk
     }
 
+    /// A disk with the files of the store in `folder`.
+    pub fn of_folder(folder: impl AsRef<std::path::Path>) -> FakeDisk {
+        let disk = FakeDisk::default();
+        for part in [Part::Index, Part::Leaves] {
+            let bytes = std::fs::read(folder.as_ref().join(part.file_name())).unwrap();
+            disk.write(part, 0, &bytes).and_then(|()| disk.sync(part)).unwrap();
+        }
+        disk
+    }
+
     pub fn open(&self, options: &WorldOptions) -> Result<World, Error> {
         options.open_disk(Arc::new(self.clone()))
     }
@@ -249,6 +259,19 @@ impl Disk for FakeDisk {
         file.unsynced.push((offset as usize, bytes.into()));
         disk.record();
         if full { Err(ErrorKind::StorageFull.into()) } else { Ok(()) }
+    }
+
+    /// It is durable at once, which is the harsher of its two fates.
+    fn cut(&self, part: Part, len: u64) -> io::Result<()> {
+        let mut disk = self.0.lock();
+        let file = &mut disk.now.0[part as usize];
+        for image in [&mut file.cached, &mut file.durable] {
+            let cut_off = image.len.saturating_sub(len as usize);
+            image.write(image.len - cut_off, &vec![0; cut_off]);
+            image.len -= cut_off;
+        }
+        disk.record();
+        Ok(())
     }
 
     fn sync(&self, part: Part) -> io::Result<()> {

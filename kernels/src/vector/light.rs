@@ -1,10 +1,10 @@
 //! Light spreads as a mask grows: one step for each level that it loses.
 
-use crate::backend::{Backend, Vector};
+use crate::backend::{CellBackend, CellVector, Vector};
 use crate::{Block, BlockMask, HALF, SIDE};
 
 #[inline(always)]
-pub(crate) fn grow<B: Backend>(
+pub(crate) fn grow<B: CellBackend>(
     b: B,
     cells: &BlockMask,
     beside: &[&BlockMask; 6],
@@ -31,7 +31,7 @@ pub(crate) fn grow<B: Backend>(
 }
 
 #[inline(always)]
-pub(crate) fn write_bits<B: Backend>(
+pub(crate) fn write_bits<B: CellBackend>(
     b: B,
     bytes: &mut Block<u8>,
     parts: &[(u8, &BlockMask)],
@@ -62,6 +62,6 @@ pub(crate) fn write_bits<B: Backend>(
 }
 
 #[inline(always)]
-fn pair(low: u16, high: u16) -> u32 {
-    u32::from(low) | u32::from(high) << HALF
+fn pair(low: u16, high: u16) -> u64 {
+    u64::from(low) | u64::from(high) << HALF
 }

@@ -3,53 +3,54 @@
 //! Vector operations stay out of closures and iterator adaptors here: one that failed to inline
 //! would be compiled without the back end's instruction set.
 
-/// Calls `$kernel` with the ids or pairs in an array where they are few, so that they stay in registers.
-macro_rules! unrolled {
-    ($pairs:ident => $kernel:expr) => {
-        match *$pairs {
-            [p] => {
-                let $pairs = &[p];
-                $kernel
-            }
-            [p, q] => {
-                let $pairs = &[p, q];
-                $kernel
-            }
-            [p, q, r] => {
-                let $pairs = &[p, q, r];
-                $kernel
-            }
-            [p, q, r, s] => {
-                let $pairs = &[p, q, r, s];
-                $kernel
-            }
-            _ => {
-                let $pairs = $pairs;
-                $kernel
-            }
-        }
-    };
+mod cells;
+mod chance;
+mod light;
+mod masks;
+mod matching;
+mod neighbours;
+mod sides;
+mod times;
+mod transpose;
+
+pub(crate) use cells::*;
+pub(crate) use chance::*;
+pub(crate) use light::*;
+pub(crate) use masks::*;
+pub(crate) use matching::*;
+pub(crate) use neighbours::*;
+pub(crate) use sides::*;
+pub(crate) use times::*;
+pub(crate) use transpose::*;
+
+use crate::Slab;
+use crate::backend::{Backend, MAX_SLAB_VECTORS, Vector};
+
+/// A slab in registers. Only the first `B::SLAB_VECTORS` are used, and the rest cost nothing.
+type Vectors<B> = [<B as Backend>::Vector; MAX_SLAB_VECTORS];
+
+#[inline(always)]
+fn load_slab<B: Backend>(b: B, slab: &Slab) -> Vectors<B> {
+    let mut vectors = [b.zero(); MAX_SLAB_VECTORS];
+    for (i, vector) in vectors[..B::SLAB_VECTORS].iter_mut().enumerate() {
+        *vector = b.load(&slab[i * B::WORDS..]);
+    }
+    vectors
 }
 
-mod census;
-mod chance;
-mod compare;
-mod light;
-mod neighbours;
-mod replace;
+#[inline(always)]
+fn store_slab<B: Backend>(vectors: Vectors<B>, slab: &mut Slab) {
+    for (i, vector) in vectors[..B::SLAB_VECTORS].iter().enumerate() {
+        vector.store(&mut slab[i * B::WORDS..]);
+    }
+}
 
-pub(crate) use census::*;
-pub(crate) use chance::*;
-pub(crate) use compare::*;
-pub(crate) use light::*;
-pub(crate) use neighbours::*;
-pub(crate) use replace::*;
-
-/// Rows of a mask in one vector.
-const MASK_ROWS: usize = crate::backend::WIDTH / size_of::<u32>();
-
-/// Vectors in the 32 rows of a mask that share their z.
-const SLAB_VECTORS: usize = crate::SIDE / MASK_ROWS;
-
-/// From this many ids on, one table look-up a cell beats a vector comparison for each id.
-const TABLE_FROM: usize = 28;
+/// The bits that any of a slab's vectors has.
+#[inline(always)]
+fn union<B: Backend>(vectors: Vectors<B>) -> B::Vector {
+    let mut any = vectors[0];
+    for &vector in &vectors[1..B::SLAB_VECTORS] {
+        any = any | vector;
+    }
+    any
+}

@@ -4,6 +4,7 @@ use std::ops::{BitAnd, BitOr, Not};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use voxherd_kernels::Simd;
 
 use super::{ChunkIndex, Kind};
 
@@ -31,6 +32,14 @@ pub struct Column {
     pub(crate) kind: Kind,
     pub(crate) name: String,
     pub(crate) pages: Vec<Option<Arc<Page>>>,
+}
+
+impl Page {
+    /// Says that the times of these chunks will soon be read.
+    #[inline]
+    pub fn prefetch(&self, simd: Simd, chunks: &Bits) {
+        simd.prefetch_times(&chunks.0, &self.times);
+    }
 }
 
 impl Column {

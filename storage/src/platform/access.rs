@@ -21,11 +21,21 @@ pub enum Readers {
 
 impl Readers {
     /// Those of a file or folder. One that is missing keeps nobody out.
-    #[cfg_attr(not(unix), allow(unused_variables))]
     pub fn of(path: &Path) -> Readers {
+        Readers::with_rights(path, if path.is_dir() { 0o5 } else { 0o4 })
+    }
+
+    /// Those who can pass the folders above `path`, but for the folders that lead to `copy` too.
+    pub fn above(path: &Path, copy: &Path) -> Readers {
+        let [path, copy] = [path, copy].map(|path| path.canonicalize().unwrap_or_default());
+        let own = path.ancestors().skip(1).filter(|folder| !copy.starts_with(folder));
+        own.map(|folder| Readers::with_rights(folder, 0o1)).fold(Readers::Everyone, Readers::and)
+    }
+
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    fn with_rights(path: &Path, needed: u32) -> Readers {
         #[cfg(unix)]
         if let Ok(file) = fs::metadata(path) {
-            let needed = if file.is_dir() { 0o5 } else { 0o4 };
             let allows = |shift: u32| (file.mode() >> shift) & needed == needed;
             return match (allows(3), allows(0)) {
                 (true, true) => Readers::Everyone,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::Mapped;
+use super::{Mapped, NoBorrows};
 
 /// One of a store's two files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,11 +34,21 @@ pub trait Disk: Send + Sync {
     /// Makes every earlier write to the file durable.
     fn sync(&self, part: Part) -> io::Result<()>;
 
-    /// A slot of [`Part::Leaves`] that was just read, in place. With `None` it is kept on the heap.
+    /// Shortens a file. As a write, that is durable only after a sync.
+    fn cut(&self, part: Part, len: u64) -> io::Result<()>;
+
+    /// A slot of [`Part::Leaves`] in place. With `None` it is kept on the heap.
     fn map(&self, _offset: u64, _len: usize) -> Option<Mapped> {
         None
     }
 
     /// Gives the memory of all mapped slots back to the system. They stay readable.
-    fn release(&self) {}
+    fn release(&self, _: &NoBorrows) {}
+}
+
+/// [`Disk::release`], unless other threads never stop reading through a mapping.
+pub(crate) fn release(disk: &dyn Disk) {
+    if let Some(quiet) = NoBorrows::soon() {
+        disk.release(&quiet);
+    }
 }

@@ -52,6 +52,10 @@ pub enum StoreError {
     /// A value or attachment is over its limit.
     #[error("{0} bytes are too many for one value or one leaf's attachments; the limit is 2 GiB")]
     TooLarge(usize),
+    /// It reaches the host as `Error::Cancelled`.
+    #[doc(hidden)]
+    #[error("interrupted")]
+    Stopped,
     /// It reaches the host as `Error::Damage`.
     #[doc(hidden)]
     #[error(transparent)]

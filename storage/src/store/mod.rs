@@ -7,9 +7,11 @@
 //! - A root is written only after all that it refers to is synced.
 //! - Every byte that is read is under a checksum that the root vouches for.
 
+mod copy;
 mod disk;
 mod error;
 mod files;
+mod kept;
 mod mapping;
 mod pages;
 mod records;
@@ -18,26 +20,33 @@ mod shelf;
 mod slot;
 mod space;
 mod table;
+mod writer;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use disk::release;
 pub use disk::{Disk, Part};
 pub use error::StoreError;
 pub use files::Files;
 use foldhash::HashMap;
-pub use mapping::Mapped;
+pub use kept::KEPT_FILES;
+pub(crate) use mapping::Borrow;
+pub use mapping::{Mapped, NoBorrows};
 use pages::{PAGE, Pages};
 use records::{Committed, Key};
 use root::{ROOT_PAGES, Root, Roots};
-pub use slot::LeafWriter;
-pub(crate) use slot::{Form, Slot};
+use shelf::Shelves;
+pub(crate) use slot::{Role, Slot};
 use table::{RecordReader, Table};
+pub use writer::LeafWriter;
+use writer::Rewrite;
 
+use crate::leaf_map::LeafMap;
 use crate::{ChunkGrid, Leaf, LeafId, NodeId, State};
 
 /// The newest format that this release reads, and the one that it writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// An open store. It knows the last commit, and writes the next from a [`State`].
 pub struct Store {
@@ -47,7 +56,7 @@ pub struct Store {
     table: Table,
     committed: Committed,
     /// The last commit's leaves, which keep its slots from being reused.
-    leaves: HashMap<LeafId, Arc<Leaf>>,
+    leaves: LeafMap,
     /// What [`Store::allow_writes`] mends: the order to write the roots in, and bad copies.
     repairs: ([u64; 2], Vec<(u64, Vec<u8>)>),
     warnings: Vec<String>,
@@ -72,15 +81,18 @@ impl Store {
             .map_err(|error| StoreError::damaged("the root", error))?;
         let unwritten =
             if root.unwritten == NodeId::AIR.0.into() { NodeId::AIR } else { NodeId::IGNORE };
-        let mut state =
-            State { time: root.time.min(i64::MAX as u64), ..State::new(grid, unwritten) };
+        let mut state = State {
+            time: root.time.min(i64::MAX as u64),
+            disk: Some(disk),
+            ..State::new(grid, unwritten)
+        };
 
         let mut reader = RecordReader::new(&index)?;
         let table = Table::read(&mut reader, root.entries as usize, root.top)?;
         let mut committed = Committed::nothing();
+        let mut shelves = Shelves::new(&leaves);
         for (key, extent) in table.records() {
-            let loaded = committed.load(key, &reader.read(key, extent)?, &mut state, &leaves);
-            loaded.ok_or_else(|| StoreError::damaged(key, "the record makes no sense"))?;
+            committed.load(key, &reader.read(key, extent)?, &mut state, &mut shelves)?;
         }
         committed.labels = state.labels.clone();
 
@@ -98,7 +110,7 @@ impl Store {
                 roots.repair_order(),
                 reader.bad_copies.into_iter().map(|(_, at, bytes)| (at, bytes)).collect(),
             ),
-            leaves: state.leaves.iter().map(|(id, leaf)| (*id, Arc::clone(leaf))).collect(),
+            leaves: state.leaves.clone(),
             writer: LeafWriter(leaves),
             index,
             root,
@@ -115,7 +127,7 @@ impl Store {
         bad_copies.iter().try_for_each(|(offset, bytes)| self.index.overwrite(*offset, bytes))?;
         self.root.write(&self.index, order)?;
         self.index.allow_writes(ROOT_PAGES, self.table.extents())?;
-        self.writer.0.allow_writes(0, self.leaves.values().flat_map(|leaf| shelf::extents(leaf)))
+        self.writer.0.allow_writes(0, shelf::extents(self.leaves.iter().map(|(_, leaf)| &**leaf)))
     }
 
     /// Damage that opening the store got round.
@@ -138,49 +150,58 @@ impl Store {
         changed: &BTreeSet<LeafId>,
     ) -> Result<Vec<(LeafId, Arc<Leaf>)>, StoreError> {
         self.index.check_sound()?;
-        let mut stored = BTreeMap::new();
-        for &id in changed {
-            stored.insert(
-                id,
-                state.leaves.get(&id).map(|leaf| self.writer.store(id, leaf)).transpose()?,
-            );
-        }
+        let existing = changed.iter().filter_map(|&id| Some((id, state.leaves.get(&id)?)));
+        let stored = self.writer.write(existing, Rewrite::Foreign)?;
+        let mut leaves = HashMap::from_iter(changed.iter().map(|&id| (id, None)));
+        leaves.extend(stored.iter().map(|(id, leaf)| (*id, Some(Arc::clone(leaf)))));
+        self.commit_stored(state, leaves).map(|()| stored)
+    }
+
+    /// Commits leaves whose parts are written; `None` removes one.
+    fn commit_stored(
+        &mut self,
+        state: &State,
+        changed: HashMap<LeafId, Option<Arc<Leaf>>>,
+    ) -> Result<(), StoreError> {
         let (changes, committed) = self.committed.changes(state);
-        let shelves: BTreeSet<LeafId> = changed.iter().copied().map(shelf::shelf_of).collect();
-        let shelves = shelves.into_iter().map(|shelf| {
-            let leaf =
-                |id| Some((id, &**stored.get(&id).map_or(self.leaves.get(&id), Option::as_ref)?));
-            (Key::shelf(shelf), shelf::encode(shelf::cells(shelf).leaves().filter_map(leaf)))
+        let shelves: BTreeSet<LeafId> = changed.keys().copied().map(shelf::shelf_of).collect();
+        let leaf =
+            |id| Some((id, &**changed.get(&id).map_or(self.leaves.get(&id), Option::as_ref)?));
+        let shelves = shelves.into_iter().flat_map(|shelf| {
+            let record = shelf::encode(shelf::cells(shelf).leaves().filter_map(leaf));
+            [(Key::flat_shelf(shelf), Vec::new()), (Key::shelf(shelf), record)]
         });
         let mut records = Vec::new();
         for (key, bytes) in changes.into_iter().chain(shelves) {
             records.push((key, (!bytes.is_empty()).then(|| self.index.write(&bytes)).transpose()?));
         }
-        if records.is_empty()
-            && (state.time, state.grid.chunk_size()) == (self.root.time, self.root.chunk_size)
-        {
-            return Ok(Vec::new());
+        let mut root = self.root;
+        root.time = state.time;
+        root.chunk_size = state.grid.chunk_size();
+        if records.is_empty() && root == self.root {
+            return Ok(());
         }
         let table = self.table.prepare(&self.index, records)?;
         if !changed.is_empty() {
             self.writer.0.sync()?;
+            root.upgrade();
         }
         self.index.sync()?;
 
-        let mut root = self.root;
-        (root.entries, root.top) = (table.entries as u64, table.top);
-        (root.time, root.chunk_size) = (state.time, state.grid.chunk_size());
+        root.entries = table.entries as u64;
+        root.top = table.top;
         root.write(&self.index, [0, 1])?;
 
-        (self.root, self.committed) = (root, committed);
+        self.root = root;
+        self.committed = committed;
         self.table.adopt(table);
-        for (&id, leaf) in &stored {
+        for (id, leaf) in changed {
             match leaf {
-                Some(leaf) => self.leaves.insert(id, Arc::clone(leaf)),
-                None => self.leaves.remove(&id),
-            };
+                Some(leaf) => self.leaves.insert_mut(id, leaf),
+                None => self.leaves.remove_mut(&id),
+            }
         }
-        Ok(stored.into_iter().filter_map(|(id, leaf)| Some((id, leaf?))).collect())
+        Ok(())
     }
 }
 
@@ -188,5 +209,8 @@ impl Drop for Store {
     /// The last commit's slots are about to count as free, so no [`LeafWriter`] may go on.
     fn drop(&mut self) {
         self.index.fail();
+        // Nor is it worth sorting them in.
+        self.index.forbid_writes();
+        self.writer.0.forbid_writes();
     }
 }

@@ -41,7 +41,7 @@ impl Extent {
 pub(super) struct Pages {
     pub(super) disk: Arc<dyn Disk>,
     part: Part,
-    /// `None` while the store is being opened, and for good if it is only read.
+    /// `None` unless the store is open to write.
     space: Mutex<Option<Space>>,
     /// Shared by both files. After a failed sync nobody knows what is on the disk.
     failed: Arc<AtomicBool>,
@@ -95,20 +95,53 @@ impl Pages {
         Ok(())
     }
 
+    pub(super) fn forbid_writes(&self) {
+        *self.space.lock() = None;
+    }
+
+    /// From now on, no page before the end of what is in use is written, nor some after it. What is
+    /// written there can then be written again at the start, even if it has grown a little.
+    pub(super) fn write_only_after_end(&self) {
+        if let Some(space) = self.space.lock().as_mut() {
+            space.skip_to(space.end() + space.end() / 8 + 64);
+        }
+    }
+
+    /// The page after the last that is in use.
+    pub(super) fn end(&self) -> Option<u64> {
+        self.space.lock().as_ref().map(Space::end)
+    }
+
     /// Writes `bytes` to free pages.
     pub(super) fn write(self: &Arc<Pages>, bytes: &[u8]) -> Result<Run, StoreError> {
+        let run = self.take_for(bytes)?;
+        for copy in 0..self.copies() {
+            self.write_taken(run.extent.page + copy * run.extent.pages(), bytes)?;
+        }
+        Ok(run)
+    }
+
+    /// Free pages that `bytes` are to be written to.
+    pub(super) fn take_for(self: &Arc<Pages>, bytes: &[u8]) -> Result<Run, StoreError> {
         if bytes.len() > MAX_BYTES {
             return Err(StoreError::TooLarge(bytes.len()));
         }
-        let mut extent = Extent { page: 0, len: bytes.len() as u32, crc: crc32fast::hash(bytes) };
-        extent.page =
-            self.space.lock().as_mut().ok_or(StoreError::ReadOnly)?.take(self.span(extent));
-        let run = Run { pages: Arc::clone(self), extent };
+        self.take(Extent { page: 0, len: bytes.len() as u32, crc: crc32fast::hash(bytes) })
+    }
+
+    /// Gives an extent free pages.
+    pub(super) fn take(self: &Arc<Pages>, mut extent: Extent) -> Result<Run, StoreError> {
+        self.check_sound()?;
+        let mut space = self.space.lock();
+        extent.page = space.as_mut().ok_or(StoreError::ReadOnly)?.take(self.span(extent));
+        Ok(Run { pages: Arc::clone(self), extent })
+    }
+
+    /// Writes to pages that were taken.
+    pub(super) fn write_taken(&self, page: u64, bytes: &[u8]) -> Result<(), StoreError> {
         // Only now: another thread may have failed a commit and freed these very pages.
         self.check_sound()?;
-        (0..self.copies())
-            .try_for_each(|copy| self.overwrite(self.offset(run.extent, copy), bytes))?;
-        Ok(run)
+        self.overwrite(page * PAGE, bytes)
     }
 
     pub(super) fn overwrite(&self, offset: u64, bytes: &[u8]) -> Result<(), StoreError> {
@@ -117,22 +150,36 @@ impl Pages {
 
     /// One copy of an extent's bytes, or what is wrong with it.
     pub(super) fn read(&self, extent: Extent, copy: u64) -> Result<Vec<u8>, String> {
-        let (offset, file) = (self.offset(extent, copy), self.part.file_name());
-        let cut = || {
-            format!("{file} is cut short before byte {}", offset.saturating_add(extent.len.into()))
-        };
-        // A length is not taken on trust, though it passed a checksum.
+        self.check_length(extent)?;
+        let mut bytes = vec![0; extent.len as usize];
+        self.read_into(self.offset(extent, copy), extent.crc, &mut bytes).map(|()| bytes)
+    }
+
+    /// A length is not taken on trust, though it passed a checksum.
+    pub(super) fn check_length(&self, extent: Extent) -> Result<(), String> {
         let is_longer = || self.disk.len(self.part).is_ok_and(|len| len < extent.len.into());
         if !extent.is_possible() || extent.len > 1 << 20 && is_longer() {
-            return Err(cut());
+            return Err(self.cut_short(self.offset(extent, 0), extent.len as usize));
         }
-        let mut bytes = vec![0; extent.len as usize];
-        match self.disk.read(self.part, offset, &mut bytes) {
-            Ok(()) if crc32fast::hash(&bytes) == extent.crc => Ok(bytes),
+        Ok(())
+    }
+
+    /// Fills `bytes` from `offset`, or says what is wrong with them.
+    pub(super) fn read_into(&self, offset: u64, crc: u32, bytes: &mut [u8]) -> Result<(), String> {
+        let file = self.part.file_name();
+        match self.disk.read(self.part, offset, bytes) {
+            Ok(()) if crc32fast::hash(bytes) == crc => Ok(()),
             Ok(()) => Err(format!("the checksum is wrong at byte {offset} of {file}")),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(cut()),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                Err(self.cut_short(offset, bytes.len()))
+            }
             Err(error) => Err(format!("byte {offset} of {file} cannot be read: {error}")),
         }
+    }
+
+    fn cut_short(&self, offset: u64, len: usize) -> String {
+        let end = offset.saturating_add(len as u64);
+        format!("{} is cut short before byte {end}", self.part.file_name())
     }
 
     pub(super) fn sync(&self) -> Result<(), StoreError> {

@@ -8,7 +8,8 @@
 //! 4     n                     columns 256 n and on: u8 0 for a tag or 1 for a worker, its name
 //! 5     column << 32 | page   a `Page` of bits and times
 //! 6     any                   a value: its name after its u32 length, then its bytes
-//! 7     a leaf id             a shelf of the directory
+//! 7     a leaf id             a shelf of the directory, in format 1
+//! 8     a leaf id             a shelf of the directory
 //! ```
 
 use std::cell::LazyCell;
@@ -19,8 +20,8 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::pages::Pages;
-use super::shelf;
+use super::StoreError;
+use super::shelf::{self, Format, Shelves};
 use crate::codec::{Reader, Writer};
 use crate::labels::{ColumnKey, Kind, LabelTable, PAGE_CHUNKS, Page};
 use crate::{ChunkId, LeafId, State};
@@ -30,7 +31,8 @@ const CHUNKS: u64 = 3;
 const COLUMNS: u64 = 4;
 const TIMES: u64 = 5;
 const VALUE: u64 = 6;
-const SHELF: u64 = 7;
+const FLAT_SHELF: u64 = 7;
+const SHELF: u64 = 8;
 const PER_RECORD: usize = 256;
 
 /// Records are read in the order of their keys, so each needs only those before it.
@@ -59,6 +61,10 @@ impl Key {
     pub(super) fn shelf(shelf: LeafId) -> Key {
         Key { kind: SHELF, id: shelf.to_bits() }
     }
+
+    pub(super) fn flat_shelf(shelf: LeafId) -> Key {
+        Key { kind: FLAT_SHELF, id: shelf.to_bits() }
+    }
 }
 
 impl Committed {
@@ -66,14 +72,37 @@ impl Committed {
         Committed { names: 0, labels: LabelTable::default(), values: BTreeMap::new() }
     }
 
-    /// Adds a record to `state`; `None` if it makes no sense.
+    /// Adds a record to `state`.
     pub(super) fn load(
         &mut self,
         key: Key,
         record: &[u8],
         state: &mut State,
-        leaves: &Arc<Pages>,
-    ) -> Option<()> {
+        shelves: &mut Shelves,
+    ) -> Result<(), StoreError> {
+        let senseless = || StoreError::damaged(key, "the record makes no sense");
+        let format = match key.kind {
+            FLAT_SHELF => Format::Flat,
+            SHELF => Format::Planes,
+            _ => return self.load_other(key, record, state).ok_or_else(senseless),
+        };
+        let shelf = LeafId::from_bits(key.id).ok_or_else(senseless)?;
+        let bad_entry =
+            |id| StoreError::damaged(key, format!("the entry of leaf {id} makes no sense"));
+        let leaves = shelves.decode(shelf, format, record, state.names.count());
+        for (id, leaf) in leaves.map_err(|id| id.map_or_else(senseless, bad_entry))? {
+            // Evicting a leaf that is listed twice would bring the other back.
+            let count = state.leaves.size();
+            state.leaves.insert_mut(id, Arc::new(leaf));
+            if state.leaves.size() == count {
+                return Err(bad_entry(id));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the record makes no sense.
+    fn load_other(&mut self, key: Key, record: &[u8], state: &mut State) -> Option<()> {
         let (mut reader, labels) = (Reader(record), &mut state.labels);
         let numbers = |per_record: usize| {
             let first = usize::try_from(key.id).ok()?.checked_mul(per_record)?;
@@ -107,13 +136,6 @@ impl Committed {
                     return None;
                 }
                 state.values.insert_mut(name, bytes);
-            }
-            SHELF => {
-                for (id, leaf) in
-                    shelf::decode(LeafId::from_bits(key.id)?, record, leaves, state.names.count())?
-                {
-                    state.leaves.insert_mut(id, Arc::new(leaf));
-                }
             }
             _ => return None,
         }
@@ -207,7 +229,7 @@ fn label_changes(old: &LabelTable, new: &LabelTable, changes: &mut Vec<Change>) 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind, LeafId::from_bits(self.id)) {
-            (SHELF, Some(shelf)) => {
+            (FLAT_SHELF | SHELF, Some(shelf)) => {
                 write!(
                     f,
                     "the directory of leaf {shelf} and those beside it, cells {}",

@@ -43,6 +43,11 @@ impl Root {
         Root { magic: MAGIC, version: FORMAT_VERSION, chunk_size, unwritten, ..Root::zeroed() }
     }
 
+    /// From now on, releases that know only an older format refuse the store.
+    pub(super) fn upgrade(&mut self) {
+        self.version = FORMAT_VERSION;
+    }
+
     fn sealed(self) -> Root {
         Root { crc: crc32fast::hash(bytemuck::bytes_of(&Root { crc: 0, ..self })), ..self }
     }

@@ -1,183 +1,181 @@
-//! One stored part of a leaf, and moving a leaf's parts from the heap to slots.
+//! One stored part of a leaf: a plane, its side masks or its attachments.
 
-use std::borrow::Cow;
+use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
-use voxherd_kernels::{Row, Simd};
+use voxherd_kernels::PackedSides;
 
-use super::pages::{Pages, Run};
-use super::{Disk, Mapped, StoreError};
-use crate::blob::Blob;
-use crate::{Damage, Leaf, LeafId, Plane, attachments};
-
-/// The parts of a leaf, in the order of [`Leaf::parts`].
-const PART_NAMES: [&str; 5] = ["nodes", "light", "param2", "side masks", "attachments"];
-const NODES: usize = 0;
-const ATTACHMENTS: usize = 4;
-
-/// Where one part of a leaf is.
-pub(crate) enum Form<'a> {
-    /// It is one value, or nothing, and needs no slot.
-    Uniform(&'a [u8]),
-    Heap(&'a [u8]),
-    Stored(&'a Arc<Slot>),
-}
+use super::pages::{Extent, PAGE, Pages, Run};
+use super::{Borrow, Disk, Mapped, NoBorrows};
+use crate::{Damage, LeafId, attachments};
 
 /// A part of a leaf in the file. Its pages are reused only after this is dropped, so whatever
 /// refers to it, be it the last commit or a reader's snapshot, keeps them.
 pub(crate) struct Slot {
-    pub(super) run: Run,
-    leaf: LeafId,
-    part: u8,
-    promise: Promise,
+    pub(super) place: Place,
+    pub(super) leaf: LeafId,
+    pub(crate) role: Role,
     checked: OnceLock<Checked>,
 }
 
-/// What the code that uses a part relies on. A checksum cannot show that its writer kept to it.
-enum Promise {
-    /// Any bytes will do, or this process wrote them.
-    None,
-    /// Nodes, all of which are in this summary.
-    Nodes(Box<[u16]>),
+/// What a slot holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Nodes,
+    Light,
+    Param2,
+    Sides,
+    /// Side masks of format 1.
+    FlatSides,
     Attachments,
 }
 
-enum Checked {
+/// Where a slot's bytes are.
+pub(super) enum Place {
+    /// In pages of their own.
+    Own(Run),
+    /// In a page with other small parts, which were all written together. It is free once all of
+    /// them are dropped.
+    Shared { page: Arc<Run>, at: u16, len: u16, crc: u32 },
+}
+
+/// A slot's words, which have passed their checks.
+pub(crate) enum Checked {
     Mapped(Mapped),
     Copied(Box<[u32]>),
 }
 
+impl Place {
+    pub(super) fn run(&self) -> &Run {
+        match self {
+            Place::Own(run) => run,
+            Place::Shared { page, .. } => page,
+        }
+    }
+
+    /// With where in its first page it starts.
+    pub(super) fn extent(&self) -> (Extent, u16) {
+        match *self {
+            Place::Own(ref run) => (run.extent, 0),
+            Place::Shared { ref page, at, len, crc } => {
+                (Extent { page: page.extent.page, len: len.into(), crc }, at)
+            }
+        }
+    }
+
+    fn offset(&self) -> u64 {
+        let (extent, at) = self.extent();
+        extent.page * PAGE + u64::from(at)
+    }
+}
+
 impl Slot {
-    /// A slot that was in the store when it was opened.
-    pub(super) fn found(run: Run, leaf: LeafId, part: usize, summary: &[u16]) -> Arc<Slot> {
-        let promise = match part {
-            NODES => Promise::Nodes(summary.into()),
-            ATTACHMENTS => Promise::Attachments,
-            _ => Promise::None,
-        };
-        Slot::new(run, leaf, part, promise)
+    pub(super) fn new(place: Place, leaf: LeafId, role: Role) -> Slot {
+        Slot { place, leaf, role, checked: OnceLock::new() }
     }
 
-    fn new(run: Run, leaf: LeafId, part: usize, promise: Promise) -> Arc<Slot> {
-        Arc::new(Slot { run, leaf, part: part as u8, promise, checked: OnceLock::new() })
-    }
-
-    /// The bytes in place. The first use reads them with a system call, which fails with an error
+    /// The words in place. The first use reads them with a system call, which fails with an error
     /// where a mapping would raise SIGBUS, and compares the checksum.
     #[inline]
-    pub(crate) fn bytes(&self) -> Result<&[u8], Damage> {
-        Ok(match self.checked.get().map_or_else(|| self.check(), Ok)? {
-            Checked::Mapped(mapped) => mapped.bytes(),
-            Checked::Copied(words) => bytemuck::cast_slice(words),
+    pub(crate) fn checked(&self) -> Result<&Checked, Damage> {
+        match self.checked.get() {
+            Some(checked) => Ok(checked),
+            None => self.check(),
+        }
+    }
+
+    /// As [`Slot::checked`], all at once.
+    #[inline]
+    pub(crate) fn words<'a>(&'a self, borrow: &'a Borrow) -> Result<&'a [u32], Damage> {
+        Ok(match self.checked()? {
+            Checked::Mapped(mapped) => mapped.words(borrow),
+            Checked::Copied(words) => words,
         })
     }
 
     #[cold]
     fn check(&self) -> Result<&Checked, Damage> {
-        let (bytes, pages) = (self.read()?, &self.run.pages);
-        let mapped = pages.disk.map(pages.offset(self.run.extent, 0), bytes.len());
-        let copied = || Checked::Copied(bytemuck::pod_collect_to_vec(&bytes).into());
-        Ok(self.checked.get_or_init(|| mapped.map_or_else(copied, Checked::Mapped)))
+        let (extent, _) = self.place.extent();
+        let len = (extent.len as usize).next_multiple_of(size_of::<u32>());
+        let checked = match self.disk().map(self.place.offset(), len) {
+            Some(mapped) if self.is_sound_plane(&mapped) => Checked::Mapped(mapped),
+            // Reading a copy also says what is wrong.
+            Some(mapped) => self.read().map(|_| Checked::Mapped(mapped))?,
+            None => Checked::Copied(self.read()?.into()),
+        };
+        Ok(self.checked.get_or_init(|| checked))
     }
 
-    /// A checked copy of the bytes, fresh from the file.
-    pub(crate) fn read(&self) -> Result<Vec<u8>, Damage> {
-        let bytes = self.run.pages.read(self.run.extent, 0);
-        bytes.and_then(|bytes| self.promise.check(&bytes).map(|()| bytes)).map_err(|cause| Damage {
-            leaf: self.leaf,
-            cause: format!("in its {}, {cause}", PART_NAMES[usize::from(self.part)]),
-        })
+    /// Checks in place, which spares a copy and a page fault.
+    fn is_sound_plane(&self, mapped: &Mapped) -> bool {
+        let (extent, _) = self.place.extent();
+        matches!(self.role, Role::Nodes | Role::Light | Role::Param2)
+            && mapped.populate()
+            && crc32fast::hash(bytemuck::cast_slice(mapped.words(&Borrow::new()))) == extent.crc
     }
 
-    pub(crate) fn disk(&self) -> &dyn Disk {
-        &*self.run.pages.disk
+    /// A checked copy of the words, fresh from the file.
+    pub(crate) fn read(&self) -> Result<Vec<u32>, Damage> {
+        let (extent, _) = self.place.extent();
+        self.pages().check_length(extent).map_err(|cause| self.damage(cause))?;
+        let len = extent.len as usize;
+        let mut words = vec![0; len.div_ceil(size_of::<u32>())];
+        self.read_into(&mut bytemuck::cast_slice_mut(&mut words)[..len])?;
+        // A checksum cannot show that the writer kept to the format.
+        match self.role {
+            Role::Sides if words.is_empty() || !PackedSides(&words).is_sound() => {
+                Err(self.damage("the rows make no sense"))
+            }
+            Role::Attachments if !attachments::is_sound(&bytemuck::cast_slice(&words)[..len]) => {
+                Err(self.damage("the list makes no sense"))
+            }
+            _ => Ok(words),
+        }
     }
 
-    pub(crate) fn release(&self) {
+    /// Fills `bytes`, which are as long as the slot, and compares their checksum.
+    pub(crate) fn read_into(&self, bytes: &mut [u8]) -> Result<(), Damage> {
+        let read = self.pages().read_into(self.place.offset(), self.place.extent().0.crc, bytes);
+        read.map_err(|cause| self.damage(cause))
+    }
+
+    /// Something is wrong with this part.
+    pub(crate) fn damage(&self, cause: impl Display) -> Damage {
+        let part = match self.role {
+            Role::Nodes => "nodes",
+            Role::Light => "light",
+            Role::Param2 => "param2",
+            Role::Sides | Role::FlatSides => "side masks",
+            Role::Attachments => "attachments",
+        };
+        Damage { leaf: self.leaf, cause: format!("in its {part}, {cause}") }
+    }
+
+    pub(super) fn pages(&self) -> &Arc<Pages> {
+        &self.place.run().pages
+    }
+
+    fn disk(&self) -> &dyn Disk {
+        &*self.pages().disk
+    }
+
+    pub(crate) fn is_mapped(&self) -> bool {
+        matches!(self.checked.get(), Some(Checked::Mapped(_)))
+    }
+
+    pub(crate) fn release(&self, quiet: &NoBorrows) {
         if let Some(Checked::Mapped(mapped)) = self.checked.get() {
-            mapped.release();
+            mapped.release(quiet);
         }
     }
 }
 
-impl Promise {
-    fn check(&self, bytes: &[u8]) -> Result<(), String> {
+impl Checked {
+    #[inline(always)]
+    pub(crate) fn word(&self, index: usize) -> u32 {
         match self {
-            Promise::Nodes(summary) => {
-                let rows = bytemuck::try_cast_slice::<u8, Row<u16>>(bytes).map_or_else(
-                    |_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
-                    Cow::Borrowed,
-                );
-                let ids =
-                    Simd::detect().unwrap_or_else(|_| Simd::available()[0]).distinct_ids(&rows);
-                match ids.iter().find(|id| summary.binary_search(id).is_err()) {
-                    Some(id) => Err(format!("node id {id} is not one that the directory lists")),
-                    None => Ok(()),
-                }
-            }
-            Promise::Attachments if !attachments::is_sound(bytes) => {
-                Err("the list makes no sense".to_owned())
-            }
-            _ => Ok(()),
+            Checked::Mapped(mapped) => mapped.word(index),
+            Checked::Copied(words) => words[index],
         }
-    }
-}
-
-/// Writes leaves to free slots, from any thread. Only a commit makes them part of the store.
-#[derive(Clone)]
-pub struct LeafWriter(pub(super) Arc<Pages>);
-
-impl LeafWriter {
-    /// A writer to an empty disk that is no store, for changes that will never be committed.
-    pub fn scratch(disk: Arc<dyn Disk>) -> Result<LeafWriter, StoreError> {
-        let [_, leaves] = Pages::of(&disk);
-        leaves.allow_writes(0, std::iter::empty())?;
-        Ok(LeafWriter(leaves))
-    }
-
-    /// Fails if the store is read-only because a sync failed.
-    pub fn check_sound(&self) -> Result<(), StoreError> {
-        self.0.check_sound()
-    }
-
-    /// The same leaf with nothing on the heap.
-    pub fn spill(&self, id: LeafId, leaf: &Arc<Leaf>) -> Result<Arc<Leaf>, StoreError> {
-        self.write(id, leaf, |_| true)
-    }
-
-    /// The same leaf with every part in a slot of this file that no other leaf has.
-    pub(super) fn store(&self, id: LeafId, leaf: &Arc<Leaf>) -> Result<Arc<Leaf>, StoreError> {
-        self.write(id, leaf, |(part, slot)| {
-            Arc::ptr_eq(&slot.run.pages, &self.0)
-                && (slot.leaf, usize::from(slot.part)) == (id, part)
-        })
-    }
-
-    fn write(
-        &self,
-        id: LeafId,
-        leaf: &Arc<Leaf>,
-        may_keep: impl Fn((usize, &Slot)) -> bool,
-    ) -> Result<Arc<Leaf>, StoreError> {
-        let mut stored = Arc::clone(leaf);
-        for (part, form) in leaf.parts().into_iter().enumerate() {
-            let run = match form {
-                Form::Heap(bytes) => self.0.write(bytes)?,
-                Form::Stored(slot) if !may_keep((part, slot)) => self.0.write(&slot.read()?)?,
-                _ => continue,
-            };
-            set_part(Arc::make_mut(&mut stored), part, Slot::new(run, id, part, Promise::None));
-        }
-        Ok(stored)
-    }
-}
-
-pub(super) fn set_part(leaf: &mut Leaf, part: usize, slot: Arc<Slot>) {
-    match part {
-        NODES => leaf.set_ids(Plane::stored(slot), leaf.summary().to_vec()),
-        1 => leaf.light = Plane::stored(slot),
-        2 => leaf.param2 = Plane::stored(slot),
-        3 => leaf.sides = Blob::Stored(slot),
-        _ => leaf.attachments = Blob::Stored(slot),
     }
 }

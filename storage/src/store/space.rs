@@ -24,6 +24,16 @@ impl Space {
         Some(space)
     }
 
+    /// The first page from which all are free.
+    pub(super) fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Takes every page before `first` for good.
+    pub(super) fn skip_to(&mut self, first: u64) {
+        *self = Space { end: first.max(self.end), ..Space::default() };
+    }
+
     /// The start of `len` pages, from the smallest run that has them.
     pub(super) fn take(&mut self, len: u64) -> u64 {
         let Some(&(run, start)) = self.by_len.range((len, 0)..).next() else {

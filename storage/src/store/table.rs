@@ -90,6 +90,11 @@ fn entry(held: &Held) -> Entry {
 }
 
 impl Table {
+    /// With no record.
+    pub(super) fn empty() -> Table {
+        Table { levels: vec![Vec::new()], ..Table::default() }
+    }
+
     pub(super) fn read(
         reader: &mut RecordReader<'_>,
         entries: usize,

@@ -141,7 +141,8 @@ fn wrong_usage_is_refused() {
     voxherd!("compact", world.path()).run().exits(2);
     voxherd!("compact", world.path(), "--level", "23", "--dry-run").run().exits(2);
     voxherd!("convert", world.path(), store.path(), "--to", "store").json();
-    voxherd!("compact", store.path(), "--in-place").run().exits(1).complains(&["not a Luanti"]);
+    let mut command = voxherd!("compact", store.path(), "--level", "9", "--in-place");
+    command.run().exits(2).complains(&["--level", "store"]);
 }
 
 #[test]

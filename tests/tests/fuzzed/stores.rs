@@ -8,11 +8,14 @@ use crate::targets::store::{Memory, check, seeds};
 /// Where the parts are in the first seed.
 const NODES: usize = 0;
 const ATTACHMENTS: usize = 3;
-const NAMES: usize = 4;
-const MOTD: usize = 8;
-const SHELF: usize = 11;
-const TABLE: usize = 12;
-const ROOT: usize = 13;
+const PLANE: usize = 4;
+const SIDES: usize = 7;
+const NAMES: usize = 12;
+const MOTD: usize = 16;
+const SHELF: usize = 19;
+const NEW_SHELF: usize = 20;
+const TABLE: usize = 21;
+const ROOT: usize = 22;
 /// Before its extent is filled in.
 const ENTRY_BYTES: usize = 19;
 
@@ -100,4 +103,32 @@ fn a_part_that_breaks_its_leafs_promise_is_damage() {
         let damage = world.leaf(world.leaf_ids()[0]).unwrap().verify().unwrap_err().to_string();
         assert!(damage.contains(cause), "{damage}");
     }
+}
+
+#[test]
+fn a_plane_or_side_masks_that_make_no_sense_are_damage_of_their_leaf() {
+    for (part, byte, cause) in [(PLANE, 0xff, "palette lacks"), (SIDES, 1, "side masks")] {
+        let world = Memory::of(changed(|parts| parts[part][0] = byte)).open().unwrap();
+        let id = voxherd::LeafId::from_grid([4, 0, 0]).unwrap();
+        let damage = world.leaf(id).unwrap().verify().unwrap_err();
+        assert!(damage.leaf == id && damage.to_string().contains(cause), "{damage}");
+    }
+}
+
+#[test]
+fn a_palette_entry_that_no_cell_has_does_not_spoil_the_next_commit() {
+    let parts = changed(|parts| {
+        // Air, `ignore` and stone, with no cell in the first plane.
+        let shelf = &mut parts[NEW_SHELF];
+        shelf.splice(5..12, [2, 1, 3, 0, 0]);
+    });
+    let disk = Memory::of(parts);
+    let mut world = disk.open().unwrap();
+    let rules =
+        "[[worker]]\nname = 'w'\nreplace = { stone = 'air' }\nwhere = [{ y = { min = 0 } }]";
+    world.apply(&voxherd::Rules::parse(rules).unwrap(), voxherd::ApplyOptions::new()).unwrap();
+    world.commit().unwrap();
+    drop(world);
+    let node = disk.open().unwrap().get(voxherd::CellPos::new(129, 0, 0)).unwrap().node;
+    assert_eq!(node, voxherd::NodeId::AIR);
 }

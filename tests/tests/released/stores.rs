@@ -28,6 +28,20 @@ fn a_store_from_luanti_has_every_row_and_file() {
 }
 
 #[test]
+fn compact_upgrades_a_store_whole() {
+    let store = copy_of("stores/luanti");
+    let exported = |name| {
+        let back = store.beside(name);
+        voxherd!("convert", store.path(), back.path(), "--to", "luanti").json();
+        back.blocks()
+    };
+    let before = exported("before");
+    let report = voxherd!("compact", store.path(), "--in-place").json();
+    assert!(report["bytes_after"].as_u64().unwrap() * 2 < report["bytes_before"].as_u64().unwrap());
+    assert!(exported("after") == before, "the blocks differ");
+}
+
+#[test]
 fn a_store_from_minecraft_has_its_blocks() {
     let store = copy_of("stores/minecraft");
     let mut found = nodes(&voxherd!("count", store.path()).json());

@@ -214,3 +214,14 @@ fn no_error_has_a_raw_control_byte_of_a_path() {
     let said = voxherd!("count", world.path(), odd).run().exits(2).stderr;
     assert!(said.contains("[2J") && !said.contains(['\u{1b}', '\r', '\u{9b}']), "{said:?}");
 }
+
+#[test]
+fn a_closed_folder_above_the_source_closes_an_output_outside_it() {
+    let (world, elsewhere) = (stone_world(), tempfile::tempdir().unwrap());
+    chmod(world.scratch(), 0o700);
+    let (outside, beside) = (elsewhere.path().join("out.sqlite"), world.scratch().join("beside"));
+    run_with_usual_umask(&voxherd!("compact", world.map(), "-o", outside));
+    run_with_usual_umask(&voxherd!("compact", world.path(), "-o", beside));
+    assert_eq!(shared_rights(&outside), 0);
+    assert_ne!(shared_rights(&beside), 0);
+}

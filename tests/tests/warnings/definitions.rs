@@ -135,3 +135,74 @@ fn no_unknown_node_is_not_an_all_clear_without_fresh_definitions() {
     fs::create_dir(world.path().join("worldmods")).unwrap();
     assert!(count(&world).contains("worldmods\" is newer"));
 }
+
+#[test]
+fn a_new_world_folder_does_not_turn_another_game_into_minetest_game() {
+    let world = place();
+    fs::write(world.path().join("world.mt"), "gameid = exile\n").unwrap();
+    for line in [
+        "convert world/map.sqlite store --to store",
+        "convert store a --to luanti",
+        "convert world/map.sqlite b --to luanti --table xyz",
+        "convert save blocks --to store",
+        "convert blocks c --to luanti",
+    ] {
+        warnings(&world, line);
+    }
+    assert_refused(&world, "relight a --in-place", "\"exile\"");
+    assert_refused(&world, "relight b --in-place", "\"exile\"");
+    assert_refused(&world, "relight c --in-place", "Minecraft's blocks");
+}
+
+#[test]
+fn definitions_pass_through_a_store_that_keeps_no_files() {
+    let world = place();
+    fs::write(world.path().join(NODES_FILE), NODES).unwrap();
+    for (name, source) in [("a", "save --nodes nodes.toml"), ("b", "world/map.sqlite")] {
+        warnings(&world, &format!("convert {source} {name}-store --to store"));
+        warnings(&world, &format!("convert {name}-store {name} --to luanti"));
+        let made = world.beside(name);
+        assert_eq!(fs::read_to_string(made.path().join(NODES_FILE)).unwrap(), NODES, "{name}");
+        assert_undoubted(&made, "relight WORLD");
+    }
+}
+
+#[test]
+fn a_store_has_the_doubts_of_the_world_that_it_was_made_from() {
+    let world = place();
+    fs::write(world.path().join("world.mt"), format!("{WORLD_MT}load_mod_technic = true\n"))
+        .unwrap();
+    warnings(&world, "convert WORLD undefined --to store");
+    assert_doubted(&world.beside("undefined"), "relight WORLD", "the world has mods");
+
+    let file = world.path().join(NODES_FILE);
+    fs::write(&file, NODES).unwrap();
+    warnings(&world, "convert WORLD fresh --to store");
+    assert_eq!(warnings(&world, "count fresh --unknown"), "");
+    backdate(&file);
+    warnings(&world, "convert WORLD stale --to store");
+    assert!(warnings(&world, "count stale --unknown").contains("world.mt\" is newer"));
+    warnings(&world, "convert stale renewed --to store --nodes nodes.toml");
+    assert_eq!(warnings(&world, "count renewed --unknown"), "");
+}
+
+#[test]
+fn prune_doubts_that_it_knows_the_old_names_of_what_it_keeps() {
+    let world = place();
+    let line = "prune WORLD --keep default:dirt";
+    fs::write(world.path().join("map_meta.txt"), "chunksize = 5\n[end_of_params]\n").unwrap();
+    assert_undoubted(&world, line);
+    fs::write(world.path().join("world.mt"), format!("{WORLD_MT}load_mod_technic = true\n"))
+        .unwrap();
+    assert_doubted(&world, line, "the world has mods");
+    fs::write(world.path().join("world.mt"), "gameid = exile\n").unwrap();
+    assert_doubted(&world, line, "old name");
+}
+
+#[test]
+fn no_impossible_name_reaches_luanti_from_a_store() {
+    let world = place();
+    warnings(&world, "convert WORLD store --to store");
+    world.file("slip.toml", "[[worker]]\nname = 'w'\nreplace = { '*:dirt' = 'default:stone ' }");
+    assert_refused(&world, "convert store out --to luanti --rules slip.toml", "\"default:stone \"");
+}

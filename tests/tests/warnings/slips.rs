@@ -90,9 +90,17 @@ fn stacks_that_are_about_to_be_deleted_are_a_doubt() {
         "replace WORLD default:apple= --items-only",
         "replace WORLD default:apple=air --items",
         "clear metadata WORLD default:chest",
+        "replace WORLD default:chest=air --clear-metadata",
     ] {
         assert_doubted(&world, line, "stacks");
     }
+    warnings(&world, "convert WORLD store --to store");
+    let store = world.beside("store");
+    // Opening a store to write renews its roots, so its bytes cannot show that nothing changed.
+    let line = "replace WORLD default:chest=air --clear-metadata";
+    command(&store, &format!("{line} --strict --in-place")).run().exits(1).complains(&["stacks"]);
+    assert!(warnings(&store, &format!("{line} --dry-run")).contains("stacks"));
+    assert_undoubted(&store, "replace WORLD default:furnace=air --clear-metadata");
     for line in [
         "replace WORLD default:apple=default:stick --items-only",
         "replace WORLD default:dirt=air --items",

@@ -106,10 +106,10 @@ pub(crate) fn due_query(scene: &Scene) -> Result<Case, BenchError> {
     let query = move || {
         let mut due = vec![0; rules.len()];
         for page in 0..table.page_count() {
-            for (rule, due) in rules.iter().zip(&mut due) {
-                *due += rule
-                    .due(simd, &table, page, !Bits::NONE, GameTime::from_millis(NOW))
-                    .count() as u32;
+            let mut queries = Vec::from_iter(rules.iter().map(|rule| (rule, !Bits::NONE)));
+            DueRule::narrow_all(simd, &table, page, &mut queries, GameTime::from_millis(NOW));
+            for ((_, chunks), due) in queries.iter().zip(&mut due) {
+                *due += chunks.count() as u32;
             }
         }
         due

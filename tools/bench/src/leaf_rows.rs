@@ -1,49 +1,55 @@
-//! The rows that run one worker over one leaf that is in the cache, on one thread.
+//! The rows that run one worker over surface leaves, on one thread. Each is measured on one leaf
+//! that is in the cache, and on all of them from memory.
 
 use std::hint::black_box;
 
 use voxherd::exec::{Batch, CompiledWorker, Scope};
-use voxherd::{LeafId, Name, NodeId, Rules, Worker};
+use voxherd::{CellPos, LeafId, Name, NodeId, Rules, Test, Worker};
 use voxherd_kernels::CELLS;
-use voxherd_storage::Leaf;
 
+use crate::cold::Cold;
+use crate::leaves::{fresh, ids_of};
 use crate::measure::timed;
-use crate::scalar::{self, Ids, Neighbourhood, boxed, ids_of};
-use crate::scene::{counts, unshared};
-use crate::{BenchError, Case, Scene, Side, check};
+use crate::scalar::{self, Ids, Neighbourhood, boxed};
+use crate::{BenchError, Case, Scene, Side, check, plain};
 
 const OTHER: &str = "bench:other";
+pub(crate) const PLAIN: &str = "a plain loop, auto-vectorised for this CPU";
 
 pub(crate) fn compiled(worker: &Worker) -> CompiledWorker {
     CompiledWorker::new(worker, &Rules::new())
 }
 
-/// Our side: each run starts from `leaf` again, untimed. `is_right` judges the ids after the first,
+/// With a test that every cell passes, so that the worker rewrites cells and not just a palette.
+pub(crate) fn rewriting(worker: Worker) -> Worker {
+    worker.when(Test::itself().y(CellPos::MIN..))
+}
+
+/// Our side: each run starts from the leaf again, untimed. `is_right` judges the ids after the first,
 /// and every later run must change as many cells.
 fn ours(
     name: &'static str,
     scene: &Scene,
-    (id, leaf): (LeafId, Leaf),
+    id: LeafId,
     worker: &Worker,
     is_right: impl FnOnce(&Ids) -> bool,
 ) -> Result<Side, BenchError> {
-    let (world, worker, mut batch) = (scene.world.clone(), compiled(worker), Batch::default());
+    let world = scene.world.clone();
+    let leaf = scene.leaf(id)?;
+    let worker = compiled(worker);
     let scopes = [Scope::new(0xff, &worker)];
-    batch.push(id, leaf.clone());
-    let run = move |batch: &mut Batch| {
-        batch.leaves_mut()[0].leaf = unshared(&leaf)?;
-        let (outcomes, time) = timed(|| world.executor().run(&worker, batch, &scopes, &world));
-        Ok::<_, BenchError>((outcomes?[0].cells_changed, time))
+    let run = move || {
+        let mut batch = Batch::default();
+        batch.push(id, fresh(&leaf)?);
+        let (outcomes, time) = timed(|| world.executor().run(&worker, &mut batch, &scopes, &world));
+        Ok::<_, BenchError>((batch, outcomes?[0].cells_changed, time))
     };
-    let (changed, _) = run(&mut batch)?;
-    check(
-        changed > 0 && is_right(&*ids_of(&batch.leaves()[0].leaf)?),
-        "a kernel differs from its baseline",
-    )?;
+    let (batch, changed, _) = run()?;
+    let ids = ids_of(&batch.leaves()[0].leaf)?;
+    check(changed > 0 && is_right(&ids), "a kernel differs from its baseline")?;
     Ok(Side::new(name, CELLS, move || {
-        run(&mut batch).and_then(|(again, time)| {
-            check(again == changed, "a kernel's count varies").map(|()| time)
-        })
+        let (_, again, time) = run()?;
+        check(again == changed, "a kernel's count varies").map(|()| time)
     }))
 }
 
@@ -53,7 +59,8 @@ fn in_place(
     start: &Ids,
     work: impl Fn(&mut Ids) + 'static,
 ) -> (Side, Box<Ids>) {
-    let (start, mut ids) = (Box::new(*start), Box::new(*start));
+    let start = Box::new(*start);
+    let mut ids = start.clone();
     work(&mut ids);
     let answer = ids.clone();
     let run = move || {
@@ -63,98 +70,143 @@ fn in_place(
     (Side::new(name, CELLS, run), answer)
 }
 
+/// The plain loop on a hot leaf, which must give `answer`.
+fn plain_side(
+    start: &Ids,
+    answer: &Ids,
+    work: impl Fn(&mut Ids) + 'static,
+) -> Result<Side, BenchError> {
+    let (side, own_answer) = in_place(PLAIN, start, work);
+    check(*own_answer == *answer, "the plain loop differs from the baseline").map(|()| side)
+}
+
+/// One node into another, by the worker that `adapt` makes of that.
+fn one_pair(scene: &Scene, adapt: fn(Worker) -> Worker) -> Result<Case, BenchError> {
+    let (id, source) = scene.third;
+    let pair = (source.0, scene.world.names().register(OTHER)?.0);
+    let start = ids_of(&scene.leaf(id)?)?;
+    let targets = scalar::targets(&[pair]);
+    let by_table = move |ids: &mut Ids| scalar::replace_by_table(ids, &targets);
+    let (table, answer) = in_place("scalar lookup table", &start, by_table);
+    let simd = scene.simd();
+    let plain = move |ids: &mut Ids| plain::replace(simd, ids, black_box([pair]));
+    let worker = adapt(Worker::new("w").replace(scene.name(source), OTHER));
+    let cold = Cold::with(scene, source);
+    let sides = vec![
+        ours("voxherd", scene, id, &worker, |ids| *ids == *answer)?,
+        table,
+        plain_side(&start, &answer, plain)?,
+        cold.ours(compiled(&worker)),
+        cold.plain_in_place(plain)?,
+    ];
+    Ok(Case::new("cells", sides))
+}
+
 pub(crate) fn replace_hot(scene: &Scene) -> Result<Case, BenchError> {
-    let ((id, source), target) = (scene.third, scene.world.names().register(OTHER)?);
-    let (leaf, targets) = (scene.leaf(id)?, scalar::targets(&[(source.0, target.0)]));
-    let start = ids_of(&leaf)?;
-    let (table, answer) =
-        in_place("scalar lookup table", &start, move |ids| scalar::replace_by_table(ids, &targets));
-    let one_pair = move |ids: &mut Ids| {
-        scalar::replace_one_pair(ids, black_box(source.0), black_box(target.0))
-    };
-    let (plain, _) = in_place("a plain loop for one pair, auto-vectorised", &start, one_pair);
-    let worker = Worker::new("w").replace(scene.name(source), OTHER);
-    Ok(Case::new(
-        "cells",
-        vec![ours("voxherd", scene, (id, leaf), &worker, |ids| *ids == *answer)?, table, plain],
-    ))
+    one_pair(scene, rewriting)
+}
+
+/// With no test, a leaf's cells are counted and its palette is edited.
+pub(crate) fn palette_rename(scene: &Scene) -> Result<Case, BenchError> {
+    one_pair(scene, |worker| worker)
 }
 
 pub(crate) fn replace_300_pairs(scene: &Scene) -> Result<Case, BenchError> {
     let (id, names) = (scene.surface, scene.world.names());
-    let present = counts(&scene.world, id)?.into_iter().take(3).map(|(node, _)| scene.name(node));
+    let present = scene.counts(id)?.into_iter().take(3).map(|(node, _)| scene.name(node));
     let sources = present.chain((3..300).map(|n| Name::from(format!("bench:absent_{n}"))));
     let pairs: Vec<(Name, Name)> =
         sources.zip(0..).map(|(source, n)| (source, format!("bench:target_{n}").into())).collect();
-    let ids = pairs
-        .iter()
-        .map(|(source, target)| Ok((names.register(source)?.0, names.register(target)?.0)));
-    let mut answer = ids_of(&scene.leaf(id)?)?;
-    scalar::replace_by_table(
-        &mut answer,
-        &scalar::targets(&ids.collect::<Result<Vec<_>, BenchError>>()?),
-    );
-    let side = |name, count: usize| {
-        let worker = Worker::simple_replacer("w", pairs[..count].to_vec());
-        ours(name, scene, (id, scene.leaf(id)?), &worker, |ids| *ids == *answer)
+    let id_pair = |(source, target): &(Name, Name)| {
+        Ok((names.register(source)?.0, names.register(target)?.0))
     };
-    Ok(Case::new("cells", vec![side("voxherd", 300)?, side("our own 3 pairs", 3)?]))
+    let id_pairs = pairs.iter().map(id_pair).collect::<Result<Vec<_>, BenchError>>()?;
+    let start = ids_of(&scene.leaf(id)?)?;
+    let mut answer = start.clone();
+    scalar::replace_by_table(&mut answer, &scalar::targets(&id_pairs));
+    let worker = |count: usize| rewriting(Worker::simple_replacer("w", pairs[..count].to_vec()));
+    let side = |name, count| ours(name, scene, id, &worker(count), |ids| *ids == *answer);
+    // The plain loop is spared the pairs whose sources are absent.
+    let (simd, three) = (scene.simd(), [id_pairs[0], id_pairs[1], id_pairs[2]]);
+    let plain = move |ids: &mut Ids| plain::replace(simd, ids, black_box(three));
+    let cold = Cold::with(scene, NodeId::AIR);
+    let sides = vec![
+        side("voxherd", 300)?,
+        side("our own 3 pairs", 3)?,
+        plain_side(&start, &answer, plain)?,
+        cold.ours(compiled(&worker(300))),
+        cold.plain_in_place(plain)?,
+    ];
+    Ok(Case::new("cells", sides))
 }
 
 pub(crate) fn neighbour(scene: &Scene) -> Result<Case, BenchError> {
-    let ((id, source), target) = (scene.third, scene.world.names().register(OTHER)?);
-    // The candidates must touch the wanted nodes somewhere, so those are all but the candidate.
-    let wanted: Vec<NodeId> = counts(&scene.world, id)?
-        .into_iter()
-        .map(|(node, _)| node)
-        .filter(|&node| node != source)
-        .collect();
+    let (id, source) = scene.third;
+    let pair = (source.0, scene.world.names().register(OTHER)?.0);
     let around = Neighbourhood::of(&scene.world, id)?;
-    let targets = scalar::targets(&[(source.0, target.0)]);
+    let targets = scalar::targets(&[pair]);
+    let is = |node: NodeId| boxed(|id| id == usize::from(node.0));
+    // The wanted node is the one that most candidates touch.
     let touches = |&node: &NodeId| {
-        let mut out = around.ids.clone();
-        around.replace_beside(&targets, &boxed(|id| id == usize::from(node.0)), &mut out);
-        out.iter().filter(|&&id| id == target.0).count()
+        let mut out = Box::new(*around.ids);
+        around.replace_beside(&targets, &is(node), &mut out);
+        out.iter().filter(|&&id| id == pair.1).count()
     };
-    let wanted = wanted.into_iter().max_by_key(touches).unwrap_or(NodeId::AIR);
-    let (start, is_wanted) = (around.ids.clone(), boxed(|id| id == usize::from(wanted.0)));
-    let (baseline, answer) = in_place("scalar, per cell", &start, move |out| {
-        around.replace_beside(&targets, &is_wanted, out)
-    });
+    let others = scene.counts(id)?.into_iter().map(|(node, _)| node).filter(|&node| node != source);
+    let wanted = others.max_by_key(touches).unwrap_or(NodeId::AIR);
+    let (leaf, is_wanted) = (around.clone(), is(wanted));
+    let scalar = move |out: &mut Ids| leaf.replace_beside(&targets, &is_wanted, out);
+    let (baseline, answer) = in_place("scalar, per cell", &around.ids, scalar);
+    let simd = scene.simd();
+    let plain = move |leaf: &Neighbourhood, out: &mut Ids| {
+        plain::replace_beside(simd, leaf, black_box(pair), black_box(wanted.0), out);
+    };
     let worker =
         Worker::neighbour_aware_replacer("w", [(scene.name(source), OTHER)], [scene.name(wanted)]);
-    Ok(Case::new(
-        "cells",
-        vec![
-            ours("voxherd", scene, (id, scene.leaf(id)?), &worker, |ids| *ids == *answer)?,
-            baseline,
-        ],
-    ))
+    let cold = Cold::with(scene, source);
+    let sides = vec![
+        ours("voxherd", scene, id, &worker, |ids| *ids == *answer)?,
+        baseline,
+        plain_side(&around.ids.clone(), &answer, move |out| plain(&around, out))?,
+        cold.ours(compiled(&worker)),
+        cold.plain(plain)?,
+    ];
+    Ok(Case::new("cells", sides))
 }
 
 pub(crate) fn chance(scene: &Scene) -> Result<Case, BenchError> {
-    let ((id, source), target) = (scene.third, scene.world.names().register(OTHER)?);
-    let mut sides = Vec::new();
-    for (chance, our_name, their_name) in [
-        (0.5, "voxherd at 0.5", "branchless scalar, one hash per cell, at 0.5"),
-        (0.02, "voxherd at 0.02", "branchless scalar, one hash per cell, at 0.02"),
-    ] {
-        // The two roll differently, so each is held to the rate: within five standard deviations.
-        let is_right = move |ids: &Ids| {
-            let hits = ids.iter().filter(|&&id| id == target.0).count() as f64;
-            (hits - chance * CELLS as f64).abs()
-                < 5.0 * (CELLS as f64 * chance * (1.0 - chance)).sqrt()
-        };
-        let worker = Worker::new("w").replace(scene.name(source), OTHER).chance(chance);
-        sides.push(ours(our_name, scene, (id, Leaf::filled(source)), &worker, is_right)?);
-        let (targets, threshold) =
-            (scalar::targets(&[(source.0, target.0)]), (chance * 2f64.powi(32)) as u32);
-        let work = move |ids: &mut Ids| {
-            scalar::replace_by_chance(ids, &targets, black_box(7), black_box(threshold))
-        };
-        let (baseline, answer) = in_place(their_name, &[source.0; CELLS], work);
-        check(is_right(&answer), "the baseline's rolls miss their rate")?;
-        sides.push(baseline);
-    }
-    Ok(Case { unit: "cells", sides, worst_of_pairs: true })
+    const CHANCE: f64 = 0.02;
+    let (id, source) = scene.third;
+    let pair = (source.0, scene.world.names().register(OTHER)?.0);
+    let start = ids_of(&scene.leaf(id)?)?;
+    let count = |ids: &Ids, node: u16| ids.iter().filter(|&&id| id == node).count() as f64;
+    let candidates = count(&start, pair.0);
+    // The baseline rolls differently, so each is held to the rate: within five standard deviations.
+    let is_right = move |ids: &Ids, chance: f64| {
+        let spread = (candidates * chance * (1.0 - chance)).sqrt();
+        (count(ids, pair.1) - chance * candidates).abs() < 5.0 * spread
+    };
+    let worker = |chance| Worker::new("w").replace(scene.name(source), OTHER).chance(chance);
+    let side = |name, chance| ours(name, scene, id, &worker(chance), |ids| is_right(ids, chance));
+    let threshold = (CHANCE * 2f64.powi(32)) as u32;
+    let targets = scalar::targets(&[pair]);
+    let scalar = move |ids: &mut Ids| {
+        scalar::replace_by_chance(ids, &targets, black_box(7), black_box(threshold))
+    };
+    let (baseline, answer) = in_place("branchless scalar, one hash per cell", &start, scalar);
+    check(is_right(&answer, CHANCE), "the baseline's rolls miss their rate")?;
+    let simd = scene.simd();
+    let plain = move |ids: &mut Ids| {
+        plain::replace_by_chance(simd, ids, black_box(pair), black_box(7), black_box(threshold));
+    };
+    let cold = Cold::with(scene, source);
+    let sides = vec![
+        side("voxherd", CHANCE)?,
+        baseline,
+        plain_side(&start, &answer, plain)?,
+        cold.ours(compiled(&worker(CHANCE))),
+        cold.plain_in_place(plain)?,
+        side("voxherd at 0.5", 0.5)?,
+    ];
+    Ok(Case::new("cells", sides))
 }

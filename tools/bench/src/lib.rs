@@ -3,14 +3,19 @@
 //! **Internal to voxherd**: run `voxherd bench` instead.
 //!
 //! Our side of a kernel's row goes through the executor, as a worker's visit does. A baseline is the
-//! scalar code that a good engineer would write, on tables that are known only at run time.
+//! scalar code that a good engineer would write, on tables that are known only at run time. Beside
+//! it stands the best plain loop that the compiler vectorises.
 
+mod cold;
 mod due;
+mod jobs;
 mod leaf_rows;
+mod leaves;
 mod masks;
 mod measure;
 mod moves;
 mod pipeline;
+mod plain;
 mod scalar;
 mod scene;
 mod stream;
@@ -38,6 +43,12 @@ pub const ROWS: &[(&str, Build)] = &[
     ("pipeline_threads", pipeline::threads),
     ("pipeline_replace", pipeline::replace),
     ("batched_write", writes::batched_write),
+    ("palette_rename", leaf_rows::palette_rename),
+    ("store_rename", jobs::store_rename),
+    ("store_seasons", jobs::store_seasons),
+    ("store_count", jobs::store_count),
+    ("dense_edit", jobs::dense_edit),
+    ("dense_count", jobs::dense_count),
 ];
 
 /// The benchmark cannot run, or must not be believed.

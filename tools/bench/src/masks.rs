@@ -1,31 +1,62 @@
 //! The row `side_masks`.
 
 use std::hint::black_box;
+use std::rc::Rc;
 
 use voxherd::{Faces, NodeDef, NodeId, Snapshot};
 use voxherd_kernels::CELLS;
 
+use crate::cold::{self, Cold};
+use crate::leaf_rows::PLAIN;
 use crate::measure::timed;
 use crate::scalar::{Neighbourhood, Table, boxed};
-use crate::{BenchError, Case, Scene, Side, check};
+use crate::{BenchError, Case, Scene, Side, check, leaves, plain};
 
 pub(crate) fn side_masks(scene: &Scene) -> Result<Case, BenchError> {
     let (world, id) = (scene.world.clone(), scene.surface);
-    let (leaf, around, shapes) = (scene.leaf(id)?, Neighbourhood::of(&world, id)?, shapes(&world));
-    let mut out = boxed(|_| 0);
-    around.side_masks(&shapes, &mut out);
-    let sides =
-        world.side_masks(id, &leaf, &world)?.ok_or(BenchError::Unsuitable("exposed face"))?;
+    let leaf = scene.leaf(id)?;
+    let around = Neighbourhood::of(&world, id)?;
+    let shapes: Rc<Table<u16>> = shapes(&world).into();
+    let mut answer = boxed(|_| 0);
+    around.side_masks(&shapes, &mut answer);
+    let sides = leaves::side_masks(&world, id, &leaf, &world)?;
     let agree =
-        |cell: usize| (0..6).all(|face| sides[face].contains(cell) == (out[cell] >> face & 1 != 0));
+        |cell: usize| leaves::faces_of(&sides, cell).is_ok_and(|faces| faces == answer[cell]);
     check((0..CELLS).all(agree), "the side masks differ from their baseline")?;
-
     let ours = Side::new("voxherd", CELLS, move || {
-        let (again, time) = timed(|| world.side_masks(id, &leaf, &world));
-        check(again?.as_ref() == Some(&sides), "the side masks vary").map(|()| time)
+        let (sides, time) = timed(|| leaves::side_masks(&world, id, &leaf, &world));
+        sides.map(|_| time)
     });
-    let baseline = move || Ok(timed(|| around.side_masks(&shapes, black_box(&mut out))).1);
-    Ok(Case::new("cells", vec![ours, Side::new("scalar, per cell", CELLS, baseline)]))
+
+    let (simd, table) = (scene.simd(), Rc::clone(&shapes));
+    let plain = move |leaf: &Neighbourhood, out: &mut _| plain::side_masks(simd, leaf, &table, out);
+    let scalar = move |leaf: &Neighbourhood, out: &mut _| leaf.side_masks(&shapes, out);
+    let hot = |name, work: Box<dyn Fn(&Neighbourhood, &mut [u8; CELLS])>| {
+        let (leaf, mut out) = (around.clone(), boxed(|_| 0));
+        work(&leaf, &mut out);
+        check(out == answer, "the plain loop differs from the baseline")?;
+        let run = move || Ok(timed(|| work(&leaf, black_box(&mut out))).1);
+        Ok::<_, BenchError>(Side::new(name, CELLS, run))
+    };
+    let cold = Cold::with(scene, NodeId::AIR);
+    let sides = vec![
+        ours,
+        hot("scalar, per cell", Box::new(scalar))?,
+        hot(PLAIN, Box::new(plain.clone()))?,
+        from_memory(scene, &cold),
+        cold.plain(plain)?,
+    ];
+    Ok(Case::new("cells", sides))
+}
+
+fn from_memory(scene: &Scene, cold: &Cold<'_>) -> Side {
+    let (world, ids, sweep) = (scene.world.clone(), cold.leaves.clone(), cold.sweep.clone());
+    Side::new(cold::OURS, cold.cells(), move || {
+        let masks = |&id| Some(leaves::side_masks(&world, id, world.stored_leaf(id)?, &world));
+        sweep.run();
+        let (all, time) = timed(|| ids.iter().filter_map(masks).collect::<Result<Vec<_>, _>>());
+        all.map(|_| time)
+    })
 }
 
 /// In the form that [`Neighbourhood::side_masks`] takes.

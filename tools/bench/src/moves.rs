@@ -6,11 +6,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use voxherd::exec::{Batch, Nothing, Scope};
 use voxherd::{At, CellBox, CellPos, LeafId, Move, Name, NodeId, Worker};
 use voxherd_kernels::{CELLS, mix};
-use voxherd_storage::{Leaf, View};
+use voxherd_storage::Leaf;
 
 use crate::leaf_rows::compiled;
+use crate::leaves::{counts, fresh, leaf_of};
 use crate::measure::timed;
-use crate::scene::unshared;
+use crate::scalar::boxed;
 use crate::{BenchError, Case, Scene, Side, check};
 
 /// 4 x 4 x 4 leaves.
@@ -25,10 +26,8 @@ pub(crate) fn move_pass(scene: &Scene) -> Result<Case, BenchError> {
     // The worst case: a third of all cells move, and most have a choice and a rival.
     let spray = |id: LeafId| {
         let is_drop = |cell: &usize| mix(id.to_bits(), *cell as u64).is_multiple_of(3);
-        let mut leaf = Leaf::filled(NodeId::AIR);
-        let drops = (0..CELLS).filter(is_drop).map(|cell| (cell, node.0));
-        leaf.present = 0xff;
-        leaf.edit_ids(scene.simd(), |ids| ids.set_all(drops)).map(|()| (id, leaf))
+        leaf_of(&boxed(|cell| if is_drop(&cell) { node.0 } else { NodeId::AIR.0 }))
+            .map(|leaf| (id, leaf))
     };
     let spray = CellBox::cube(CellPos::default(), SIDE).leaves().map(spray);
     let (land, spray) = (Vec::from_iter(land), spray.collect::<Result<Vec<_>, _>>()?);
@@ -62,15 +61,12 @@ fn side(
     let scopes = vec![Scope::new(0xff, &worker); leaves.len()];
     Side::new(name, leaves.len() * CELLS, move || {
         let count = |batch: &Batch| {
-            let cells = |leaf: &Leaf| match leaf.ids().view() {
-                Ok(View::Rows(rows)) => world.simd().count_id(rows, node.0),
-                _ => CELLS * usize::from(leaf.summary() == [node.0]),
-            };
-            batch.leaves().iter().map(|work| cells(&work.leaf)).sum::<usize>()
+            let counts = batch.leaves().iter().flat_map(|work| counts(&work.leaf)).flatten();
+            counts.filter(|it| it.0 == node).map(|it| it.1).sum::<usize>()
         };
         let mut batch = Batch::default();
         for (id, leaf) in &leaves {
-            batch.push(*id, unshared(leaf)?);
+            batch.push(*id, fresh(leaf)?);
         }
         let before = count(&batch);
         let (outcomes, time) =

@@ -15,9 +15,8 @@ use voxherd::{
 };
 use voxherd_storage::Leaf;
 
-use crate::leaf_rows::compiled;
+use crate::leaf_rows::{compiled, rewriting};
 use crate::measure::timed;
-use crate::scene::counts;
 use crate::{BenchError, Case, Scene, Side, check};
 
 const SEASONS: [&str; 2] = ["winter", "summer"];
@@ -25,7 +24,7 @@ const SEASONS: [&str; 2] = ["winter", "summer"];
 /// The workers of each season.
 type Year = [Vec<Worker>; 2];
 
-fn snow_and_ice() -> Year {
+pub(crate) fn snow_and_ice() -> Year {
     let on_ground = Test::at(At::Below).is_not(["air", "bench:*", "*water*"]);
     let snow = Worker::new("snow")
         .replace("air", "bench:snow")
@@ -175,13 +174,12 @@ pub(crate) fn threads(scene: &Scene) -> Result<Case, BenchError> {
     Ok(Case::new("cells", vec![ours.0, baseline.0]))
 }
 
-/// One node into another and back, on surface chunks only: what a game's own worker does.
+/// One node into another and back, on surface chunks only: what a game's own worker does. Both sides
+/// compute on one thread.
 pub(crate) fn replace(scene: &Scene) -> Result<Case, BenchError> {
     let (world, grid) = (&scene.world, scene.world.chunk_grid());
-    let commonest = counts(world, scene.surface)?
-        .into_iter()
-        .filter(|c| c.0 != NodeId::AIR)
-        .max_by_key(|c| c.1);
+    let commonest =
+        scene.counts(scene.surface)?.into_iter().filter(|c| c.0 != NodeId::AIR).max_by_key(|c| c.1);
     let node = world
         .names()
         .id("default:dirt_with_grass")
@@ -197,11 +195,11 @@ pub(crate) fn replace(scene: &Scene) -> Result<Case, BenchError> {
     let first = *chunks.first().ok_or(BenchError::Unsuitable("whole surface chunk"))?;
     let (name, other) = (scene.name(node), Name::from("bench:other"));
     let year = [("there", &name, &other), ("back", &other, &name)]
-        .map(|(w, from, to)| vec![Worker::new(w).replace(from, to)]);
-    let (ours, _) =
-        live("voxherd", (in_memory(scene)?, None), scene.threads, year, (&chunks, chunks.len()))?;
+        .map(|(w, from, to)| vec![rewriting(Worker::new(w).replace(from, to))]);
+    let (ours, _) = live("voxherd", (in_memory(scene)?, None), 1, year, (&chunks, chunks.len()))?;
 
     let (mut own, mut pair) = (in_memory(scene)?, [node, world.names().register(other)?]);
+    let pool = ThreadPoolBuilder::new().num_threads(1).build()?;
     let baseline = Side::new(
         "reading a chunk, looping over it and writing it, through our API",
         1,
@@ -215,7 +213,7 @@ pub(crate) fn replace(scene: &Scene) -> Result<Case, BenchError> {
                     .for_each(|id| *id = if *id == pair[0] { pair[1] } else { *id });
                 own.write_volume(&volume)
             };
-            let (result, time) = timed(visit);
+            let (result, time) = pool.install(|| timed(visit));
             pair.swap(0, 1);
             Ok(result.map(|()| time)?)
         },

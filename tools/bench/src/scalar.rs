@@ -1,32 +1,33 @@
 //! The scalar baselines for one leaf. Tables have an entry for every id, so no look-up is checked.
 
 use std::hint::{black_box, select_unpredictable};
+use std::rc::Rc;
 
+use foldhash::HashMap;
 use voxherd::{LeafId, Snapshot};
 use voxherd_kernels::{CELLS, FACES, SIDE, cell_index};
-use voxherd_storage::Leaf;
 
 use crate::BenchError;
+use crate::leaves::ids_of;
 
 pub(crate) type Ids = [u16; CELLS];
 pub(crate) type Table<T> = [T; 1 << 16];
 
 /// A leaf's ids and those of its six neighbours, in the order of [`FACES`].
+#[derive(Clone)]
 pub(crate) struct Neighbourhood {
-    pub(crate) ids: Box<Ids>,
-    beside: Vec<Box<Ids>>,
+    pub(crate) ids: Rc<Ids>,
+    beside: Vec<Rc<Ids>>,
 }
+
+/// A leaf with one more cell on each side, indexed by z, y and x.
+pub(crate) type Padded = [[[u16; SIDE + 2]; SIDE + 2]; SIDE + 2];
 
 pub(crate) fn boxed<T: Copy, const N: usize>(value: impl Fn(usize) -> T) -> Box<[T; N]> {
     let Ok(array) = Vec::from_iter((0..N).map(value)).try_into() else {
         unreachable!("the length is N");
     };
     black_box(array)
-}
-
-pub(crate) fn ids_of(leaf: &Leaf) -> Result<Box<Ids>, BenchError> {
-    let view = leaf.ids().view()?;
-    Ok(boxed(|cell| view.get(cell)))
 }
 
 pub(crate) fn targets(pairs: &[(u16, u16)]) -> Box<Table<u16>> {
@@ -38,40 +39,49 @@ pub(crate) fn replace_by_table(ids: &mut Ids, targets: &Table<u16>) {
     ids.iter_mut().for_each(|id| *id = targets[usize::from(*id)]);
 }
 
-/// The compiler vectorises this, for the instruction set that every CPU has.
-#[inline(never)]
-pub(crate) fn replace_one_pair(ids: &mut Ids, source: u16, target: u16) {
-    ids.iter_mut().for_each(|id| *id = if *id == source { target } else { *id });
-}
-
 /// One cheap hash of each cell's index: two multiplications.
 #[inline(always)]
-fn roll(cell: usize, key: u32) -> u32 {
-    let x = (cell as u32).wrapping_mul(0x9e37_79b9).wrapping_add(key);
+pub(crate) fn roll(cell: u32, key: u32) -> u32 {
+    let x = cell.wrapping_mul(0x9e37_79b9).wrapping_add(key);
     (x ^ x >> 16).wrapping_mul(0x7feb_352d)
 }
 
 #[inline(never)]
 pub(crate) fn replace_by_chance(ids: &mut Ids, targets: &Table<u16>, key: u32, threshold: u32) {
-    for (cell, id) in ids.iter_mut().enumerate() {
+    for (cell, id) in (0..).zip(ids) {
         *id = select_unpredictable(roll(cell, key) < threshold, targets[usize::from(*id)], *id);
     }
 }
 
 impl Neighbourhood {
     pub(crate) fn of(world: &Snapshot, id: LeafId) -> Result<Neighbourhood, BenchError> {
-        let ids = |id: Option<LeafId>| {
-            ids_of(id.and_then(|id| world.stored_leaf(id)).ok_or(BenchError::Unsuitable("leaf"))?)
-        };
-        let beside =
-            FACES.into_iter().map(|step| ids(id.beside(step))).collect::<Result<_, _>>()?;
-        Ok(Neighbourhood { ids: ids(Some(id))?, beside })
+        Ok(Neighbourhood::of_all(world, &[id])?.swap_remove(0))
     }
 
-    /// Calls `each` with every cell's index, its id, and where it is in a padded copy of the leaf.
-    /// With that copy, a neighbour is a fixed step away and no cell tests for a border.
+    /// Neighbours share their arrays, as they would in a world.
+    pub(crate) fn of_all(
+        world: &Snapshot,
+        leaves: &[LeafId],
+    ) -> Result<Vec<Neighbourhood>, BenchError> {
+        let mut known = HashMap::<LeafId, Rc<Ids>>::default();
+        let mut ids = |id: Option<LeafId>| {
+            let found = id.and_then(|id| Some((id, world.stored_leaf(id)?)));
+            let (id, leaf) = found.ok_or(BenchError::Unsuitable("leaf"))?;
+            let made = Rc::from(ids_of(leaf)?);
+            Ok::<_, BenchError>(Rc::clone(known.entry(id).or_insert(made)))
+        };
+        let mut all = Vec::new();
+        for &id in leaves {
+            let beside =
+                FACES.into_iter().map(|step| ids(id.beside(step))).collect::<Result<_, _>>()?;
+            all.push(Neighbourhood { ids: ids(Some(id))?, beside });
+        }
+        Ok(all)
+    }
+
+    /// With this copy, a neighbour is a fixed step away and no cell tests for a border.
     #[inline(always)]
-    fn for_each(&self, mut each: impl FnMut(usize, u16, Around<'_>)) {
+    pub(crate) fn padded(&self) -> Padded {
         const LAST: usize = SIDE - 1;
         let [south, north, east, west, above, below] =
             [0, 1, 2, 3, 4, 5].map(|face| &*self.beside[face]);
@@ -92,6 +102,13 @@ impl Neighbourhood {
                 padded[z + 1][y + 1][SIDE + 1] = east[cell_index([0, y, z])];
             }
         }
+        padded
+    }
+
+    /// Calls `each` with every cell's index, its id, and where it is in a padded copy of the leaf.
+    #[inline(always)]
+    fn for_each(&self, mut each: impl FnMut(usize, u16, Around<'_>)) {
+        let padded = self.padded();
         for z in 0..SIDE {
             for y in 0..SIDE {
                 for x in 0..SIDE {
@@ -135,7 +152,7 @@ impl Neighbourhood {
 }
 
 /// A padded leaf, and a cell's place in the leaf itself.
-struct Around<'a>(&'a [[[u16; SIDE + 2]; SIDE + 2]; SIDE + 2], [usize; 3]);
+struct Around<'a>(&'a Padded, [usize; 3]);
 
 impl Around<'_> {
     #[inline(always)]

@@ -6,9 +6,10 @@ use voxherd::{
 };
 use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
 use voxherd_kernels::{CELLS, FACES};
-use voxherd_storage::{Area, Leaf, View};
+use voxherd_storage::{Area, Leaf};
 
 use crate::BenchError;
+use crate::leaves::{counts, unshared};
 
 /// 8 x 2 x 8 chunks around the origin.
 const LAND: CellBox = CellBox::cube(voxherd::CellPos::new(-352, -112, -352), 640);
@@ -22,6 +23,8 @@ pub struct Scene {
     pub world: Snapshot,
     /// The surface leaf that is richest in ground, water, foliage and air, with all six neighbours.
     pub surface: LeafId,
+    /// The leaves with air, three other nodes or more, and all six neighbours.
+    pub(crate) surfaces: Vec<LeafId>,
     /// The leaf with air in it, and the node there, whose share of the cells is nearest to a third.
     pub(crate) third: (LeafId, NodeId),
     /// The chunks that exist whole.
@@ -82,6 +85,11 @@ impl Scene {
         unshared(self.world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?)
     }
 
+    /// The nodes of a leaf from the lowest id, each with its cells.
+    pub(crate) fn counts(&self, id: LeafId) -> Result<Vec<(NodeId, usize)>, BenchError> {
+        counts(self.world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?)
+    }
+
     pub(crate) fn name(&self, node: NodeId) -> Name {
         self.world.names().name(node).unwrap_or_else(|| "ignore".into())
     }
@@ -92,12 +100,13 @@ impl Scene {
         }
         let exists = |id: Option<LeafId>| id.is_some_and(|id| world.leaf(id).is_some());
         let (mut richest, mut nearest) = (None, None);
+        let mut surfaces = Vec::new();
         for id in world
             .leaf_ids()
             .into_iter()
             .filter(|&id| FACES.iter().all(|&step| exists(id.beside(step))))
         {
-            let counts = counts(&world, id)?;
+            let counts = world.stored_leaf(id).map_or(Ok(Vec::new()), counts)?;
             let def = |node| {
                 world.names().name(node).and_then(|name| world.node_defs().get(name).cloned())
             };
@@ -109,6 +118,7 @@ impl Scene {
                 members.map(|(_, cells)| cells).sum::<usize>()
             };
             if counts.len() >= 4 && counts[0].0 == NodeId::AIR {
+                surfaces.push(id);
                 let kinds = [None, Some("water"), Some("foliage")].map(in_group);
                 richest = richest.max(Some((
                     kinds.iter().map(|&cells| cells.min(500)).sum::<usize>(),
@@ -138,28 +148,12 @@ impl Scene {
         Ok(Scene {
             world: world.snapshot(),
             surface,
+            surfaces,
             third: (leaf, node),
             chunks,
             threads: job.threads(),
         })
     }
-}
-
-/// The nodes of a leaf, each with its cells.
-pub(crate) fn counts(world: &Snapshot, id: LeafId) -> Result<Vec<(NodeId, usize)>, BenchError> {
-    let leaf = world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?;
-    let view = leaf.ids().view()?;
-    let cells =
-        |id| if let View::Rows(rows) = view { world.simd().count_id(rows, id) } else { CELLS };
-    Ok(leaf.summary().iter().map(|&id| (NodeId(id), cells(id))).collect())
-}
-
-/// With its ids on the heap and its own, so that a kernel writes them in place.
-pub(crate) fn unshared(leaf: &Leaf) -> Result<Leaf, BenchError> {
-    let (mut leaf, mut ids) = (leaf.clone(), leaf.ids().clone());
-    ids.rows_mut()?;
-    leaf.set_ids(ids, leaf.summary().to_vec());
-    Ok(leaf)
 }
 
 /// `world` must be new, so that it gives the names the same ids.

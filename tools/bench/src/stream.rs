@@ -10,20 +10,19 @@ use voxherd::{LeafId, Worker};
 use voxherd_kernels::CELLS;
 use voxherd_storage::points;
 
-use crate::leaf_rows::compiled;
+use crate::leaf_rows::{compiled, rewriting};
+use crate::leaves::ids_of;
 use crate::measure::timed;
-use crate::scalar::ids_of;
-use crate::scene::counts;
 use crate::{BenchError, Case, Scene, Side, check};
 
-/// 1 GiB of ids.
+/// As flat ids, 1 GiB.
 const LEAVES: usize = (1 << 30) / (2 * CELLS);
 
 pub(crate) fn replace_stream(scene: &Scene) -> Result<Case, BenchError> {
     let ((id, source), world) = (scene.third, scene.world.clone());
     let pool = Rc::new(ThreadPoolBuilder::new().num_threads(scene.threads).build()?);
     let per_leaf: usize =
-        counts(&world, id)?.iter().filter(|count| count.0 == source).map(|count| count.1).sum();
+        scene.counts(id)?.iter().filter(|count| count.0 == source).map(|count| count.1).sum();
     let mut batch = Batch::default();
     for place in
         points([0; 3], [31, 31, 31]).filter_map(|grid| LeafId::from_grid(grid).ok()).take(LEAVES)
@@ -34,7 +33,7 @@ pub(crate) fn replace_stream(scene: &Scene) -> Result<Case, BenchError> {
     let mut workers =
         [(scene.name(source), "bench:other".into()), ("bench:other".into(), scene.name(source))]
             .map(|(from, to): (voxherd::Name, voxherd::Name)| {
-                compiled(&Worker::new("w").replace(from, to))
+                compiled(&rewriting(Worker::new("w").replace(from, to)))
             });
     let (scopes, our_pool) = (vec![Scope::new(0xff, &workers[0]); LEAVES], Rc::clone(&pool));
     let ours = Side::new("voxherd", LEAVES * CELLS, move || {
@@ -51,7 +50,7 @@ pub(crate) fn replace_stream(scene: &Scene) -> Result<Case, BenchError> {
 
     let mut flat = ids_of(&scene.leaf(id)?)?.repeat(LEAVES);
     let baseline = Side::new(
-        "a bare vector pass that reads and writes the same bytes",
+        "a bare vector pass over the same cells as flat ids",
         LEAVES * CELLS,
         move || {
             let flip = black_box(1);

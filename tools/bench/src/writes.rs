@@ -1,5 +1,6 @@
-//! The row `batched_write`: a tile map of 1024 x 1024 cells, side masks included.
+//! The row `batched_write`: a tile map of 1024 x 1024 cells, side masks included, on one thread.
 
+use rayon::ThreadPoolBuilder;
 use voxherd::{CellPos, NodeId, Unwritten, World, WorldOptions};
 use voxherd_kernels::mix;
 
@@ -31,10 +32,11 @@ pub(crate) fn batched_write(scene: &Scene) -> Result<Case, BenchError> {
         let (options, cells) =
             (WorldOptions::new().simd(world.simd()).unwritten(Unwritten::Air), map(&tiles, rows));
         let names = world.names().to_vec();
+        let one_thread = ThreadPoolBuilder::new().num_threads(1).build()?;
         Ok::<_, BenchError>(Side::new(name, cells.len(), move || {
             let mut world = options.in_memory()?;
             names.iter().try_for_each(|name| world.names().register(name).map(drop))?;
-            let (result, time) = timed(|| write(&mut world, &cells));
+            let (result, time) = one_thread.install(|| timed(|| write(&mut world, &cells)));
             result?;
             // Top and bottom show everywhere, and -z along the first row.
             let is_right = |&(cell, node): &(CellPos, NodeId)| {

@@ -40,8 +40,15 @@
 // A world, and the engine that runs workers on it.
 typedef struct VoxherdEngine VoxherdEngine;
 
+// A world at one moment. Any thread may use it while the engine goes on. Until it is freed, the
+// store stays locked and the space of what it sees is not reused.
+typedef struct VoxherdSnapshot VoxherdSnapshot;
+
 // How a call ended. Errors are negative, and later releases may add some.
 typedef int32_t VoxherdStatus;
+
+// A UTF-8 string that ends in a NUL.
+typedef const char *VoxherdString;
 
 // A cell's position.
 typedef struct VoxherdPos {
@@ -70,9 +77,6 @@ typedef struct VoxherdCell {
   uint8_t light;
   uint8_t param2;
 } VoxherdCell;
-
-// A UTF-8 string that ends in a NUL.
-typedef const char *VoxherdString;
 
 // Something that a generator placed. Its box may reach into other chunks.
 typedef struct VoxherdDecoration {
@@ -315,6 +319,22 @@ typedef struct VoxherdWorkerStats {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Writes all that is visible as a new, compact store in `folder`, which must be missing or empty,
+// and returns when that is durable. The engine's threads go on meanwhile. After an error the folder
+// holds no store. To go on ticking too, save a snapshot on another thread.
+VoxherdStatus voxherd_save_to(struct VoxherdEngine *engine, VoxherdString folder);
+
+// Takes a snapshot of all that is visible, which costs next to nothing. After an error `*snapshot`
+// is NULL.
+VoxherdStatus voxherd_snapshot(struct VoxherdEngine *engine, struct VoxherdSnapshot **snapshot);
+
+// As voxherd_save_to, for a snapshot.
+VoxherdStatus voxherd_snapshot_save_to(const struct VoxherdSnapshot *snapshot,
+                                       VoxherdString folder);
+
+// Frees a snapshot. NULL is allowed.
+void voxherd_snapshot_free(struct VoxherdSnapshot *snapshot);
 
 // The chunk that a cell is in.
 VoxherdStatus voxherd_chunk_of(struct VoxherdEngine *engine,

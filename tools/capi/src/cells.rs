@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use voxherd::{CellBox, CellPos, NewChunk, NodeId, Volume};
+use voxherd::{CellBox, CellPos, LeafReader, NewChunk, NodeId, Volume};
 
 use crate::engine::{VoxherdEngine, with};
 use crate::pointers::{VoxherdString, array, fill, growing_in, required};
@@ -210,8 +210,10 @@ pub unsafe extern "C" fn voxherd_read_sides(
         length(cells, count)?;
         // A volume for its size limit and its indices; the masks go in a byte plane.
         let mut volume = Volume::new(cells, NodeId::IGNORE)?;
+        let mut reader = LeafReader::new();
         for id in cells.leaves() {
-            let faces = world.leaf(id).map(|leaf| leaf.sides()).transpose()?.flatten();
+            let Some(leaf) = world.leaf(id) else { continue };
+            let faces = reader.sides(leaf)?;
             for (face, side) in faces.into_iter().flatten().zip(SIDES) {
                 let mut exposed = cells.mask(id);
                 exposed &= face;

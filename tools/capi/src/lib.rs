@@ -10,6 +10,7 @@
 #![allow(unsafe_code, reason = "exporting symbols and taking pointers is this crate's job")]
 #![allow(clippy::missing_safety_doc, reason = "the header's opening comment covers every function")]
 
+mod backup;
 mod cells;
 mod engine;
 mod events;

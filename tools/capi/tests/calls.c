@@ -223,6 +223,28 @@ static void a_store_keeps_what_was_committed(const char *store) {
   NONE(voxherd_label(e, HOME, "wet", &time));
 }
 
+static void a_backup_has_what_was_visible(const char *store) {
+  char now[4096], earlier[4096];
+  snprintf(now, sizeof now, "%s-now", store);
+  snprintf(earlier, sizeof earlier, "%s-earlier", store);
+  VoxherdSnapshot *snapshot;
+  start(store, NULL);
+  put(3, 3, 3, stone);
+  OK(voxherd_snapshot(e, &snapshot));
+  put(4, 4, 4, stone);
+  OK(voxherd_save_to(e, now));
+  OK(voxherd_snapshot_save_to(snapshot, earlier));
+  FAILS(voxherd_save_to(e, earlier), STORE, "earlier");
+  FAILS(voxherd_snapshot_save_to(NULL, earlier), NULL, "snapshot");
+  voxherd_snapshot_free(snapshot);
+  voxherd_snapshot_free(NULL);
+
+  start(now, NULL);
+  CHECK(node_at(1, 1, 1) == stone && node_at(3, 3, 3) == stone && node_at(4, 4, 4) == stone);
+  start(earlier, NULL);
+  CHECK(node_at(3, 3, 3) == stone && node_at(4, 4, 4) == VOXHERD_NODE_IGNORE);
+}
+
 int main(int argc, char **argv) {
   CHECK(argc == 2 && strchr(voxherd_version(), '.'));
   boxes_keep_their_order_across_leaves();
@@ -233,6 +255,7 @@ int main(int argc, char **argv) {
   workers_follow_finders_and_parameters();
   commands_say_who_may_run_them();
   a_store_keeps_what_was_committed(argv[1]);
+  a_backup_has_what_was_visible(argv[1]);
   voxherd_close(e);
   puts("done");
   return 0;

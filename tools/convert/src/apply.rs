@@ -183,9 +183,14 @@ impl Edit<'_> {
     }
 
     fn check_targets(&self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
-        let mut pairs = self.enabled().flat_map(Worker::all_pairs);
-        pairs.try_for_each(|(source, target)| job.game.check_target(source, target))?;
+        self.check_names_of_targets(&job.game)?;
         self.warn_of_targets(&job.game, job, warnings)
+    }
+
+    /// Refuses a target that cannot be the name of a node in Luanti.
+    pub(crate) fn check_names_of_targets(&self, game: &Game) -> Result<(), JobError> {
+        let mut pairs = self.enabled().flat_map(Worker::all_pairs);
+        pairs.try_for_each(|(source, target)| game.check_target(source, target))
     }
 
     /// Warns of the targets that the game lacks. Those with a `*` are known only after the work.

@@ -122,9 +122,9 @@ pub(crate) fn cube_of(
 ) -> Result<Cube, Damage> {
     let mut cube = Cube { names: Vec::new(), cells: bytemuck::zeroed_box() };
     let mut ids = [0; MapblockPos::CELLS];
-    leaf.ids().view()?.copy_eighth(eighth, &mut ids);
-    leaf.light.view()?.copy_eighth(eighth, &mut cube.cells.light);
-    leaf.param2.view()?.copy_eighth(eighth, &mut cube.cells.param2);
+    leaf.nodes.copy_eighth(simd, eighth, &mut ids)?;
+    leaf.light.copy_eighth(simd, eighth, &mut cube.cells.light)?;
+    leaf.param2.copy_eighth(simd, eighth, &mut cube.cells.param2)?;
     set_nodes(simd, &mut cube, &ids, names);
     Ok(cube)
 }

@@ -13,6 +13,7 @@ use voxherd_storage::Area;
 
 use crate::apply::apply_checked;
 use crate::error::{Doing, read_text};
+use crate::game::{Game, NODES_FILE};
 use crate::luanti::{self, Origin};
 use crate::migrate::{self, MapFormat, Migrated};
 use crate::minecraft::{self, Losses, MinecraftWarning};
@@ -83,6 +84,9 @@ pub fn convert(
         // There the names are those of the mapping.
         if !conversion.is_mapped(source) {
             edit.check_in(source, job, &mut done.notes.warnings)?;
+            if conversion.to == Kind::Luanti {
+                edit.check_names_of_targets(&job.game_of(source)?)?;
+            }
         }
     }
     write(source, output, job, conversion, &mut done)?;
@@ -152,8 +156,15 @@ impl Conversion<'_> {
             return Err(JobError::TileBeyondMap(tile));
         }
         let mut job = job.for_world(source)?;
-        if let Some(file) = &job.nodes {
-            job.kept_nodes = Some(read_text(file)?.into());
+        // A map that is named alone brings no files along, not even the definitions beside it.
+        let beside_map = matches!(
+            (source, &job.game),
+            (WorldPath::Luanti { folder: None, .. }, Game::Written(_))
+        );
+        if let Some(file) =
+            job.nodes.clone().or(beside_map.then(|| source.files().join(NODES_FILE)))
+        {
+            job.kept_nodes = Some(read_text(&file)?.into());
         }
         Ok(job)
     }
@@ -230,7 +241,7 @@ fn stage(
         _ => {
             let hub = if conversion.to == Kind::Store { staging.path() } else { staging.scratch() };
             let mut changing = store::fill(source, &hub, staging, job, conversion, done)?;
-            job.game.mark(&mut changing.world)?;
+            job.mark_game(source, &mut changing.world, luanti::kept_files(&hub).is_dir())?;
             conversion.edit(&mut changing, job, done)?;
             changing.commit(job)?;
             hub

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use voxherd::{Name, NameTable, NodeId};
+use voxherd::{LeafId, Name, NameTable, NodeId};
 use voxherd_formats::Cube;
-use voxherd_storage::MapblockPos;
+use voxherd_storage::{Leaf, MapblockPos};
 
 use crate::game::Game;
-use crate::scan::{Reading, is_open_air, scan};
+use crate::scan::{Opened, Reading};
 use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// What a world holds.
@@ -26,11 +26,12 @@ pub struct Count {
 pub fn count(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
     let counting = Counting { job, names: NameTable::default() };
     let mut totals = HashMap::<NodeId, u64>::default();
-    let (blocks, notes) = scan(world, job, &counting, |part| {
+    let world = Opened::new(world, job)?;
+    let (blocks, notes) = world.scan(&counting, |part| {
         part.into_iter().for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
         Ok(true)
     })?;
-    if is_open_air(world)? {
+    if world.is_open_air() {
         totals.remove(&NodeId::AIR);
     }
     let named = |(node, cells)| (census::name_of(&counting.names, node), cells);
@@ -46,8 +47,8 @@ pub fn count_unknown(world: &WorldPath, job: &Job) -> Result<Count, JobError> {
         game.check_is_known()?;
     }
     let mut early = Vec::new();
-    if let Game::Written(_) = game {
-        job.warn_all(&mut early, job.doubt_of_definitions(world))?;
+    if let Game::Written(_) | Game::Stored(_) = game {
+        job.warn_all(&mut early, job.doubt_of_definitions(world)?)?;
     }
     let mut count = count(world, job)?;
     count.notes.begin_with(early);
@@ -70,6 +71,24 @@ impl Reading for Counting<'_> {
 
     fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError> {
         add_cube(self.job, &self.names, pos, cube, part)
+    }
+
+    /// Counts bits in the planes, and unpacks no cell.
+    fn read_leaf(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        names: &NameTable,
+        job: &Job,
+        part: &mut Self::Part,
+    ) -> Result<(), JobError> {
+        let mut cells = job.simd.mask_of_eighths(leaf.present);
+        job.area.clip(id, &mut cells);
+        for (node, count) in leaf.nodes.counts(job.simd, &cells)? {
+            let node = self.names.register(census::name_of(names, NodeId(node)))?;
+            *part.entry(node).or_default() += u64::from(count);
+        }
+        Ok(())
     }
 }
 

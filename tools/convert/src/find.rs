@@ -7,7 +7,7 @@ use voxherd::{CellPos, Name, NameTable, NodeId};
 use voxherd_formats::Cube;
 use voxherd_storage::MapblockPos;
 
-use crate::scan::{Reading, scan};
+use crate::scan::{Opened, Reading};
 use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// Calls `found` for each selected cell that holds one of `wanted` (names or patterns), up to
@@ -21,7 +21,7 @@ pub fn find(
 ) -> Result<Notes, JobError> {
     let finding = Finding { job, wanted: NodeSet::new(wanted), names: NameTable::default() };
     let mut left = limit.unwrap_or(u64::MAX);
-    let (_, mut notes) = scan(world, job, &finding, |part| {
+    let (_, mut notes) = Opened::new(world, job)?.scan(&finding, |part| {
         for Hits { block, node, cells } in part {
             let name = census::name_of(&finding.names, node);
             for cell in cells.into_iter().take(usize::try_from(left).unwrap_or(usize::MAX)) {

@@ -61,7 +61,7 @@ impl Staging {
 
     /// Keeps the output from all who cannot read the world at `source`.
     pub(crate) fn like(mut self, source: &Path) -> Staging {
-        self.readers = readers_of(source);
+        self.readers = readers_of(source, &self.folder);
         self
     }
 

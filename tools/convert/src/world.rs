@@ -156,8 +156,9 @@ impl WorldPath {
     }
 }
 
-/// Who can read the cells of the world at `path`, whatever its kind.
-pub(crate) fn readers_of(path: &Path) -> Readers {
+/// Who can read the cells of the world at `path`, whatever its kind, for a copy in `folder`.
+pub(crate) fn readers_of(path: &Path, folder: &Path) -> Readers {
+    let above = Readers::above(path, folder);
     // What opens a map in PostgreSQL is the connection string.
     let in_postgres = matches!(luanti::map_of_folder(path), Ok(MapSource::Postgres(_)));
     let map = if in_postgres { "world.mt" } else { MAP_FILE };
@@ -171,5 +172,5 @@ pub(crate) fn readers_of(path: &Path) -> Readers {
         files.find(|file| file.extension().is_some_and(|end| end == "mca" || end == "mcr"))
     });
     let parts = files.into_iter().chain(regions).chain(folders.clone());
-    parts.map(|part| Readers::of(&part)).fold(Readers::Everyone, Readers::and)
+    parts.map(|part| Readers::of(&part)).fold(above, Readers::and)
 }

@@ -6,8 +6,8 @@ use voxherd_storage::labels::{ColumnKey, Kind};
 
 use super::Failure;
 use super::visit::{Results, Turn, Visiting};
-use crate::exec::{Surroundings, add_cells};
-use crate::world::{difference, guarded, read_volume};
+use crate::exec::{Renamed, add_cells};
+use crate::world::{guarded, read_volume};
 use crate::{CellBox, Error, LabelChanges, NodeId, Visit, Volume};
 
 /// A visit that succeeded.
@@ -50,7 +50,7 @@ fn call(
     let (world, chunk) = (&visiting.round.world, visiting.chunks[place].taken.id);
     let whole = world.chunk_grid().cells(chunk);
     let area = whole.intersection(CellBox::WORLD).unwrap_or(whole);
-    let mut cells = read_volume(&visiting.leaves.over(world) as &dyn Surroundings, area)?;
+    let mut cells = read_volume(world.simd, &visiting.leaves.over(world), area)?;
     let ignored = |cells: &Volume| {
         Vec::from_iter(
             cells.nodes().iter().enumerate().filter(|c| *c.1 == NodeId::IGNORE).map(|c| c.0),
@@ -113,15 +113,16 @@ fn write_back(
         if old.present != 0xff {
             let mut absent = Mask::of_eighths(!old.present);
             absent &= &cells.cells().mask(work.id);
-            world.copy_cells(&old, &mut work.leaf, &absent)?;
+            work.leaf.paste(world.simd, &old, &absent)?;
         }
-        let mut changed = difference::nodes(world.simd, &old, &work.leaf)?;
+        let mut changed = old.nodes.differences(world.simd, &work.leaf.nodes)?;
+        work.renamed = Renamed::Unknown;
         if relight && !changed.is_empty() {
-            add_cells(&mut work.dirty, &changed);
+            add_cells(world.simd, &mut work.dirty, &changed);
         }
-        difference::add_bytes(world.simd, &old.param2, &work.leaf.param2, &mut changed)?;
+        old.param2.add_differences(world.simd, &work.leaf.param2, &mut changed)?;
         count += world.simd.count_cells(&changed) as u64;
-        difference::add_bytes(world.simd, &old.light, &work.leaf.light, &mut changed)?;
+        old.light.add_differences(world.simd, &work.leaf.light, &mut changed)?;
         work.touched |= changed.eighths();
     }
     Ok(count)

@@ -11,6 +11,7 @@ use super::{Failure, Round, Settings};
 use crate::engine::NewChunk;
 use crate::engine::generator::Features;
 use crate::engine::land::is_incomplete;
+use crate::exec::Renamed;
 use crate::world::guarded;
 use crate::{ChunkId, Error};
 
@@ -58,7 +59,10 @@ pub(super) fn run(
             Err(error) => computed.effects.errors.push(error),
         }
     }
-    computed.leaves = touched.into_iter().map(|id| (id, world.leaf_or_blank(id).clone())).collect();
+    computed.leaves = touched
+        .into_iter()
+        .map(|id| (id, Arc::new(world.leaf_or_blank(id).clone()), Renamed::Unknown))
+        .collect();
     computed.effects.generated.iter().for_each(|features| show_labels(round, features));
     Ok(computed)
 }

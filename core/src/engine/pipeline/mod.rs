@@ -22,7 +22,7 @@ use std::time::Duration;
 use crossbeam::channel::{Receiver, Sender, bounded};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use voxherd_kernels::Mask;
+use voxherd_kernels::MaskBuf;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 use voxherd_storage::store::StoreError;
 use voxherd_storage::{Leaf, platform};
@@ -34,8 +34,11 @@ use super::{EngineOptions, Generator};
 use crate::world::{CommitJob, Committed, Settled};
 use crate::{CellBox, ChunkId, Error, Finder, GameTime, LeafId, NodeId, Snapshot, Tier, Visited};
 
-/// The most jobs in a round.
-pub(super) const ROUND_JOBS: usize = 40;
+/// Jobs are formed in shares of up to this many.
+pub(super) const SHARE_JOBS: usize = 40;
+
+/// The most shares in a round.
+pub(super) const MAX_SHARES: usize = 8;
 
 pub(super) enum Job {
     Generate(Vec<ChunkId>),
@@ -76,7 +79,7 @@ pub(super) struct Effects {
     pub(super) failures: Vec<(Taken, ColumnKey)>,
     pub(super) chunks_visited: u64,
     /// For each leaf that had any, the cells whose attachments were dropped.
-    pub(super) cleared: Vec<(LeafId, Box<Mask>)>,
+    pub(super) cleared: Vec<(LeafId, MaskBuf)>,
     /// The leaves in which a move changed cells, each with eighths that hold all of those.
     pub(super) moved: Vec<(LeafId, u8)>,
     pub(super) generated: Vec<Features>,
@@ -166,10 +169,10 @@ impl Pipeline {
         let (rounds, to_kernels) = bounded(1);
         let (from_kernels, to_masks) = bounded(1);
         // Room for a whole round, which its own limit bounds in bytes: no stage waits for the host.
-        let (from_masks, reports) = bounded(ROUND_JOBS + 1);
+        let (from_masks, reports) = bounded(MAX_SHARES * SHARE_JOBS + 1);
         let ((commits, to_commit), (from_commit, committed)) =
             (bounded::<CommitJob>(1), bounded(1));
-        let (chores, to_do) = bounded(ROUND_JOBS);
+        let (chores, to_do) = bounded(MAX_SHARES * SHARE_JOBS);
         let overdue = to_do.clone();
         threads.spawn("kernels", move || {
             stages::kernels(&settings, (&to_kernels, &overdue), &from_kernels)

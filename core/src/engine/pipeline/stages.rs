@@ -8,13 +8,14 @@ use rayon::ThreadPool;
 use voxherd_storage::Leaf;
 
 use super::{Chore, Effects, Failure, Finished, Job, Report, Round, Settings, generate, visit};
+use crate::exec::Renamed;
 use crate::world::Draft;
 use crate::{Cause, LeafId, Snapshot};
 
 /// What a job's kernels come to. The leaves' masks are stale.
 #[derive(Default)]
 pub(super) struct Computed {
-    pub(super) leaves: Vec<(LeafId, Leaf)>,
+    pub(super) leaves: Vec<(LeafId, Arc<Leaf>, Renamed)>,
     pub(super) effects: Effects,
 }
 
@@ -43,10 +44,10 @@ pub(super) fn kernels(
                 }
                 Job::Visit(batch) => (Cause::Worker, visit::run(settings, &mut round, batch)),
             });
-            for (id, leaf) in result.iter().flat_map(|computed| &computed.leaves) {
+            for (id, leaf, _) in result.iter().flat_map(|computed| &computed.leaves) {
                 // Masks and an event will come on top.
-                bytes += leaf.heap_bytes() + (32 << 10);
-                round.world.state.leaves.insert_mut(*id, Arc::new(leaf.clone()));
+                bytes += leaf.heap_bytes() + (16 << 10);
+                round.world.state.leaves.insert_mut(*id, Arc::clone(leaf));
             }
             // The next job may be as large as any so far.
             largest = largest.max(bytes - before);
@@ -92,7 +93,9 @@ fn settle(before: Snapshot, computed: Computed, cause: Cause) -> Result<Finished
     let _span = tracing::debug_span!("side_masks", leaves = computed.leaves.len()).entered();
     let mut draft = Draft::new(before.clone());
     draft.parallel = true;
-    computed.leaves.into_iter().try_for_each(|(id, leaf)| draft.put(id, Some(leaf)))?;
+    for (id, leaf, renamed) in computed.leaves {
+        draft.put_worked(id, leaf, renamed)?;
+    }
     let cells = draft.settle(Some(cause))?;
     let entry = |&id| {
         cells.world.state.leaves.get(&id).map(|leaf| (id, Arc::clone(leaf), leaf.heap_bytes()))
@@ -109,9 +112,9 @@ pub(super) fn chore(chore: Chore) {
                 let leaves = chunks.into_iter().flat_map(|chunk| world.chunk_grid().leaves(chunk));
                 leaves.filter_map(|(id, _)| world.stored_leaf(id))
             });
-            unloaded.for_each(Leaf::release);
+            Leaf::release(unloaded);
             // Damage is reported to whoever needs the leaf.
-            loaded.for_each(|leaf| drop(leaf.prefetch()));
+            loaded.for_each(|leaf| drop(leaf.prefetch(world.simd)));
         }
     }
 }

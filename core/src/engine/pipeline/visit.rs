@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use voxherd_kernels::{Mask, eighths};
-use voxherd_storage::Leaf;
-use voxherd_storage::labels::{Bits, ColumnKey, Kind};
+use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind};
 
 use super::stages::Computed;
 use super::{Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
 use crate::engine::roster::Member;
 use crate::engine::schedule::is_parked;
-use crate::exec::{self, ExecError, Executor, Odds, Scope, Sunlight, narrow_to_nodes};
+use crate::exec::{self, ExecError, Executor, Odds, Scope};
 use crate::rules::WORKER_FAILED;
 use crate::world::guarded;
 use crate::{CellBox, ChunkId, Damage, GameTime, NodeId, Snapshot, Visited};
@@ -108,19 +107,11 @@ impl Visiting<'_> {
 
     /// The chunks on which the worker is due now, after those before it have had their turn.
     fn turns(&mut self, member: &Member, enabled_since: GameTime) -> Result<Vec<Turn>, Damage> {
-        let (spec, mut turns) = (member.worker.spec(), Vec::new());
-        for place in 0..self.chunks.len() {
-            let (Taken { index, tier, .. }, world) = (self.chunks[place].taken, &self.round.world);
-            let mut only = Bits::NONE;
-            only.set(
-                index,
-                tier >= spec.tier && !is_parked(&self.round.parked, index, member.due.visits),
-            );
-            if member.due.due(world.simd, &world.state.labels, index.page(), only, self.time)
-                == Bits::NONE
-            {
-                continue;
-            }
+        let spec = member.worker.spec();
+        let mut turns = Vec::new();
+        for place in self.due(member) {
+            let index = self.chunks[place].taken.index;
+            let world = &self.round.world;
             let cycles = member.due.cycles(&world.state.labels, index, self.time, enabled_since);
             self.plan(place)?;
             // The host has evicted it since the batch was formed.
@@ -143,6 +134,30 @@ impl Visiting<'_> {
             }
         }
         Ok(turns)
+    }
+
+    /// The places of those chunks. They are mostly on one page of labels, which is asked once.
+    fn due(&self, member: &Member) -> Vec<usize> {
+        let mut pages = Vec::<(usize, Bits)>::new();
+        for &Chunk { taken: Taken { index, tier, .. }, .. } in &self.chunks {
+            if tier >= member.worker.spec().tier
+                && !is_parked(&self.round.parked, index, member.due.visits)
+            {
+                let at =
+                    pages.iter().position(|page| page.0 == index.page()).unwrap_or_else(|| {
+                        pages.push((index.page(), Bits::NONE));
+                        pages.len() - 1
+                    });
+                pages[at].1.set(index, true);
+            }
+        }
+        let world = &self.round.world;
+        for (page, chunks) in &mut pages {
+            *chunks = member.due.due(world.simd, &world.state.labels, *page, *chunks, self.time);
+        }
+        let is_due =
+            |index: ChunkIndex| pages.iter().any(|it| it.0 == index.page() && it.1.contains(index));
+        (0..self.chunks.len()).filter(|&place| is_due(self.chunks[place].taken.index)).collect()
     }
 
     fn plan(&mut self, place: usize) -> Result<(), Damage> {
@@ -191,22 +206,18 @@ impl Visiting<'_> {
 
     /// Once for the batch, around what its relighting workers changed.
     fn relight(&mut self) -> Result<(), Damage> {
-        let (world, dirty) = (&self.round.world, self.leaves.dirty());
-        if dirty.is_empty() {
+        let dirty = self.leaves.leaves().iter().filter(|work| work.dirty.is_some()).count();
+        if dirty == 0 {
             return Ok(());
         }
-        let _span = tracing::debug_span!("light", leaves = dirty.len()).entered();
-        let relit = {
-            let (now, sky) = (self.leaves.over(world), |id, leaf: &Leaf| world.sky(id, leaf));
-            world.lighting(&now, &sky).run(&dirty, &Sunlight::default(), |_| true)?
-        };
-        for node in
-            relit.undefined.iter().filter(|&&node| self.settings.undefined.lock().insert(node))
-        {
+        let _span = tracing::debug_span!("light", leaves = dirty).entered();
+        let world = &self.round.world;
+        let undefined = world.relight_batch(&mut self.leaves, &world.shapes.optics, true)?;
+        for node in undefined.iter().filter(|&&node| self.settings.undefined.lock().insert(node)) {
             let name = world.names().name(*node).map(|name| name.to_text());
             tracing::warn!(node = name, "light takes a node with no definition as opaque");
         }
-        relit.put_in(&mut self.leaves, world)
+        Ok(())
     }
 
     /// Finds the chunks that an error came from by trying each alone. The batch is dropped anyway.
@@ -256,7 +267,7 @@ impl Visiting<'_> {
         let mut computed = Computed { leaves: Vec::new(), effects: self.effects };
         for work in self.leaves.into_leaves().into_iter().filter(|work| work.touched != 0) {
             computed.effects.cleared.extend(work.cleared.map(|cells| (work.id, cells)));
-            computed.leaves.push((work.id, work.leaf));
+            computed.leaves.push((work.id, Arc::new(work.leaf), work.renamed));
         }
         computed
     }
@@ -269,7 +280,7 @@ fn holds_ignore(world: &Snapshot, chunk: ChunkId, bounds: CellBox) -> Result<boo
     for (id, leaf) in inside.leaves().map(|id| (id, world.leaf_or_blank(id))) {
         if leaf.summary().first() == Some(&NodeId::IGNORE.0) {
             let mut cells: Mask = inside.mask(id);
-            narrow_to_nodes(world.simd, leaf, &mut cells, |id| id == NodeId::IGNORE.0)?;
+            leaf.nodes.keep(world.simd, &mut cells, |id| id == NodeId::IGNORE.0)?;
             if !cells.is_empty() {
                 return Ok(true);
             }

@@ -32,8 +32,11 @@ impl Cells {
 
     /// The cells whose id is in `set`; or is not, if `invert`.
     pub(super) fn members(simd: Simd, ids: &Block<u16>, set: &[u16], invert: bool) -> Cells {
-        let mut words = [!0; BLOCK_CELLS / SIDE];
-        simd.keep_members(ids.as_chunks().0, set, invert, &mut words);
+        let mut words = [0; BLOCK_CELLS / SIDE];
+        simd.members(ids.as_chunks().0, set, &mut words);
+        if invert {
+            words = words.map(|word| !word);
+        }
         Cells::of_rows(&words)
     }
 
@@ -47,7 +50,7 @@ impl Cells {
         }
     }
 
-    fn of_rows(words: &[u32; BLOCK_CELLS / SIDE]) -> Cells {
+    pub(super) fn of_rows(words: &[u32; BLOCK_CELLS / SIDE]) -> Cells {
         match words.iter().fold((0, !0), |(any, all), word| (any | word, all & word)) {
             (0, _) => Cells::None,
             (_, u32::MAX) => Cells::All,

@@ -15,6 +15,7 @@ mod cells;
 mod leaves;
 mod optics;
 mod piece;
+mod sky;
 mod spread;
 mod sun;
 
@@ -27,9 +28,10 @@ use voxherd_kernels::Simd;
 use voxherd_storage::{Damage, MapblockPos, points};
 
 pub use cells::Cells;
-pub use leaves::{Lighting, Relit, Sky, SkyOf};
-pub use optics::{BlockSky, Optic, Optical, Optics};
+pub use leaves::{Lighting, Relit};
+pub use optics::{Optic, Optical, Optics};
 pub use piece::NewLight;
+pub use sky::{BlockSky, Sky};
 pub use sun::Sunlight;
 
 /// The level that only the sun gives.

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use voxherd_kernels::{Block, ByteRange, Simd};
 use voxherd_storage::{Name, NameTable, NodeId};
 
-use super::{Cells, SUN};
+use super::{BlockSky, Cells, SUN};
 use crate::NodeDefs;
-use crate::exec::IdCache;
+use crate::exec::id_cache::IdCache;
+
+/// The light bytes of cells in sunlight.
+pub(super) const SUNLIT: ByteRange = ByteRange { bits: 15, min: SUN, max: SUN };
 
 /// Node definitions, and what they come to for each id. Use it with one name table only.
 #[derive(Debug)]
@@ -34,15 +37,6 @@ pub struct Optical {
     /// For each level that is given, the cells that give it.
     pub(super) sources: Vec<(u8, Cells)>,
     pub(super) sky: BlockSky,
-}
-
-/// What is known of the sky over a mapblock.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BlockSky {
-    /// Whether it is whole land. If not, its stored sunlight is trusted.
-    pub is_generated: bool,
-    /// Whether the sun shines into it if no generated one is above: it is not underground.
-    pub is_open: bool,
 }
 
 impl Optics {
@@ -111,6 +105,16 @@ impl Optical {
     /// A mapblock with no stored sunlight. `nodes` lists every id in it, and may list more; `ids` is
     /// not read if they all do the same.
     pub fn new(simd: Simd, nodes: &[(u16, Optic)], ids: &Block<u16>, sky: BlockSky) -> Optical {
+        let members = |set: &[u16], invert: bool| Cells::members(simd, ids, set, invert);
+        Optical::with(nodes, members, sky)
+    }
+
+    /// As [`Optical::new`]. `members` gives the cells whose id is in a set; or is not, if told so.
+    pub(super) fn with(
+        nodes: &[(u16, Optic)],
+        members: impl Fn(&[u16], bool) -> Cells,
+        sky: BlockSky,
+    ) -> Optical {
         let cells = |is_wanted: &dyn Fn(Optic) -> bool| {
             let count = nodes.iter().filter(|node| is_wanted(node.1)).count();
             if count == 0 || count == nodes.len() {
@@ -119,7 +123,7 @@ impl Optical {
             // The shorter of the two lists is compared.
             let invert = 2 * count > nodes.len();
             let set = nodes.iter().filter(|node| is_wanted(node.1) != invert).map(|node| node.0);
-            Cells::members(simd, ids, &Vec::from_iter(set), invert)
+            members(&Vec::from_iter(set), invert)
         };
         let open = cells(&|optic| optic.has(Optic::LIGHT));
         // In generated land, `ignore` is a hole that the sun falls through.
@@ -144,11 +148,7 @@ impl Optical {
     /// Takes the stored sunlight from the mapblock's light.
     pub fn read_light(&mut self, simd: Simd, light: &Block<u8>) {
         if self.can_store_sun() {
-            self.set_sunlit(&Cells::in_range(
-                simd,
-                light,
-                ByteRange { bits: 15, min: SUN, max: SUN },
-            ));
+            self.set_sunlit(&Cells::in_range(simd, light, SUNLIT));
         }
     }
 
@@ -169,7 +169,7 @@ impl Optical {
         !self.open.is_empty() && !self.clear.is_empty()
     }
 
-    fn set_sunlit(&mut self, sunlit: &Cells) {
+    pub(super) fn set_sunlit(&mut self, sunlit: &Cells) {
         self.stored = sunlit.and(&self.open).and(&self.clear);
     }
 }

@@ -7,14 +7,13 @@
 //! A step reads only the masks of the step before, so no order of leaves or threads can show.
 
 use rayon::prelude::*;
-use voxherd_kernels::{Chance, Dice, Mask, Offset, Simd, mix};
+use voxherd_kernels::{Chance, Dice, Mask, MaskBuf, Offset, Simd, mix};
 
-use super::scratch::Scratch;
-use super::{Links, Part, Set, Way};
+use super::{Links, Part, Set, Way, unless_empty};
 use crate::exec::{Executor, add_cells};
 
 /// Some cells for each step of a choice.
-type Options = Vec<Option<Scratch>>;
+type Options = Vec<Set>;
 
 impl Executor<'_> {
     pub(super) fn shake_hands(
@@ -33,8 +32,11 @@ impl Executor<'_> {
         let picks: Vec<Options> = parts.par_iter().enumerate().map(pick).collect();
 
         let grant = |(leaf, part): (usize, &Part)| {
-            let Some(mut takers) = open[leaf].as_deref().copied() else { return Vec::new() };
-            picks[leaf].iter().flatten().for_each(|picking| takers.remove(picking));
+            let Some(mut takers) = open[leaf].clone() else { return Vec::new() };
+            picks[leaf]
+                .iter()
+                .flatten()
+                .for_each(|picking| _ = self.simd.remove_cells(picking, &mut takers));
             let asked = |(index, step): (usize, &Offset)| {
                 let back = step.map(|part| -part);
                 links.at_step(self.simd, leaf, back, &takers, |leaf| {
@@ -69,7 +71,7 @@ impl Executor<'_> {
             #[inline(always)]
             || self.roll_options(&mut options, weights, key),
         );
-        options.into_iter().map(|cells| cells.and_then(Scratch::unless_empty)).collect()
+        options.into_iter().map(|cells| cells.and_then(unless_empty)).collect()
     }
 
     #[inline(always)]
@@ -77,14 +79,16 @@ impl Executor<'_> {
         for first in 0..options.len() {
             let Some((Some(cells), later)) = options[first..].split_first_mut() else { continue };
             // `cells` keeps those with no weight left.
-            let mut classes = Vec::<(u32, Scratch)>::new();
+            let mut classes = Vec::<(u32, MaskBuf)>::new();
             for (other, &weight) in later.iter().zip(&weights[first + 1..]) {
                 let Some(other) = other else { continue };
                 let mut raised = Vec::new();
                 for (left, class) in
                     classes.iter_mut().map(|it| (it.0, &mut it.1)).chain([(0, &mut *cells)])
                 {
-                    raised.extend(take_shared(class, other).map(|cells| (left + weight, cells)));
+                    let mut shared = MaskBuf::from(&**other);
+                    let [_, any_shared] = self.simd.take_shared(class, &mut shared);
+                    raised.extend(any_shared.then(|| (left + weight, shared)));
                 }
                 for (left, cells) in raised {
                     match classes.iter_mut().find(|class| class.0 == left) {
@@ -112,26 +116,9 @@ impl Executor<'_> {
 impl Part {
     /// A cell changes at most once in a pass, as a mover or as a taker.
     fn pair_off(&mut self, simd: Simd, cells: &Mask, as_taker: bool) {
-        simd.widened(
-            #[inline(always)]
-            || {
-                for left in [&mut self.movers, &mut self.free].into_iter().flatten() {
-                    left.remove(cells);
-                }
-                add_cells(if as_taker { &mut self.filled } else { &mut self.moved }, cells);
-            },
-        );
+        for left in [&mut self.movers, &mut self.free].into_iter().flatten() {
+            simd.remove_cells(cells, left);
+        }
+        add_cells(simd, if as_taker { &mut self.filled } else { &mut self.moved }, cells);
     }
-}
-
-/// Takes out of `cells` those that are in `other` too.
-#[inline(always)]
-fn take_shared(cells: &mut Mask, other: &Mask) -> Option<Scratch> {
-    let (mut shared, mut any) = (Scratch::dirty(), 0);
-    let Mask(rows) = &mut *shared;
-    for ((shared, cells), other) in rows.iter_mut().zip(&mut cells.0).zip(&other.0) {
-        (*shared, *cells) = (*cells & other, *cells & !other);
-        any |= *shared;
-    }
-    (any != 0).then_some(shared)
 }

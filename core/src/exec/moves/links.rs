@@ -1,10 +1,9 @@
 //! The leaves that a move reaches, and masks seen across their borders.
 
-use voxherd_kernels::{Mask, Offset, Simd, all_steps};
+use voxherd_kernels::{Mask, MaskBuf, Offset, Simd, all_steps};
 use voxherd_storage::Damage;
 
-use super::scratch::Scratch;
-use super::{Moves, Part};
+use super::{Moves, Part, unless_empty};
 use crate::exec::{Batch, Surroundings, Work};
 
 /// Where each leaf's neighbours are in the batch.
@@ -12,6 +11,7 @@ pub(super) struct Links(Vec<[Option<usize>; 27]>);
 
 /// Adds the leaves that a source can step into. Also says which leaves those are.
 pub(super) fn include_takers(
+    simd: Simd,
     moves: &Moves,
     batch: &mut Batch,
     parts: &[Part],
@@ -19,9 +19,11 @@ pub(super) fn include_takers(
 ) -> Result<(Links, Vec<bool>), Damage> {
     let (sides, mut near) = (Vec::from_iter(all_steps()), Vec::new());
     for (index, part) in parts.iter().enumerate() {
-        let Some(faces) = part.sources.mask().map(Mask::faces) else { continue };
+        let Some(sources) = &part.sources.cells else { continue };
+        let outline = simd.outline(sources);
         let id = batch.leaves()[index].id;
-        for id in moves.sides.iter().filter(|s| faces.touch(**s)).filter_map(|s| id.beside(*s)) {
+        for id in moves.sides.iter().filter(|s| outline.touches(**s)).filter_map(|s| id.beside(*s))
+        {
             near.extend(batch.include(id, outside)?);
         }
     }
@@ -43,16 +45,16 @@ impl Links {
         step: Offset,
         cells: &Mask,
         mask_of: impl Fn(usize) -> Option<&'a Mask>,
-    ) -> Option<Scratch> {
+    ) -> Option<MaskBuf> {
         let place = |[x, y, z]: Offset| ((z + 1) * 9 + (y + 1) * 3 + x + 1) as usize;
-        let mut shifted = Scratch::dirty();
+        let mut shifted = MaskBuf::dirty();
         simd.widened(
             #[inline(always)]
             || {
                 *shifted = Mask::EMPTY;
                 shifted.add_shifted(step, |side| mask_of(self.0[leaf][place(side)]?));
                 *shifted &= cells;
-                shifted.unless_empty()
+                unless_empty(shifted)
             },
         )
     }

@@ -5,15 +5,14 @@
 
 mod handshake;
 mod links;
-mod scratch;
 
 use rayon::prelude::*;
-use voxherd_kernels::{Dice, Mask, Offset, mix, sides_reached};
+use voxherd_kernels::{Dice, MaskBuf, Offset, mix, sides_reached};
 use voxherd_storage::Damage;
 
 use self::links::{Links, include_takers};
 use super::probe::Probe;
-use super::select::{Cells, Selection};
+use super::select::Selection;
 use super::{
     Batch, CompiledWorker, ExecError, Executor, Outcome, Reach, Scope, Surroundings, Work,
 };
@@ -38,7 +37,7 @@ struct Way {
 }
 
 /// `None` is no cell.
-type Set = Option<Box<Mask>>;
+type Set = Option<MaskBuf>;
 
 /// One leaf's part in a pass.
 #[derive(Default)]
@@ -113,7 +112,7 @@ impl Executor<'_> {
             };
             let mut parts: Vec<Part> = (batch.leaves().par_iter().zip(scopes).map(begin))
                 .collect::<Result<_, ExecError>>()?;
-            let (links, is_near) = include_takers(moves, batch, &parts, outside)?;
+            let (links, is_near) = include_takers(self.simd, moves, batch, &parts, outside)?;
             parts.resize_with(batch.leaves().len(), Part::default);
             outcomes.resize(parts.len(), Outcome::default());
 
@@ -122,7 +121,7 @@ impl Executor<'_> {
                 let prepare = |(index, part): (usize, &mut Part)| {
                     let work = &batch.leaves()[index];
                     part.key = mix(self.key(worker, work.id), pass.into());
-                    if let Cells::Some(found) = &part.sources.cells {
+                    if let Some(found) = &part.sources.cells {
                         let (mut movers, odds) = (found.clone(), &scopes[index].odds);
                         let dice = Dice::new(part.key);
                         self.roll(&worker.scalers, (work, around), &mut movers, dice, odds)?;
@@ -131,7 +130,7 @@ impl Executor<'_> {
                     if is_near[index] {
                         part.takers =
                             self.sources_in(&moves.takers, &work.leaf, work.leaf.present)?;
-                        part.free = part.takers.mask().map(|cells| Box::new(*cells));
+                        part.free = part.takers.cells.clone();
                     }
                     Ok::<_, ExecError>(())
                 };
@@ -149,7 +148,6 @@ impl Executor<'_> {
                 let sides =
                     [(worker, part.sources, part.moved), (&moves.takers, part.takers, part.filled)];
                 for (table, selection, cells) in sides {
-                    let cells = cells.map_or(Cells::None, Cells::Some);
                     outcome.cells_changed +=
                         self.apply(table, work, Selection { cells, ..selection })?.cells_changed;
                 }
@@ -169,7 +167,9 @@ impl Executor<'_> {
     ) -> Result<Vec<Set>, Damage> {
         let open = |(work, part): (_, &Part)| {
             let Some(mut cells) = part.free.clone() else { return Ok(None) };
-            self.narrow(&way.tests, work, around, &mut cells)?;
+            if !way.tests.is_empty() && !self.narrow(&way.tests, work, around, &mut cells)? {
+                return Ok(None);
+            }
             Ok(unless_empty(cells))
         };
         batch.leaves().par_iter().zip(parts).map(open).collect()
@@ -187,11 +187,11 @@ impl Executor<'_> {
         for way in &moves.choices {
             let open = self.open(way, world, parts)?;
             outcomes.par_iter_mut().enumerate().for_each(|(leaf, outcome)| {
-                let Some(cells) = parts[leaf].sources.mask() else { return };
+                let Some(cells) = &parts[leaf].sources.cells else { return };
                 for &step in &way.steps {
                     let able =
                         links.at_step(self.simd, leaf, step, cells, |leaf| open[leaf].as_deref());
-                    outcome.found |= able.map_or(0, |cells| cells.eighths());
+                    outcome.found |= able.map_or(0, |cells| self.simd.outline(&cells).eighths);
                 }
             });
         }
@@ -199,6 +199,7 @@ impl Executor<'_> {
     }
 }
 
-fn unless_empty(cells: Box<Mask>) -> Set {
+#[inline]
+fn unless_empty(cells: MaskBuf) -> Set {
     Some(cells).filter(|cells| !cells.is_empty())
 }

@@ -1,7 +1,8 @@
 //! A store whose checksums are all right: its roots, table, records and the parts of its leaves.
 //!
 //! Each part of the input is written to both files. In a later part, `<#` and a byte stand for the
-//! extent of the part with that number. The last part is the root, from its serial number on.
+//! extent of the part with that number, and `<+` and `<=` for it as a plane and as side masks or
+//! attachments of format 2. The last part is the root, from its serial number on.
 
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,7 @@ use voxherd::{
 };
 use voxherd_formats::Cube;
 use voxherd_formats::luanti::Attached;
+use voxherd_kernels::{Mask, PackedSides};
 use voxherd_storage::codec::Writer;
 use voxherd_storage::store::{Disk, Part, Store};
 use voxherd_storage::{Anchor, Attachment};
@@ -41,6 +43,10 @@ pub fn check(input: &[u8]) -> bool {
     drop(world);
     let after = contents(&disk.open().unwrap());
     assert!(after == before || !is_whole, "{before:?} became {after:?}");
+    // Nor does compacting it change anything.
+    if is_whole && Store::compact(&(Arc::new(disk.clone()) as Arc<dyn Disk>), &|| true).is_ok() {
+        assert_eq!(contents(&disk.open().unwrap()), before);
+    }
     is_whole
 }
 
@@ -56,7 +62,7 @@ fn change(world: &mut World) -> Result<(), Error> {
     let rules = "[[worker]]\nname = 'w'\nreplace = { stone = 'air' }\nclear_metadata = true\n\
         relight = true\nwhere = [{ at = 'above', is = '*' }]";
     match world.leaf_count() {
-        ..4 => world.apply(&Rules::parse(rules).unwrap(), ApplyOptions::new()).map(drop),
+        ..8 => world.apply(&Rules::parse(rules).unwrap(), ApplyOptions::new()).map(drop),
         _ => Ok(()),
     }
 }
@@ -83,7 +89,8 @@ fn contents(world: &Snapshot) -> Result<String, Damage> {
             let block = Attached::new(&attachments, eighth).mapblock(Cube::filled("air".into()));
             block.iter().for_each(|block| drop(block.encode()));
         }
-        let planes = (nodes, view.light()?.get(9), view.param2()?.get(9), view.sides()?.is_some());
+        let has_sides = view.sides()?.is_some_and(|sides| *sides != [Mask::EMPTY; 6]);
+        let planes = (nodes, view.light()?.get(9), view.param2()?.get(9), has_sides);
         text += &format!("{:?}", (id, view.version(), leaf.present, planes, attachments));
     }
     Ok(text)
@@ -115,6 +122,25 @@ pub fn seeds() -> Vec<Vec<u8>> {
         out.put([0, 1, 2, 3].map(extent));
         out.put([leaf(1), 1]).put([1u8, 0, 15, 0, 0]).bytes([2, 0])
     });
+    let [plane, blob] = [b'+', b'='].map(|kind| move |part: u8| [b'<', kind, part]);
+    // Leaves of planes, of parts of both formats, and of one node, on the next shelf.
+    let new_shelf = record(&|out| {
+        out.put([0u8, 3, 0xff, 0]).put([2u8, 2, 3, 1, 0]).put([4, 5].map(plane));
+        out.put([1u8, 1, 0]).put(plane(6)).put([4u8, 0, 0, 0, 0]).put([0u8, 7]);
+        out.put([2u8, 0, 0]).put(blob(7)).put(1u8).put(blob(8));
+        out.put([1u8, 1, 0x0f, 1]).put(0xffu8).put(extent(9)).bytes([0, 0, 1, 0, 2, 0]);
+        out.put(0xffu8).put(extent(10)).put([0u8, 0, 0xff]).put(extent(11)).put(0u8);
+        out.put([31u8, 1, 0xff, 0]).put([0u8, 3, 0, 15, 0, 0, 0, 0])
+    });
+    let mut sides = [Mask::EMPTY; 6];
+    sides[4].0[33] = 5;
+    let new_parts = [
+        vec![0x11; PAGE],
+        vec![0x22; PAGE],
+        vec![0x0f; PAGE],
+        PackedSides::pack(&sides).iter().flat_map(|word| word.to_le_bytes()).collect(),
+        attachments.0.clone(),
+    ];
     let definition = record(&|out| out.put([8u8, 63, 5]).bytes(""));
     let records = [
         (2, 0, record(&|out| out.bytes("ignore").bytes("air").bytes("stone"))),
@@ -125,14 +151,18 @@ pub fn seeds() -> Vec<Vec<u8>> {
         (6, 1, record(&|out| out.bytes("voxherd/nodes").bytes("stone").bytes(&definition))),
         (6, 2, record(&|out| out.bytes("voxherd/purge").put([1u64; 5]).bytes("manual"))),
         (7, leaf(0), shelf),
+        (8, leaf(4), new_shelf),
     ];
     let mut parts = vec![nodes, vec![15; 32_768], vec![0; 24_576], attachments.0];
+    parts.extend(new_parts);
+    parts.extend_from_within(..3);
+    let leaf_parts = parts.len() as u8;
     let mut table = Writer::default();
     for (kind, id, bytes) in records {
         table.put([kind, id]).put(extent(parts.len() as u8));
         parts.push(bytes);
     }
-    let entries = parts.len() as u8 - 4;
+    let entries = parts.len() as u8 - leaf_parts;
     let root = |entries: u8, top: u8| {
         record(&|out| out.put([1u64, 5000]).put([5u32, 0]).put(u64::from(entries)).put(extent(top)))
     };
@@ -162,9 +192,7 @@ impl Memory {
         let (mut file, mut extents, mut last) = (vec![0; 2 * PAGE], Vec::new(), Vec::new());
         for part in parts.iter().take(256) {
             last = linked(part, &extents);
-            let mut extent = Writer::default();
-            extent.put((file.len() / PAGE) as u64).put([last.len() as u32, crc32fast::hash(&last)]);
-            extents.push(extent.0);
+            extents.push(((file.len() / PAGE) as u64, last.len() as u32, crc32fast::hash(&last)));
             for _copy in 0..2 {
                 file.extend(&last);
                 file.resize((file.len() + usize::from(last.is_empty())).next_multiple_of(PAGE), 0);
@@ -180,21 +208,28 @@ impl Memory {
 }
 
 /// A part with its extents filled in.
-fn linked(part: &[u8], extents: &[Vec<u8>]) -> Vec<u8> {
-    if !part.contains(&b'#') {
+fn linked(part: &[u8], extents: &[(u64, u32, u32)]) -> Vec<u8> {
+    if !part.contains(&b'<') {
         return part.to_vec();
     }
-    let (mut out, mut rest) = (Vec::new(), part);
+    let (mut out, mut rest) = (Writer::default(), part);
     while let Some(byte) = rest.split_off_first() {
         match (byte, rest) {
-            (b'<', [b'#', number, after @ ..]) if usize::from(*number) < extents.len() => {
-                out.extend(&extents[usize::from(*number)]);
+            (b'<', [kind @ (b'#' | b'+' | b'='), number, after @ ..])
+                if usize::from(*number) < extents.len() =>
+            {
+                let (page, len, crc) = extents[usize::from(*number)];
+                match kind {
+                    b'#' => out.put(page).put([len, crc]),
+                    b'+' => out.number(page + 18).put(crc),
+                    _ => out.number(page).number(len.into()).put(crc),
+                };
                 rest = after;
             }
-            _ => out.push(*byte),
+            _ => _ = out.put(*byte),
         }
     }
-    out
+    out.0
 }
 
 impl Disk for Memory {
@@ -213,6 +248,11 @@ impl Disk for Memory {
         let end = end.ok_or(ErrorKind::StorageFull)?;
         file.resize(file.len().max(end), 0);
         file[offset as usize..end].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn cut(&self, part: Part, len: u64) -> io::Result<()> {
+        self.0.lock().unwrap()[part as usize].truncate(len as usize);
         Ok(())
     }
 

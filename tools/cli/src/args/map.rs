@@ -9,7 +9,7 @@ use voxherd_formats::luanti::{Conninfo, Layout};
 use super::Output;
 use crate::error::{CliError, usage};
 
-/// Give a Luanti map's unused space back, and compress its blocks harder
+/// Give the unused space of a Luanti map or a store back, and compress a map's blocks harder
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -20,6 +20,7 @@ pub(super) fn compact(
         Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(Into::into) };
     let (change, world) =
         (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
+    let is_store = matches!(world, WorldPath::Store(_));
     let done = migrate::compact(&world, job, compaction, &change.destination)?;
 
     let mut fields = json!({
@@ -41,14 +42,15 @@ pub(super) fn compact(
         ));
     }
     console.summary(format_args!(
-        "The map {} from {} to {}{} ({:.2} s).",
+        "The {} {} from {} to {}{} ({:.2} s).",
+        if is_store { "store" } else { "map" },
         change.verb("went", "would go"),
         HumanBytes(done.bytes_before),
         change.verb("", "about "),
         HumanBytes(done.bytes_after),
         change.seconds(),
     ));
-    if !compaction.reads_blocks() {
+    if !(compaction.reads_blocks() || is_store) {
         console.summary("The blocks keep their bytes; --level compresses them again.");
     }
     Ok(change.finish(fields, &done.notes))

@@ -2,25 +2,24 @@
 
 mod aliases;
 mod file;
+mod kept;
 mod targets;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use voxherd::{Mistake, Name, NodeDefs, RuleError, Snapshot, World};
+use voxherd::{Mistake, Name, NodeDefs, RuleError, Snapshot};
 use voxherd_formats::luanti::Settings;
 
 pub use file::{NODES_FILE, install_nodes_mod};
+pub(crate) use kept::restore_nodes;
 pub(crate) use targets::Lacking;
 
 use crate::luanti::kept_files;
 use crate::{Job, JobError, Warning, WorldPath, minecraft, store};
 
-const MINETEST_GAME: &str = "minetest";
-/// The name of the value in which a store keeps its `gameid`, as text, unless that is Minetest
-/// Game's. **A stored format.**
-const GAME_ID: &str = "luanti/game";
+pub(crate) const MINETEST_GAME: &str = "minetest";
 
 /// Node definitions, and how far they can be trusted.
 #[derive(Clone, Debug)]
@@ -59,6 +58,7 @@ impl Job {
                 }
                 defs => Game::Written(Arc::new(defs)),
             },
+            None if folder.as_deref().is_some_and(kept::has_minecrafts_names) => Game::Minecraft,
             None => {
                 // A store keeps the files of the world that it was made from.
                 let kept = matches!(world, WorldPath::Store(_)).then(|| kept_files(world.path()));
@@ -87,17 +87,38 @@ impl Job {
     ) -> Result<Game, JobError> {
         let game = self.game_of(world)?;
         game.check_is_known()?;
-        self.warn_all(warnings, self.doubt_of_definitions(world))?;
+        self.warn_all(warnings, self.doubt_of_definitions(world)?)?;
         Ok(game)
     }
 
-    /// Why the definitions that were found for a Luanti world may not be its own, if they may not.
-    pub(crate) fn doubt_of_definitions(&self, world: &WorldPath) -> Option<Warning> {
-        let folder = luanti_folder(world).filter(|_| self.nodes.is_none())?;
-        match self.game {
-            Game::Written(_) => file::newer_than_nodes(&folder)
+    /// Why the definitions that were found for a world may not be its own, if they may not.
+    pub(crate) fn doubt_of_definitions(
+        &self,
+        world: &WorldPath,
+    ) -> Result<Option<Warning>, JobError> {
+        let of_mods = |folder: &Path| {
+            (file::has_mods(folder) == Some(true)).then_some(Warning::NoDefinitionsOfMods)
+        };
+        Ok(match (world, &self.game) {
+            _ if self.nodes.is_some() => None,
+            (WorldPath::Luanti { .. }, Game::Written(_)) => file::newer_than_nodes(world.files())
                 .map(|newer| Warning::OldDefinitions { newer: newer.as_path().into() }),
-            _ => (file::has_mods(&folder) == Some(true)).then_some(Warning::NoDefinitionsOfMods),
+            (WorldPath::Luanti { .. }, _) => of_mods(world.files()),
+            (WorldPath::Store(path), _) => match &*store::open(path)? {
+                store if store.node_defs().is_empty() => of_mods(&kept_files(path)),
+                store => kept::old_definitions(store),
+            },
+            _ => None,
+        })
+    }
+
+    /// Why a Luanti world may store nodes under old names that the definitions do not know.
+    pub(crate) fn doubt_of_aliases(&self, world: &WorldPath) -> Result<Option<Warning>, JobError> {
+        match &self.game {
+            Game::BuiltIn { other_game: Some(id) } => {
+                Ok(Some(Warning::NoAliasesOfGame(id.as_str().into())))
+            }
+            _ => self.doubt_of_definitions(world),
         }
     }
 }
@@ -130,17 +151,9 @@ impl Game {
             Game::Minecraft
         } else {
             store
-                .value(GAME_ID)
+                .value(kept::GAME_ID)
                 .map_or(self.clone(), |id| self.for_id(&String::from_utf8_lossy(id)))
         }
-    }
-
-    /// Lets a new store remember that it is of another game, even if it keeps no `world.mt`.
-    pub(crate) fn mark(&self, store: &mut World) -> Result<(), JobError> {
-        if let Game::BuiltIn { other_game: Some(id) } = self {
-            store.set_value(GAME_ID, Some(id.as_bytes()))?;
-        }
-        Ok(())
     }
 
     /// For a job that would do harm with the definitions of the wrong game.

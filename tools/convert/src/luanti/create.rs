@@ -9,6 +9,7 @@ use voxherd_storage::MapblockPos;
 
 use super::rewrite::Update;
 use crate::error::Doing;
+use crate::game::MINETEST_GAME;
 use crate::{Job, JobError, census};
 
 /// Writes the mapchunks that `cells` touches, whole: the engine floods a partly stored one with
@@ -16,7 +17,7 @@ use crate::{Job, JobError, census};
 pub(crate) fn create(folder: &Path, cells: CellBox, seed: u64, job: &Job) -> Result<(), JobError> {
     let (grid, names) = (ChunkGrid::default(), NameTable::default());
     let terrain = Terrain::new(seed, &names)?;
-    create_folder(folder, grid.chunk_size()).doing("create", folder)?;
+    create_folder(folder, MINETEST_GAME, grid.chunk_size()).doing("create", folder)?;
     let mut map = SqliteMap::create(&folder.join(MAP_FILE), Layout::Pos)?;
     let mut chunks = grid.chunks_in(cells);
     job.start(

@@ -9,8 +9,7 @@ use std::path::Path;
 use voxherd::{ChunkGrid, Damage, LeafId, NodeId, Snapshot};
 use voxherd_formats::Cube;
 use voxherd_formats::luanti::{
-    Attached, Layout, MAP_BOUNDS, MAP_FILE, Mapblock, SqliteMap, create_folder, game_time,
-    set_game_time,
+    Attached, Layout, MAP_BOUNDS, MAP_FILE, Mapblock, SqliteMap, game_time, set_game_time,
 };
 use voxherd_storage::{Area, Leaf, MapblockPos};
 
@@ -18,7 +17,9 @@ use super::labels::write_labels;
 use super::origin::{Origin, kept_files};
 use crate::error::Doing;
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Converted, Damaged, Job, JobError, MapWarning, Notes, Warning, census, lvl, store};
+use crate::{
+    Converted, Damaged, Job, JobError, MapWarning, Notes, Warning, census, game, lvl, store,
+};
 
 /// Full daylight, and none at night.
 const SUNLIT: u8 = 0x0f;
@@ -46,7 +47,8 @@ pub(crate) fn export(
         if files.exists() {
             copy_folder(&files, to, &|_| false, job, &mut done.notes.warnings)?;
         } else {
-            create_folder(to, world.chunk_grid().chunk_size()).doing("create", to)?;
+            job.game.or_of(world).create_folder(to, world.chunk_grid())?;
+            game::restore_nodes(world, to)?;
         }
         done.labels = write_labels(to, labels, world, &mut done.notes)?;
         let seconds = world.time().as_millis() / 1000;
@@ -188,7 +190,10 @@ impl Exporting<'_> {
 
     fn rows(&self, id: LeafId, padded: u8) -> Result<Rows, Damage> {
         let (mut out, nothing) = (Rows::default(), Leaf::filled(NodeId::IGNORE));
-        let leaf = self.world.stored_leaf(id).unwrap_or(&nothing);
+        let mut leaf = self.world.stored_leaf(id).unwrap_or(&nothing).clone();
+        // A copy, so that the mapping does not come to hold the whole store.
+        leaf.sides = Default::default();
+        let leaf = &leaf.copied(self.job.simd)?;
         let attachments = leaf.attachments()?;
         for eighth in 0..8 {
             let (pos, attached) =
@@ -215,7 +220,6 @@ impl Exporting<'_> {
                 out.encoded += 1;
             }
         }
-        leaf.release();
         Ok(out)
     }
 

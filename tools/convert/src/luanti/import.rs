@@ -6,17 +6,20 @@ use voxherd::{LeafId, NameTable, NodeId};
 use voxherd_formats::luanti::{
     BlockError, Layout, Map, MapError, MapSource, Mapblock, Row, Scan, attach_undecoded,
 };
-use voxherd_kernels::{Mask, mix};
-use voxherd_storage::Leaf;
+use voxherd_kernels::mix;
+use voxherd_storage::{Leaf, LeafBuilder};
 
 use super::Origin;
-use super::leaves::LeafBuilder;
+use super::leaves::Survey;
 use super::read::Decoder;
 use crate::migrate::rows::left_behind;
 use crate::{Damaged, Job, JobError, Notes};
 
 /// How many leaves the estimate of a store's size decodes.
 const SAMPLES: usize = 256;
+/// What the side masks of a leaf with a surface take, on average.
+const SIDE_MASK_BYTES: usize = 4096;
+
 /// A leaf with more metadata and objects than this is loaded alone, and waits in no queue.
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 
@@ -70,7 +73,7 @@ impl Import {
             let leaf = load(id, &rows, &decoder, &names, job)?.leaf;
             // Solid ground has no exposed face, however many nodes it is of.
             let has_surface = leaf.summary().len() > 1 && leaf.summary().contains(&NodeId::AIR.0);
-            let side_masks = if has_surface { size_of::<[Mask; 6]>() } else { 0 };
+            let side_masks = if has_surface { SIDE_MASK_BYTES } else { 0 };
             bytes.push((leaf.heap_bytes() + side_masks) as u64);
         }
         Ok(bytes.iter().sum::<u64>() / bytes.len().max(1) as u64 * self.leaves.len() as u64)
@@ -148,7 +151,8 @@ fn load_within(
     names: &NameTable,
     job: &Job,
 ) -> Result<Option<Loaded>, JobError> {
-    let (mut builder, mut attachments, mut damaged) = (LeafBuilder::new(), Vec::new(), Vec::new());
+    let (mut builder, mut attachments, mut damaged) =
+        (LeafBuilder::new(job.simd), Vec::new(), Vec::new());
     let (mut unfinished, mut held) = (0, 0);
     for row in rows {
         let (_, eighth) = row.pos.leaf()?;
@@ -158,7 +162,7 @@ fn load_within(
                 if held > limit {
                     return Ok(None);
                 }
-                builder.add(job.simd, eighth, &block.cube, names)?;
+                builder.add(eighth, Survey::of(job.simd, &block.cube, names)?.cells(&block.cube));
                 block.attach(eighth, &mut attachments);
                 unfinished |= u8::from(block.flags & Mapblock::NOT_GENERATED != 0) << eighth;
             }
@@ -171,9 +175,7 @@ fn load_within(
             }
         }
     }
-    let mut leaf = builder.finish()?;
-    leaf.light.shrink();
-    leaf.param2.shrink();
+    let mut leaf = builder.finish();
     leaf.unfinished = unfinished;
     leaf.set_attachments(&attachments);
     Ok(Some(Loaded { id, leaf, damaged }))

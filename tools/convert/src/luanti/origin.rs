@@ -46,5 +46,5 @@ pub(crate) fn keep_files(
 }
 
 pub(crate) fn kept_files(store: &Path) -> PathBuf {
-    store.join("luanti-files")
+    store.join(voxherd_storage::store::KEPT_FILES)
 }

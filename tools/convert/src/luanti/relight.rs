@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use voxherd::exec::{BlockLighting, Cells, Land, NewLight, Optical, Optics};
+use voxherd::exec::{BlockLighting, BlockSky, Cells, Land, NewLight, Optical, Optics};
 use voxherd::{Damage, Mask, NameError, NameTable, NodeId, Simd};
 use voxherd_formats::luanti::{BlockError, Mapblock, Row};
 use voxherd_kernels::{BLOCK_CELLS, Block, ByteRange};
@@ -15,7 +15,7 @@ use voxherd_storage::{Area, MapblockPos};
 
 use super::edit::{Edited, optics};
 use super::rewrite::Rewrite;
-use super::sky::{Daylight, sky_of};
+use super::sky::Daylight;
 use super::window_plan::{Margin, Window};
 use super::window_stream::WindowStream;
 use crate::memo::Memo;
@@ -163,7 +163,7 @@ impl Seen {
         });
         let undefined =
             undefined.map(|(_, name)| table.register(name)).collect::<Result<_, _>>()?;
-        let mut optical = Optical::new(simd, &nodes, &cells.ids, sky_of(block.flags));
+        let mut optical = Optical::new(simd, &nodes, &cells.ids, BlockSky::of_flags(block.flags));
         let light = StoredLight::of(simd, &cells.light, optical.open());
         match light {
             StoredLight::Only(byte) => optical.read_one_light(byte),

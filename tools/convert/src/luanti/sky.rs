@@ -1,8 +1,7 @@
-//! The sky over a map's blocks, and the sunlight that each window hands to the one below it.
+//! The sunlight that each window hands to the one below it.
 
-use voxherd::exec::{BlockSky, Lighting, Sky, Sunlight};
+use voxherd::exec::{BlockLighting, Sunlight};
 use voxherd::{CellBox, CellPos};
-use voxherd_formats::luanti::Mapblock;
 
 use super::window_plan::Window;
 
@@ -13,26 +12,13 @@ pub(super) struct Daylight {
     column: Option<[i32; 2]>,
 }
 
-/// What a mapblock's flags say of its sky.
-pub(super) fn sky_of(flags: u8) -> BlockSky {
-    let lacks = |flag: u8| flags & flag == 0;
-    BlockSky { is_generated: lacks(Mapblock::NOT_GENERATED), is_open: lacks(Mapblock::UNDERGROUND) }
-}
-
-/// Takes that for one eighth of a leaf.
-pub(crate) fn note_flags(sky: &mut Sky, eighth: usize, flags: u8) {
-    let with = |set: u8, is_in: bool| set & !(1 << eighth) | u8::from(is_in) << eighth;
-    let BlockSky { is_generated, is_open } = sky_of(flags);
-    *sky = Sky { generated: with(sky.generated, is_generated), open: with(sky.open, is_open) };
-}
-
 impl Daylight {
     /// The sunlight that comes into a window from above.
     pub(super) fn enter(&mut self, window: &Window) -> &Sunlight {
         let is_new_column = self.column.replace(window.column()) != Some(window.column());
         self.sunlight.forget(|pos| is_new_column || pos.corner().y > window.core.max().y + 1);
         // The lowest height that is too far above the next window to light it.
-        let (y, lit) = (window.core.min().y + Lighting::REACH as i32, window.lit_from());
+        let (y, lit) = (window.core.min().y + BlockLighting::REACH as i32, window.lit_from());
         self.sunlight.keep(CellBox::new(CellPos { y, ..lit.min() }, CellPos { y, ..lit.max() }));
         &self.sunlight
     }

@@ -9,15 +9,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use voxherd::exec::{Batch, CompiledWorker, Executor, Lighting, Nothing, Reach, Scope, Sky, Work};
+use voxherd::exec::{
+    Batch, BlockSky, CompiledWorker, Executor, Lighting, Nothing, Reach, Sky, Work,
+};
 use voxherd::{CellBox, LeafId, Name};
 use voxherd_formats::luanti::{BlockError, Mapblock, Row};
-use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_storage::{Leaf, LeafBuilder, MapblockPos};
 
 use super::edit::{Edited, Editing};
-use super::leaves::{LeafBuilder, Survey, ids_of, world_ids};
+use super::leaves::{Survey, world_ids};
 use super::read::SMALL_EXTRAS;
-use super::sky::{Daylight, note_flags};
+use super::sky::Daylight;
 use super::window_plan::{Margin, Window};
 use super::window_stream::WindowStream;
 use crate::memo::Memo;
@@ -127,17 +129,16 @@ fn relight(
         work.dirty.iter_mut().for_each(|cells| **cells &= &window.lit_from().mask(work.id));
     }
     let skies = batch.leaves().iter().zip(loaded).map(|(work, leaf)| (work.id, leaf.sky));
-    let (skies, Executor { simd, names, optics, .. }) = (HashMap::from_iter(skies), *exec);
-    let mut relit = {
-        let (world, sky) = (&batch.over(&Nothing), |id, _: &Leaf| Ok(skies[&id]));
-        let lighting = Lighting { simd, names, optics, world, sky: &sky, parallel: true };
-        let in_core = |id: LeafId| window.core.contains(id.corner());
-        lighting.run(&batch.dirty(), daylight.enter(window), in_core)?
+    let skies = HashMap::from_iter(skies);
+    let lighting = Lighting {
+        sky: &|id, _| Ok(skies[&id]),
+        given: daylight.enter(window),
+        wanted: &|id| window.core.contains(id.corner()),
+        parallel: true,
     };
-    daylight.leave(std::mem::take(&mut relit.handed_down));
-    let undefined = relit.undefined.iter().map(|&id| census::name_of(names, id)).collect();
-    relit.put_in(batch, &Nothing)?;
-    Ok(undefined)
+    let relit = exec.relight(batch, &Nothing, lighting)?;
+    daylight.leave(relit.handed_down);
+    Ok(relit.undefined.iter().map(|&id| census::name_of(exec.names, id)).collect())
 }
 
 /// Encodes the blocks of the core that differ.
@@ -180,7 +181,7 @@ fn load_leaf(
     window: &Window,
     rows: &[(usize, usize)],
 ) -> Result<(Leaf, Loaded), JobError> {
-    let (mut builder, mut loaded) = (LeafBuilder::new(), Loaded::default());
+    let (mut builder, mut loaded) = (LeafBuilder::new(editing.exec.simd), Loaded::default());
     let holds_blocks = loader.holds_blocks.load(Relaxed);
     for &(eighth, index) in rows {
         editing.job.check_cancel()?;
@@ -189,8 +190,8 @@ fn load_leaf(
         let selected = in_core && editing.job.area.touches(row.pos.cells());
         match loader.decode(editing, row)? {
             Ok(decoded) => {
-                builder.add_surveyed(eighth, &decoded.block.cube, &decoded.survey)?;
-                note_flags(&mut loaded.sky, eighth, decoded.block.flags);
+                builder.add(eighth, decoded.survey.cells(&decoded.block.cube));
+                loaded.sky[eighth] = BlockSky::of_flags(decoded.block.flags);
                 let decoded = Some(decoded).filter(|decoded| holds_blocks && decoded.is_small());
                 loaded.originals.extend(in_core.then_some(Original {
                     row: index,
@@ -204,7 +205,7 @@ fn load_leaf(
             }
         }
     }
-    Ok((builder.finish()?, loaded))
+    Ok((builder.finish(), loaded))
 }
 
 impl Loader {
@@ -244,10 +245,9 @@ fn run_workers(
         // The margin matters only while something that reads it is still to come.
         let margin_matters =
             margin.relights || last_reader.is_some_and(|last| index < last) || worker.is_move();
-        let scope =
-            |&in_core: &bool| Scope::new(if in_core || margin_matters { 0xff } else { 0 }, worker);
-        let scopes: Vec<Scope> = in_core.iter().map(scope).collect();
-        let outcomes = editing.exec.run(worker, batch, &scopes, &Nothing)?;
+        let visited =
+            |work: &Work| if margin_matters || core.contains(work.id.corner()) { 0xff } else { 0 };
+        let outcomes = editing.exec.run_in(worker, batch, visited, &Nothing)?;
         let counted = outcomes.iter().zip(&in_core).filter(|(_, in_core)| **in_core);
         Ok(counted.map(|(outcome, _)| u64::from(outcome.cells_changed)).sum())
     };
@@ -269,19 +269,20 @@ fn change(
         unreachable!("the same bytes were decoded when the leaf was loaded");
     };
     let before = world_ids(simd, &block.cube, names)?;
-    let after = ids_of(&work.leaf, original.eighth)?;
+    let mut after = [0; MapblockPos::CELLS];
+    work.leaf.nodes.copy_eighth(simd, original.eighth, &mut after)?;
     let (old_light, light) = (block.cube.cells.light, &mut block.cube.cells.light);
-    work.leaf.light.view()?.copy_eighth(original.eighth, light);
+    work.leaf.light.copy_eighth(simd, original.eighth, light)?;
     let cells_relit = match old_light == *light {
         true => 0,
         false => old_light.iter().zip(&*light).filter(|(old, new)| old != new).count(),
     };
     let old_param2 = block.cube.cells.param2;
-    work.leaf.param2.view()?.copy_eighth(original.eighth, &mut block.cube.cells.param2);
+    work.leaf.param2.copy_eighth(simd, original.eighth, &mut block.cube.cells.param2)?;
     let cleared = work.cleared.as_ref();
-    let lost_data = block.clear_cells(|cell| {
+    let lost_data = editing.clear_cells(&mut block, |cell| {
         cleared.is_some_and(|mask| mask.contains(pos.cell(cell).index_in_leaf()))
-    });
+    })?;
     let nodes_changed = before != after;
     if !(nodes_changed || lost_data || cells_relit > 0 || old_param2 != block.cube.cells.param2) {
         return Ok(None);

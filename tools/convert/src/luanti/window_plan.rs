@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
-use voxherd::exec::{CompiledWorker, Lighting, Reach};
+use voxherd::exec::{BlockLighting, CompiledWorker, Reach};
 use voxherd::{CellBox, CellPos, LeafId};
 use voxherd_formats::luanti::{MAP_BOUNDS, Map, Row, Scan};
 use voxherd_storage::{Area, MapblockPos};
@@ -56,7 +56,7 @@ pub(super) struct Windows<'a> {
 impl Margin {
     pub(crate) fn of(workers: &[CompiledWorker], relight: bool) -> Result<Margin, JobError> {
         let relights = relight || workers.iter().any(|worker| worker.spec().relights());
-        let light = Reach::all_round(if relights { Lighting::REACH } else { 0 });
+        let light = Reach::all_round(if relights { BlockLighting::REACH } else { 0 });
         let reach = workers.iter().fold(light, |sum, worker| sum + worker.reach());
         let moves = workers.iter().any(|worker| worker.is_move());
         match reach.low.into_iter().chain(reach.high).fold(0, u32::max) {
@@ -67,14 +67,14 @@ impl Margin {
 
     /// For a job that relights, and runs no worker.
     pub(super) fn of_light_alone() -> Margin {
-        let reach = Reach::all_round(Lighting::REACH);
+        let reach = Reach::all_round(BlockLighting::REACH);
         Margin { reach, moves: false, relights: true, builds_leaves: false }
     }
 
     /// The cells that a job over `area` can change. A move ends beside it; light spreads around it,
     /// and a shadow falls any way down.
     pub(crate) fn effects(self, area: Area) -> Area {
-        let beyond = u32::from(self.moves) + if self.relights { Lighting::REACH } else { 0 };
+        let beyond = u32::from(self.moves) + if self.relights { BlockLighting::REACH } else { 0 };
         match area {
             _ if beyond == 0 => area,
             Area::Inside(cells) => {
@@ -112,7 +112,7 @@ impl Margin {
 impl Window {
     /// The cells whose light can reach those that are wanted.
     pub(super) fn lit_from(&self) -> CellBox {
-        Reach::all_round(Lighting::REACH).around(self.wanted)
+        Reach::all_round(BlockLighting::REACH).around(self.wanted)
     }
 
     pub(super) fn column(&self) -> [i32; 2] {
@@ -121,7 +121,7 @@ impl Window {
 
     /// Whether only a falling shadow can change the windows below it.
     pub(super) fn ends_column(&self, area: Area) -> bool {
-        let reached = self.core.min().y + Lighting::REACH as i32 + 1;
+        let reached = self.core.min().y + BlockLighting::REACH as i32 + 1;
         self.is_whole && area.bounds().is_some_and(|cells| reached <= cells.min().y)
     }
 }

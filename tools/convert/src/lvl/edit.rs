@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use voxherd::exec::{Batch, CompiledWorker, Executor, Optics, Scope, Surroundings};
+use voxherd::exec::{Batch, CompiledWorker, Executor, Optics, Surroundings};
 use voxherd::{Damage, LeafId, NameTable, NodeId};
 use voxherd_formats::lvl::{self, Map};
 use voxherd_storage::{Area, Leaf, MapblockPos};
@@ -83,8 +83,7 @@ fn run(
         EditReport { blocks: cells.mapblocks().count() as u64, ..EditReport::default() };
     for worker in workers {
         job.check_cancel()?;
-        let scopes = vec![Scope::new(0xff, worker); batch.leaves().len()];
-        let outcomes = job.pool.install(|| exec.run(worker, &mut batch, &scopes, &air))?;
+        let outcomes = job.pool.install(|| exec.run_in(worker, &mut batch, |_| 0xff, &air))?;
         let changed = outcomes.iter().map(|outcome| u64::from(outcome.cells_changed)).sum();
         report.workers.push((worker.spec().name().to_owned(), changed));
     }

@@ -6,7 +6,7 @@ use voxherd_formats::lvl::{self, Map};
 use voxherd_storage::{Area, MapblockPos};
 
 use super::floor;
-use crate::scan::{Reading, scan};
+use crate::scan::{Opened, Reading};
 use crate::{Job, JobError, Notes, Warning, WorldPath, census};
 
 /// Sets the tiles of `map`, and returns how many mapblocks were read. Nodes elsewhere in `within`
@@ -20,7 +20,8 @@ pub(crate) fn export(
 ) -> Result<(u64, Notes), JobError> {
     let (mut elsewhere, mut with_param2) = (0, 0);
     let reading = Flooring { job, floor: floor(place) };
-    let (blocks, mut notes) = scan(world, &job.within(within), &reading, |part| {
+    let job_within = job.within(within);
+    let (blocks, mut notes) = Opened::new(world, &job_within)?.scan(&reading, |part| {
         part.tiles.into_iter().for_each(|(x, y, tile)| map.set(x, y, tile));
         elsewhere += part.elsewhere;
         with_param2 += part.with_param2;

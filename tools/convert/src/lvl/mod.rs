@@ -11,8 +11,8 @@ use std::path::Path;
 
 use voxherd::{CellBox, CellPos, LeafId, NameTable, NodeId, Simd, Snapshot, TileId};
 use voxherd_formats::lvl::{self, Map};
-use voxherd_kernels::eighths;
-use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_kernels::Mask;
+use voxherd_storage::{Leaf, MapblockPos, Nodes};
 
 pub(crate) use edit::edit;
 pub(crate) use export::export;
@@ -105,10 +105,7 @@ fn leaf_of(
         nodes.push((cell.index_in_leaf(), names.register(lvl::name_of(tile))?));
     }
     leaf.present = present;
-    leaf.edit_ids(simd, |ids| {
-        let air = [NodeId::AIR.0; MapblockPos::CELLS];
-        eighths(present).try_for_each(|eighth| ids.set_eighth(eighth, &air))?;
-        ids.set_all(nodes.iter().map(|&(cell, node)| (cell, node.0)))
-    })?;
+    leaf.nodes.paste(simd, &Nodes::uniform(NodeId::AIR.0), &Mask::of_eighths(present))?;
+    leaf.nodes.set_cells(simd, nodes.iter().map(|&(cell, node)| (cell, node.0)))?;
     Ok(leaf)
 }

@@ -51,13 +51,16 @@ pub struct Compacted {
     pub notes: Notes,
 }
 
-/// Compacts a Luanti world, all or nothing. The job's area limits only what is compressed again.
+/// Compacts a Luanti world or a store, all or nothing. The job's area limits only what is compressed again.
 pub fn compact(
     world: &WorldPath,
     job: &Job,
     compaction: Compaction,
     destination: &Destination,
 ) -> Result<Compacted, JobError> {
+    if let WorldPath::Store(path) = world {
+        return crate::store::compact(path, job, compaction, destination);
+    }
     let (folder, map) = world.luanti("compact")?;
     let mut run = Run { job, compaction, done: Compacted::default() };
     job.warn_all(&mut run.done.notes.warnings, world.warnings())?;

@@ -4,13 +4,10 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use voxherd::ChunkGrid;
-use voxherd_formats::luanti::{
-    Layout, MAP_FILE, Map, MapSource, PostgresMap, create_folder, set_backend,
-};
+use voxherd_formats::luanti::{Layout, MAP_FILE, Map, MapSource, PostgresMap, set_backend};
 
 use super::rows::{check_room, create_like, move_rows};
 use super::{MapFormat, MigrateError, Migrated};
-use crate::error::Doing;
 use crate::luanti::edit::edit_in;
 use crate::luanti::read::Decoder;
 use crate::luanti::rewrite::{Rewrite, copy_files, files_size};
@@ -158,7 +155,7 @@ impl Target {
                 copy_files(folder, path, database, job, warnings)?;
             }
             (None, false) => {
-                create_folder(path, ChunkGrid::default().chunk_size()).doing("create", path)?;
+                job.game.create_folder(path, ChunkGrid::default())?;
                 set_backend(path, database)?;
                 job.keep_nodes(path)?;
                 job.warn(warnings, MapWarning::OnlyMapGiven)?;

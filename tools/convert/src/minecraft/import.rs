@@ -6,12 +6,12 @@ use std::path::Path;
 use voxherd::{LeafId, NameTable, Snapshot, World};
 use voxherd_formats::Cube;
 use voxherd_formats::anvil::{AIR, ChunkPos, Wanted};
-use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_storage::{Leaf, LeafBuilder, MapblockPos};
 
 use super::read::stream;
 use super::source::{Passed, Regions, Source};
 use super::{LeftOut, SUNLIT};
-use crate::luanti::leaves::LeafBuilder;
+use crate::luanti::leaves::Survey;
 use crate::{Converted, Job, JobError};
 
 /// The name of the value, of no bytes, that marks a store as made from Minecraft. **A stored format.**
@@ -77,7 +77,7 @@ fn column(
         lights.insert(pos, chunk.light);
     }
     for (id, eighths) in cubes {
-        let mut builder = LeafBuilder::new();
+        let mut builder = LeafBuilder::new(job.simd);
         for (eighth, cube) in eighths.into_iter().enumerate() {
             let MapblockPos { x, y, z } = MapblockPos::in_leaf(id, eighth);
             let mut cube = cube.unwrap_or_else(|| Cube::filled(AIR.into()));
@@ -85,9 +85,9 @@ fn column(
                 Some(light) => light.write(y, &mut cube.cells.light),
                 None => cube.cells.light.fill(SUNLIT),
             }
-            builder.add(job.simd, eighth, &cube, names)?;
+            builder.add(eighth, Survey::of(job.simd, &cube, names)?.cells(&cube));
         }
-        column.leaves.push((id, builder.finish()?));
+        column.leaves.push((id, builder.finish()));
     }
     Ok(column)
 }

@@ -1,7 +1,6 @@
 //! Converts a world to Luanti, straight from regions to mapblocks.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -157,11 +156,6 @@ pub(super) fn make_units(
 }
 
 fn write_folder(folder: &Path, game: &str, spawn: Option<CellPos>) -> Result<(), JobError> {
-    let settings = folder.join("world.mt");
-    let game = format!("gameid = {game}\n");
-    create_folder(folder, CHUNK_SIZE as u32)
-        .and_then(|()| fs::read_to_string(&settings))
-        .and_then(|text| fs::write(&settings, text.replace("gameid = minetest\n", &game)))
-        .doing("create", folder)?;
+    create_folder(folder, game, CHUNK_SIZE as u32).doing("create", folder)?;
     spawn.map_or(Ok(()), |cell| spawn::write_mod(folder, cell))
 }

@@ -16,7 +16,7 @@ use self::canvas::{Canvas, Top};
 use self::colours::Colours;
 use self::density::Density;
 use crate::error::Doing;
-use crate::scan::{self, Reading};
+use crate::scan::{Opened, Reading};
 use crate::{Job, JobError, Notes, Warning, WorldPath};
 
 /// What was drawn.
@@ -43,11 +43,12 @@ pub fn render(
     max_side: u32,
 ) -> Result<Picture, JobError> {
     check_picture(output)?;
-    let cells = scan::bounds(world, job)?.ok_or(JobError::NothingToDraw)?;
-    let mut canvas = Canvas::new(cells, max_side, scan::z_runs_south(world)?);
+    let world = Opened::new(world, job)?;
+    let cells = world.bounds()?.ok_or(JobError::NothingToDraw)?;
+    let mut canvas = Canvas::new(cells, max_side, world.z_runs_south());
     let drawing = Drawing { job, colours: Colours::default() };
     let mut density = Density::default();
-    let (blocks, mut notes) = scan::scan(world, job, &drawing, |tops| {
+    let (blocks, mut notes) = world.scan(&drawing, |tops| {
         if let Some(&(x, z, _)) = tops.first() {
             density.add(x, z, tops.len());
         }

@@ -61,7 +61,7 @@ impl Writer {
     pub(super) fn create(target: &Path, source: &Path) -> Result<Writer, JobError> {
         let (folder, prefix) = partial_place(target)?;
         let made = (Builder::new().prefix(&prefix).rand_bytes(RANDOM_LETTERS).suffix(PARTIAL))
-            .make_in(&folder, |path| readers_of(source).create(path));
+            .make_in(&folder, |path| readers_of(source, &folder).create(path));
         let (file, partial) = made.doing("write in", &folder)?.into_parts();
         let mut file = BufWriter::with_capacity(BUFFER, file);
         file.write_all(MAGIC).doing("write", target)?;

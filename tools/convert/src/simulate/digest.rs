@@ -1,7 +1,7 @@
 //! A hash of a world's cells that depends neither on node ids nor on how planes are stored.
 
 use rayon::prelude::*;
-use voxherd::{Damage, LeafId, Name, PlaneView, Snapshot};
+use voxherd::{Damage, LeafId, LeafReader, Name, PlaneView, Snapshot};
 use voxherd_kernels::{SIDE, mix};
 
 /// A plane's hash is the sum of each cell's hash times the weight of its place, so a uniform plane
@@ -32,18 +32,22 @@ pub(super) fn digest(world: &Snapshot) -> Result<u64, Damage> {
     let names = Vec::from_iter(world.names().to_vec().iter().map(hash_name));
     let bytes: [u64; 256] = std::array::from_fn(|byte| mix(3, byte as u64));
     let weights = Weights::new();
-    let hash_leaf = |id: LeafId| {
+    let hash_leaf = |reader: &mut LeafReader, id: LeafId| {
         let Some(leaf) = world.leaf(id) else {
             return Ok(0);
         };
         let planes = [
-            weights.sum(leaf.nodes()?, |node| names[usize::from(node.0)]),
-            weights.sum(leaf.light()?, |byte| bytes[usize::from(byte)]),
-            weights.sum(leaf.param2()?, |byte| bytes[usize::from(byte)]),
+            weights.sum(reader.nodes(leaf)?, |node| names[usize::from(node.0)]),
+            weights.sum(reader.light(leaf)?, |byte| bytes[usize::from(byte)]),
+            weights.sum(reader.param2(leaf)?, |byte| bytes[usize::from(byte)]),
         ];
         Ok(planes.into_iter().fold(mix(4, id.to_bits()), mix))
     };
-    world.leaf_ids().into_par_iter().map(hash_leaf).try_reduce(|| 0, |a, b| Ok(a.wrapping_add(b)))
+    world
+        .leaf_ids()
+        .into_par_iter()
+        .map_init(LeafReader::new, hash_leaf)
+        .try_reduce(|| 0, |a, b| Ok(a.wrapping_add(b)))
 }
 
 #[cfg(test)]

@@ -5,19 +5,12 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
-use voxherd::exec::Sky;
-use voxherd::{Applied, ApplyOptions, Damage, LeafId, Snapshot, World, WorldOptions};
-use voxherd_formats::luanti::Attached;
-use voxherd_kernels::{CELLS, Mask, cell_at, eighth_of, eighths};
-use voxherd_storage::{Anchor, Leaf, MapblockPos, Plane};
+use voxherd::{Applied, ApplyOptions, World, WorldOptions};
 
-use super::read::undecoded_in;
-use super::{open, selected_blocks};
+use super::{difference, open, selected_blocks};
 use crate::game::Game;
-use crate::luanti::sky::note_flags;
 use crate::output::{Staging, copy_folder, tree_size};
-use crate::{Damaged, Destination, Edit, EditReport, Job, JobError, Warning};
+use crate::{Destination, Edit, EditReport, Job, JobError, Warning};
 
 /// Dropping it undoes everything.
 pub(crate) struct Changing {
@@ -98,29 +91,11 @@ impl Changing {
             job.advance(blocks.saturating_sub(shown.swap(blocks, Ordering::Relaxed)));
             job.check_cancel().is_ok()
         };
-        let sky = |id, leaf: &Leaf| sky(&before, id, leaf);
-        let options =
-            ApplyOptions::new().area(job.area).progress(&progress).game(game.defs(), &sky);
+        let options = ApplyOptions::new().area(job.area).progress(&progress).game(game.defs());
         let world = &mut self.world;
         let mut applied = job.pool.install(|| batch(world, options))?;
 
-        let after = world.snapshot();
-        let compare = |&id: &LeafId| Difference::of(&before, &after, id, job);
-        let differences: Result<Vec<_>, _> =
-            job.pool.install(|| applied.leaves.par_iter().map(compare).collect());
-        for difference in differences? {
-            report.blocks_changed += u64::from(difference.eighths.count_ones());
-            report.cells_with_old_metadata += difference.cells_with_old_metadata;
-            report.cells_relit.iter_mut().for_each(|cells| *cells += difference.cells_relit);
-            report.light_is_old |= difference.nodes_changed;
-        }
-        for id in after.leaf_ids() {
-            let passed_over =
-                after.stored_leaf(id).map_or(Ok(Vec::new()), |leaf| undecoded_in(id, leaf, job));
-            report
-                .notes
-                .add_damaged(passed_over.unwrap_or_else(|damage| vec![Damaged::leaf(&damage)]));
-        }
+        difference::report(&before, world, &applied, job, report)?;
         report.undefined.extend(applied.undefined.drain(..));
         report.notes.warnings.extend(Warning::sentences(&applied.warnings));
         report.notes.warnings.extend(game.warn_of_undefined(&report.undefined));
@@ -149,83 +124,4 @@ pub(super) fn copy(
     job.start("copying", None);
     copy_folder(from, to, &|_| false, job, warnings)?;
     Ok(WorldOptions::new().simd(job.simd).open(to)?)
-}
-
-/// A mapblock that came from a Luanti map has its flags; any other has the world's own sky.
-fn sky(world: &Snapshot, id: LeafId, leaf: &Leaf) -> Result<Sky, Damage> {
-    let (mut sky, attachments) = (world.sky(id, leaf)?, leaf.attachments()?);
-    for eighth in eighths(leaf.present) {
-        if let Some(flags) = Attached::new(&attachments, eighth).flags() {
-            note_flags(&mut sky, eighth, flags);
-        }
-    }
-    Ok(sky)
-}
-
-/// How the workers left a leaf.
-#[derive(Default)]
-struct Difference {
-    eighths: u8,
-    nodes_changed: bool,
-    cells_with_old_metadata: u64,
-    cells_relit: u64,
-}
-
-impl Difference {
-    fn of(
-        before: &Snapshot,
-        after: &Snapshot,
-        id: LeafId,
-        job: &Job,
-    ) -> Result<Difference, JobError> {
-        job.check_cancel()?;
-        let (Some(old), Some(new)) = (before.stored_leaf(id), after.stored_leaf(id)) else {
-            return Ok(Difference::default());
-        };
-        let with_new_nodes = differing(old.ids(), new.ids())?;
-        let mut difference = Difference {
-            eighths: with_new_nodes | differing(&old.param2, &new.param2)?,
-            nodes_changed: with_new_nodes != 0,
-            ..Difference::default()
-        };
-        if !old.light.is_same(&new.light) {
-            let (old, new) = (old.light.view()?, new.light.view()?);
-            for cell in (0..CELLS).filter(|&cell| old.get(cell) != new.get(cell)) {
-                difference.eighths |= 1 << eighth_of(cell_at(cell));
-                difference.cells_relit += 1;
-            }
-        }
-        if difference.nodes_changed || !old.has_same_extras(new) {
-            let (mut cleared, kept) = (cells_with_data(old)?, cells_with_data(new)?);
-            cleared.remove(&kept);
-            difference.eighths |= cleared.eighths();
-            let (old, new) = (old.ids().view()?, new.ids().view()?);
-            let is_stale = |&cell: &usize| old.get(cell) != new.get(cell);
-            difference.cells_with_old_metadata = kept.cells().filter(is_stale).count() as u64;
-        }
-        [old, new].into_iter().for_each(Leaf::release);
-        Ok(difference)
-    }
-}
-
-/// The eighths in which two planes differ.
-fn differing<T: bytemuck::Pod + PartialEq>(old: &Plane<T>, new: &Plane<T>) -> Result<u8, Damage> {
-    let (mut set, mut values) = (0, [[T::zeroed(); MapblockPos::CELLS]; 2]);
-    for eighth in eighths(if old.is_same(new) { 0 } else { 0xff }) {
-        old.view()?.copy_eighth(eighth, &mut values[0]);
-        new.view()?.copy_eighth(eighth, &mut values[1]);
-        set |= u8::from(values[0] != values[1]) << eighth;
-    }
-    Ok(set)
-}
-
-fn cells_with_data(leaf: &Leaf) -> Result<Mask, Damage> {
-    let mut cells = Mask::EMPTY;
-    for attachment in leaf.attachments()? {
-        match attachment.anchor {
-            Anchor::Cell(cell) if usize::from(cell) < CELLS => cells.set(cell.into(), true),
-            _ => {}
-        }
-    }
-    Ok(cells)
 }

@@ -1,6 +1,5 @@
 //! Makes a store from a world of any kind.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use voxherd::{
@@ -23,6 +22,9 @@ const BATCH: usize = 256;
 /// Or fewer, once they take this much. Only large attachments do that.
 const BATCH_BYTES: usize = 48 << 20;
 
+/// For leaves that wait to be written. It holds those that the next batches lie against.
+const MEMORY: usize = 64 << 20;
+
 /// Makes the store `path`, which is inside `staging`, and leaves the last commit to the caller.
 pub(crate) fn fill(
     source: &WorldPath,
@@ -37,7 +39,7 @@ pub(crate) fn fill(
         _ => None,
     };
     let create = |options: WorldOptions| {
-        let mut world = options.simd(job.simd).open(path)?;
+        let mut world = options.simd(job.simd).memory(MEMORY).open(path)?;
         world.set_node_defs(defs.clone().unwrap_or_default())?;
         Ok::<_, JobError>(world)
     };
@@ -150,9 +152,8 @@ impl<'a> Putting<'a> {
     fn finish(&mut self) -> Result<(), JobError> {
         let batch = std::mem::take(&mut self.batch);
         self.bytes = 0;
-        let around = BTreeSet::from_iter(batch.iter().flat_map(|(id, _)| id.neighbours(2, 2)));
         self.job.pool.install(|| self.world.put_leaves(batch))?;
-        around.into_iter().filter_map(|id| self.world.stored_leaf(id)).for_each(Leaf::release);
+        self.world.release_pages();
         Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Jobs on voxherd stores. Each is one commit.
 
 mod change;
+mod compact;
+mod difference;
 mod fill;
 pub mod labels;
 mod read;
@@ -11,6 +13,7 @@ use voxherd::{Snapshot, World, WorldOptions};
 use voxherd_storage::store::Files;
 
 pub(crate) use change::Changing;
+pub(crate) use compact::compact;
 pub(crate) use fill::{check_tile, fill, put_map};
 pub(crate) use read::{scan, selected, selected_blocks, undecoded};
 

@@ -1,16 +1,15 @@
 //! Reads the selected mapblocks of a store.
 
 use voxherd::{Damage, LeafId, Snapshot};
-use voxherd_formats::Cube;
 use voxherd_formats::luanti::{Attached, Blob, Row};
 use voxherd_kernels::eighths;
 use voxherd_storage::{Leaf, MapblockPos};
 
 use crate::scan::{Reading, Scanned};
-use crate::{Damaged, Job, JobError, census};
+use crate::{Damaged, Job, JobError};
 
 /// Leaves in one item of work.
-const BATCH: usize = 16;
+const BATCH: usize = 32;
 
 /// Runs a [`Reading`]. Every stored byte of a selected leaf is checked, and a leaf with any damage
 /// is passed over whole.
@@ -27,19 +26,16 @@ pub(crate) fn scan<R: Reading>(
     let work = |batch: &[LeafId]| {
         let mut scanned = Scanned::default();
         for (id, leaf) in batch.iter().filter_map(|&id| Some((id, world.stored_leaf(id)?))) {
-            match cubes(world, id, leaf, job)
-                .and_then(|cubes| Ok((cubes, undecoded_in(id, leaf, job)?)))
-            {
-                Ok((cubes, damaged)) => {
-                    scanned.blocks += cubes.len() as u64;
+            let read =
+                leaf.copied(job.simd).and_then(|leaf| Ok((undecoded_in(id, &leaf, job)?, leaf)));
+            match read {
+                Ok((damaged, leaf)) => {
+                    scanned.blocks += selected(id, leaf.present, job).count() as u64;
                     scanned.damaged.extend(damaged);
-                    cubes
-                        .iter()
-                        .try_for_each(|(pos, cube)| reading.read(*pos, cube, &mut scanned.part))?;
+                    reading.read_leaf(id, &leaf, world.names(), job, &mut scanned.part)?;
                 }
                 Err(damage) => scanned.damaged.push(Damaged::leaf(&damage)),
             }
-            leaf.release();
         }
         Ok(scanned)
     };
@@ -77,16 +73,4 @@ pub(super) fn undecoded_in(id: LeafId, leaf: &Leaf, job: &Job) -> Result<Vec<Dam
     let attachments = if absent.peek().is_some() { leaf.attachments()? } else { Vec::new() };
     let kept = |(eighth, pos)| undecoded(pos, Attached::new(&attachments, eighth).undecoded()?);
     Ok(absent.filter_map(kept).collect())
-}
-
-fn cubes(
-    world: &Snapshot,
-    id: LeafId,
-    leaf: &Leaf,
-    job: &Job,
-) -> Result<Vec<(MapblockPos, Cube)>, Damage> {
-    leaf.prefetch()?;
-    leaf.attachments()?;
-    let cube = |(eighth, pos)| Ok((pos, census::cube_of(job.simd, leaf, eighth, world.names())?));
-    selected(id, leaf.present, job).map(cube).collect()
 }

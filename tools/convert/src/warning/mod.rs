@@ -70,6 +70,11 @@ pub enum Warning {
     #[error("the world has mods, and only Minetest Game's nodes are known; {NODES_MOD}")]
     NoDefinitionsOfMods,
     #[error(
+        "the nodes of the game {0:?} are not known, so one that is stored under an old name keeps \
+         no land; {NODES_MOD}"
+    )]
+    NoAliasesOfGame(Text),
+    #[error(
         "{newer:?} is newer than the world's {NODES_FILE}, which may still have the nodes of \
          removed mods and lack those of new ones; start the server once with the mod of \
          `voxherd nodes-mod`"
@@ -168,6 +173,7 @@ impl Warning {
             Warning::Minecraft(warning) => warning.is_doubt(),
             Warning::MissingTarget { .. }
             | Warning::NoDefinitionsOfMods
+            | Warning::NoAliasesOfGame(_)
             | Warning::OldDefinitions { .. }
             | Warning::EmptyTarget(_)
             | Warning::AirDeletesStacks

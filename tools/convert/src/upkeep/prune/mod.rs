@@ -114,7 +114,10 @@ pub fn prune(
     if grid.is_assumed {
         job.warn(&mut notes.warnings, Warning::ChunkSizeAssumed)?;
     }
-    let survey = Survey::new(plan.keep, job.for_world(world)?.game.defs())?;
+    // A node to keep may be stored under an old name, which only the definitions know.
+    let defined = job.for_world(world)?;
+    job.warn_all(&mut notes.warnings, defined.doubt_of_aliases(world)?)?;
+    let survey = Survey::new(plan.keep, defined.game.defs())?;
     // No two cells of a map are further apart.
     let reach = grid.sides().map(|side| side.saturating_mul(plan.margin.into()).min(1 << 16));
     let report = rewriting("prune", world, job, destination, &mut notes, |rewrite, notes| {

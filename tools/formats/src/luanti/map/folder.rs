@@ -102,12 +102,12 @@ pub fn set_backend(folder: &Path, database: Option<&Conninfo>) -> Result<(), Fol
     Settings::change(&path, &changes).map_err(|source| FolderError::Change { path, source })
 }
 
-/// Writes the settings of a Minetest Game world in which the engine generates no terrain.
-pub fn create_folder(folder: &Path, chunk_size: u32) -> io::Result<()> {
+/// Writes the settings of a world in which Luanti generates no terrain.
+pub fn create_folder(folder: &Path, game: &str, chunk_size: u32) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let databases =
         ["", "player_", "auth_", "mod_storage_"].map(|of| format!("{of}backend = sqlite3\n"));
-    fs::write(folder.join(WORLD_MT), format!("gameid = minetest\n{}", databases.concat()))?;
+    fs::write(folder.join(WORLD_MT), format!("gameid = {game}\n{}", databases.concat()))?;
     let generator =
         format!("mg_name = singlenode\nchunksize = {chunk_size}\nseed = 0\n[end_of_params]\n");
     fs::write(folder.join(MAP_META), generator)

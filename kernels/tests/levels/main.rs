@@ -1,45 +1,11 @@
 //! Every kernel gives the scalar oracle's answer on every level that this CPU has.
 
-use std::fmt::Debug;
+mod bit_planes;
+mod kit;
 
+use kit::{ids, mask, plane, same_on_all_levels};
 use proptest::prelude::*;
 use voxherd_kernels::*;
-
-fn same_on_all_levels<T: PartialEq + Debug>(kernel: impl Fn(Simd) -> T) -> T {
-    let oracle = kernel("scalar".parse().unwrap());
-    for simd in Simd::available() {
-        assert!(kernel(simd) == oracle, "{simd} differs from the oracle");
-    }
-    oracle
-}
-
-fn plane<T: bytemuck::Pod>(value: impl Fn(u64) -> T) -> Box<Rows<T>> {
-    let mut plane: Box<Rows<T>> = bytemuck::zeroed_box();
-    plane.as_flattened_mut().iter_mut().zip(0..).for_each(|(cell, i)| *cell = value(i));
-    plane
-}
-
-fn ids(seed: u64, palette: &[u16]) -> Box<Rows<u16>> {
-    // Skewed, so that the last ids of a palette are rare or absent.
-    plane(|i| {
-        let roll = mix(seed, i);
-        palette
-            [(if roll.is_multiple_of(64) { roll >> 8 } else { roll % 3 }) as usize % palette.len()]
-    })
-}
-
-/// Dense, sparse and empty stretches of rows.
-fn mask(seed: u64) -> Mask {
-    Mask(std::array::from_fn(|row| {
-        let bits = mix(seed, row as u64);
-        match mix(!seed, row as u64 / 24) % 4 {
-            0 => 0,
-            1 => !0,
-            2 => 1 << (bits % 32),
-            _ => bits as u32,
-        }
-    }))
-}
 
 /// Dense, sparse and empty layers.
 fn block_mask(seed: u64) -> BlockMask {
@@ -70,9 +36,7 @@ proptest! {
         same_on_all_levels(|simd| {
             let mut out = vec![0xdead_beef; rows];
             simd.members(&ids[..rows], &palette[skip.min(palette.len())..], &mut out);
-            let mut kept = mask(seed);
-            simd.keep_members(&ids[..rows], &palette[skip.min(palette.len())..], seed % 2 == 0, &mut kept.0);
-            (out, kept)
+            out
         });
     }
 
@@ -83,36 +47,6 @@ proptest! {
             let mut out = Mask::FULL;
             simd.in_range(&*bytes, ByteRange { bits, min: min & bits, max: max & bits }, &mut out.0);
             out
-        });
-    }
-
-    #[test]
-    fn replacing(seed: u64, palette in palette(), skip in 0..2usize) {
-        // Targets come from the palette too, so there are swaps, would-be chains and identities.
-        let target = |id: u16| palette[mix(seed, id.into()) as usize % palette.len()];
-        let pairs: Vec<_> = palette[skip..].iter().map(|&id| (id, target(id))).collect();
-        let before = ids(seed, &palette);
-        same_on_all_levels(|simd| {
-            let (mut whole, mut masked) = (before.clone(), before.clone());
-            let changed = simd.replace(&mut whole, &pairs);
-            simd.replace_where(&mut masked, &pairs, &mask(seed));
-            let mut differences = Mask::EMPTY;
-            simd.add_id_differences(&before, &whole, &mut differences);
-            assert_eq!(simd.count_cells(&differences), changed);
-            (whole, masked, differences)
-        });
-    }
-
-    #[test]
-    fn filling(seed: u64, value: u8) {
-        let before = plane(|i| mix(seed, i) as u8);
-        same_on_all_levels(|simd| {
-            let (mut bytes, mut differences) = (before.clone(), mask(!seed));
-            simd.fill_where(&mut bytes, value, &mask(seed));
-            simd.add_byte_differences(&before, &bytes, &mut differences);
-            let mut ids = plane(|i| mix(seed, i) as u16);
-            simd.fill_ids_where(&mut ids, seed as u16, &mask(seed));
-            (bytes, differences, ids)
         });
     }
 
@@ -132,74 +66,6 @@ proptest! {
             let mut cells = mask(seed);
             simd.keep_by_chance(&mut cells, Dice::new(seed), Chance::new(p));
             cells
-        });
-    }
-
-    /// The expected answer comes from world coordinates, so it checks the halo's assembly too.
-    #[test]
-    fn neighbours_across_borders(
-        seed: u64,
-        at in prop::sample::subsequence(all_offsets(), 1..=27),
-        at_least in prop_oneof![0..4u8, 0..29u8],
-    ) {
-        let world = |p: [i32; 3]| (p.iter().fold(seed, |key, &c| mix(key, c as u64)) % 2) as u16;
-        let shift = |p: [usize; 3], by: Offset, times: i32| {
-            [0, 1, 2].map(|axis| p[axis] as i32 + i32::from(by[axis]) * times)
-        };
-        let leaves: Vec<_> = all_offsets()
-            .into_iter()
-            .map(|side| (side, plane(|i| world(shift(cell_at(i as usize), side, 32)))))
-            .collect();
-        let kept = same_on_all_levels(|simd| {
-            let mut halo = Halo::EMPTY;
-            for (side, ids) in &leaves {
-                if *side == [0, 0, 0] {
-                    let mut inside = Mask::EMPTY;
-                    simd.members(&**ids, &[1], &mut inside.0);
-                    halo.set_inside(&inside);
-                } else {
-                    let (mut border, mut bits) = ([[1; SIDE]; SIDE], [0; SIDE]);
-                    simd.members(Halo::gather(ids, *side, 0..SIDE, &mut border), &[1], &mut bits);
-                    halo.set_border(*side, &bits);
-                }
-            }
-            let mut cells = mask(seed);
-            simd.keep_with_neighbours(&mut cells, &halo, &at, at_least);
-            cells
-        });
-        let mut expected = Mask::EMPTY;
-        for cell in mask(seed).cells() {
-            let count: u16 = at.iter().map(|&step| world(shift(cell_at(cell), step, 1))).sum();
-            expected.set(cell, count >= at_least.into());
-        }
-        prop_assert_eq!(kept, expected);
-    }
-
-    #[test]
-    fn exposed_faces(seed: u64, faces in 0..64u8) {
-        let mut halo = Halo::EMPTY;
-        halo.set_inside(&mask(seed ^ 1));
-        for side in all_offsets().into_iter().filter(|side| *side != [0; 3]) {
-            halo.set_border(side, &std::array::from_fn(|i| mix(seed, i as u64) as u32));
-        }
-        same_on_all_levels(|simd| {
-            let (mut out, among) = ([mask(1); 6], mask(!seed));
-            let covers = [(faces, &Mask::FULL), (63, &among)]
-                .map(|(faces, among)| Cover { halo: &halo, faces, among });
-            assert!(!simd.exposed_faces(&Mask::EMPTY, &covers, &mut out));
-            (simd.exposed_faces(&mask(seed), &covers, &mut out), out)
-        });
-    }
-
-    #[test]
-    fn sorting_and_choosing(seed: u64, palette in palette(), slabs in 1..=SIDE) {
-        let (plane, rows) = (ids(seed, &palette), slabs * SIDE);
-        let sets = Vec::from_iter(palette.chunks(1 + seed as usize % 6).map(<[u16]>::to_vec));
-        same_on_all_levels(|simd| {
-            let (mut out, mut chosen) = (vec![7; sets.len() * rows], plane.clone());
-            simd.sort_cells(&plane[..rows], &palette, &sets, &mut out);
-            simd.choose_ids(&mut chosen, [palette[0], seed as u16], &mask(seed));
-            (out, chosen)
         });
     }
 
