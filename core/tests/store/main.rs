@@ -10,6 +10,7 @@ mod damage;
 mod failures;
 mod files;
 mod fixture;
+mod fixture_v2;
 mod kill;
 mod rich_fixture;
 mod upgrade;
