@@ -4,8 +4,8 @@ use voxherd_storage::store::StoreError;
 
 use crate::exec::ExecError;
 use crate::{
-    BadChunkSize, ChunkId, Damage, GameTime, GeneratorError, NameError, NodeId, OutOfRange,
-    RuleError, SimdError, Tie, VolumeTooLarge,
+    BadChunkSize, CellPos, ChunkId, Damage, GameTime, GeneratorError, JobId, NameError, NodeId,
+    OutOfRange, RuleError, SimdError, Tie, VolumeTooLarge,
 };
 
 /// A call failed, and changed nothing. From `tick` and `drain` it may instead be of earlier work.
@@ -46,9 +46,20 @@ pub enum Error {
     #[error("worker {worker:?}: {tie}")]
     #[non_exhaustive]
     Tie { worker: String, tie: Tie },
-    /// [`World::apply`](crate::World::apply) was given this custom worker.
-    #[error("worker {0:?} is custom, and only an engine runs those")]
+    /// [`World::apply`](crate::World::apply) or a job was given this custom worker.
+    #[error("worker {0:?} is custom, and only an engine runs those, once they are registered")]
     CustomWorker(String),
+    /// The world was opened with [`side_masks(false)`](crate::WorldOptions::side_masks).
+    #[error("this world keeps no side masks")]
+    NoSideMasks,
+    /// A [`Section`](crate::Section) cannot be read.
+    #[error("the section at {corner} {cause}")]
+    #[non_exhaustive]
+    BadSection { corner: CellPos, cause: String },
+    /// A job cannot be undone, or has stopped because it could not be undone any further.
+    #[error("job {} {cause}", job.0)]
+    #[non_exhaustive]
+    NoUndo { job: JobId, cause: &'static str },
     /// An option or an argument is out of its range.
     #[error("{0}")]
     BadOption(String),

@@ -46,12 +46,14 @@ mod world;
 
 pub use engine::*;
 pub use error::Error;
+#[doc(inline)]
+pub use exec::ProtectionId;
 /// The pool that a host can lend to an engine: rayon 1's.
 #[doc(no_inline)]
 pub use rayon::ThreadPool;
 pub use rules::{
     At, Choice, Finder, LabelChanges, Mistake, Move, RuleError, Rules, Scale, Test, Tie, Tier,
-    Visit, Visited, Worker,
+    Unmatched, Visit, Visited, Worker,
 };
 pub use terrain::Terrain;
 pub use time::GameTime;
@@ -68,3 +70,7 @@ pub use world::*;
 #[cfg(doctest)]
 #[doc = include_str!("../embedding.md")]
 struct EmbeddingManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../game-servers.md")]
+struct GameServersManual;

@@ -48,6 +48,17 @@ impl Mask {
         }
     }
 
+    /// Takes out the cells from `min` to `max`, ends included.
+    #[doc(hidden)]
+    pub fn remove_box(&mut self, min: [usize; 3], max: [usize; 3]) {
+        let bits = (u32::MAX << min[0]) & (u32::MAX >> (SIDE - 1 - max[0]));
+        let kept: Slab =
+            std::array::from_fn(|y| if (min[1]..=max[1]).contains(&y) { !bits } else { !0 });
+        for slab in &mut self.slabs_mut()[min[2]..=max[2]] {
+            slab.iter_mut().zip(kept).for_each(|(row, kept)| *row &= kept);
+        }
+    }
+
     /// Whether the cell with this index is in the set.
     #[inline]
     pub fn contains(&self, cell: usize) -> bool {

@@ -26,5 +26,5 @@ pub use leaf::{
     BlockBytes, BlockCells, ByteBits, Bytes, Cell, Excerpt, Leaf, LeafBuilder, Nodes, Sides,
 };
 pub use names::{Name, NameError, NameTable, NodeId};
-pub use state::State;
+pub use state::{SharedMap, State, shared_map};
 pub use volume::{Volume, VolumeTooLarge};

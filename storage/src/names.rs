@@ -108,6 +108,15 @@ pub enum NameError {
     /// The names together would be longer than [`NameTable::MAX_BYTES`].
     #[error("the node names of a world may take 32 MiB together, and these take more")]
     TooManyBytes,
+    /// The name is new, and the table is [closed](NameTable::close).
+    #[error("the world has no node {0:?}, and its name table is closed")]
+    Closed(Name),
+    /// An [alias](NameTable::alias) stands for another node already.
+    #[error("{0:?} stands for another node already")]
+    Taken(Name),
+    /// An [alias](NameTable::alias) is for a node that has no name.
+    #[error("{0:?} cannot be an alias of a node that is not registered")]
+    NoSuchNode(Name),
 }
 
 /// The names of one world. It only grows, so an id never changes, and threads may share it.
@@ -119,6 +128,24 @@ struct Names {
     by_id: Vec<Name>,
     ids: HashMap<Name, NodeId>,
     bytes: usize,
+    is_closed: bool,
+}
+
+impl Names {
+    /// Counts a new name towards the limits.
+    fn admit(&mut self, name: &[u8]) -> Result<Name, NameError> {
+        if name.len() > Name::MAX_LEN {
+            return Err(NameError::TooLong(name.len()));
+        }
+        if self.is_closed {
+            return Err(NameError::Closed(name.into()));
+        }
+        if self.bytes + name.len() > NameTable::MAX_BYTES {
+            return Err(NameError::TooManyBytes);
+        }
+        self.bytes += name.len();
+        Ok(name.into())
+    }
 }
 
 impl Default for NameTable {
@@ -127,7 +154,7 @@ impl Default for NameTable {
         let by_id = vec![Name::from("ignore"), Name::from("air")];
         let ids = by_id.iter().cloned().zip([NodeId::IGNORE, NodeId::AIR]).collect();
         let bytes = by_id.iter().map(|name| name.as_bytes().len()).sum();
-        NameTable(RwLock::new(Names { by_id, ids, bytes }))
+        NameTable(RwLock::new(Names { by_id, ids, bytes, is_closed: false }))
     }
 }
 
@@ -152,25 +179,47 @@ impl NameTable {
         if let Some(id) = self.id(name) {
             return Ok(id);
         }
-        if name.len() > Name::MAX_LEN {
-            return Err(NameError::TooLong(name.len()));
-        }
         let mut names = self.0.write();
         if let Some(&id) = names.ids.get(name) {
             return Ok(id);
         }
-        let bytes = names.bytes + name.len();
-        if bytes > NameTable::MAX_BYTES {
-            return Err(NameError::TooManyBytes);
-        }
-        let name = Name::from(name);
         let Ok(id) = u16::try_from(names.by_id.len()).map(NodeId) else {
-            return Err(NameError::TableFull(name));
+            return Err(NameError::TableFull(name.into()));
         };
-        names.bytes = bytes;
+        let name = names.admit(name)?;
         names.by_id.push(name.clone());
         names.ids.insert(name, id);
         Ok(id)
+    }
+
+    /// Gives a node a second name, which rules may use as a target. A Minecraft host gives each
+    /// block's name to its default state. An alias is not stored, and matches nothing as a source.
+    pub fn alias(&self, name: impl AsRef<[u8]>, node: NodeId) -> Result<(), NameError> {
+        let name = name.as_ref();
+        let mut names = self.0.write();
+        match names.ids.get(name) {
+            Some(&known) if known == node => Ok(()),
+            Some(_) => Err(NameError::Taken(name.into())),
+            None if usize::from(node.0) >= names.by_id.len() => {
+                Err(NameError::NoSuchNode(name.into()))
+            }
+            None => {
+                let name = names.admit(name)?;
+                names.ids.insert(name, node);
+                Ok(())
+            }
+        }
+    }
+
+    /// Refuses every new name from now on, so that no worker makes a node which the host lacks. A
+    /// rule with such a target is then a mistake. This is not stored.
+    pub fn close(&self) {
+        self.0.write().is_closed = true;
+    }
+
+    /// Whether it is [closed](NameTable::close).
+    pub fn is_closed(&self) -> bool {
+        self.0.read().is_closed
     }
 
     /// How many names there are; ids run from 0 to one less.

@@ -12,9 +12,10 @@ use crate::store::Disk;
 use crate::{ChunkGrid, NameTable, NodeId};
 
 /// A map whose clones share what neither has changed.
-pub(crate) type SharedMap<K, V> = HashTrieMap<K, V, ArcTK, FixedState>;
+pub type SharedMap<K, V> = HashTrieMap<K, V, ArcTK, FixedState>;
 
-pub(crate) fn shared_map<K: Eq + std::hash::Hash, V>() -> SharedMap<K, V> {
+/// An empty one.
+pub fn shared_map<K: Eq + std::hash::Hash, V>() -> SharedMap<K, V> {
     HashTrieMap::new_with_hasher_and_ptr_kind(FixedState::default())
 }
 

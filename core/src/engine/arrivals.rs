@@ -4,9 +4,11 @@
 use voxherd_kernels::eighths;
 
 use super::land::is_incomplete;
-use super::pipeline::Chore;
+use super::pipeline::{Chore, Task};
 use super::{Engine, Place, TierEvent};
 use crate::{ChunkId, Tier, Unwritten};
+
+const PAGES_TO_RELEASE: usize = 32;
 
 impl Engine {
     pub(super) fn take_in_arrivals(&mut self) {
@@ -107,12 +109,34 @@ impl Engine {
         }
     }
 
+    /// Gives up the places in the label table of chunks that have no label, visit or work, a few
+    /// pages at a time. What the host wrote during a round is on record by those places.
+    pub(super) fn release_indices(&mut self) {
+        let pages = self.world.state.labels.page_count();
+        if !self.rounds.is_idle() || pages == 0 {
+            return;
+        }
+        let first = self.next_page_to_release % pages;
+        let numbers = first..pages.min(first + PAGES_TO_RELEASE);
+        let mut in_use = Vec::from_iter(numbers.clone().map(|page| self.schedule.workable(page)));
+        for index in self.rounds.tasks().flat_map(Task::taken).map(|chunk| chunk.index) {
+            if numbers.contains(&index.page()) {
+                in_use[index.page() - first].set(index, true);
+            }
+        }
+        self.next_page_to_release = numbers.end;
+        numbers
+            .zip(in_use)
+            .for_each(|(page, bits)| self.world.now.state.labels.release(page, bits));
+    }
+
     fn update_schedule(&mut self, chunk: ChunkId) {
         let tier = self
             .tracking
             .chunks
             .tier(chunk)
-            .filter(|&tier| tier >= Tier::Loaded && self.land.is_workable(chunk));
+            .filter(|&tier| tier >= Tier::Loaded)
+            .filter(|_| self.options.no_copy || self.land.is_workable(chunk));
         let table = &mut self.world.now.state.labels;
         if let Some(index) =
             if tier.is_some() { Some(table.ensure_index(chunk)) } else { table.index(chunk) }

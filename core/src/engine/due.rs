@@ -54,6 +54,20 @@ impl DueRule {
         queries: &mut [(&DueRule, Bits)],
         now: GameTime,
     ) {
+        simd.widened(
+            #[inline(always)]
+            || DueRule::narrow(simd, table, page, queries, now),
+        );
+    }
+
+    #[inline(always)]
+    fn narrow(
+        simd: Simd,
+        table: &LabelTable,
+        page: usize,
+        queries: &mut [(&DueRule, Bits)],
+        now: GameTime,
+    ) {
         let times = |key: ColumnKey| table.column(key).page(page);
         // Those of some chunks for which a time is `age` or more ago.
         let aged = |times: &Page, mut chunks: Bits, age: u64| {

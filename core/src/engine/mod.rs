@@ -7,16 +7,20 @@
 //!
 //! Invariants:
 //! - Only the host's thread changes the world. The others read snapshots.
-//! - Every queue is bounded: by the tracked chunks, by the jobs of one round, or by a constant.
+//! - Every queue is bounded: by the tracked chunks, by the tasks of one round, or by a constant.
 
 mod arrivals;
 mod commands;
 mod commits;
+mod conflicts;
 mod due;
 mod generator;
+mod jobs;
 mod land;
+mod lending;
 mod options;
 mod pipeline;
+mod protect;
 mod publish;
 mod queue;
 mod reports;
@@ -25,6 +29,8 @@ mod rounds;
 mod schedule;
 mod stats;
 mod tracker;
+mod waking;
+mod warnings;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -35,9 +41,14 @@ use commits::Commits;
 use crossbeam::channel::{Receiver, Select};
 pub use due::DueRule;
 pub use generator::{Generator, GeneratorError, NewChunk};
+use jobs::Jobs;
+pub use jobs::{Job, JobId, JobState, JobStatus};
 use land::Land;
-pub use options::{EngineOptions, Tracker, Zones};
+use lending::Lending;
+pub use lending::{Due, Edit, Edits};
+pub use options::{EngineOptions, Priority, Tracker, Zones};
 use pipeline::Pipeline;
+use protect::Protected;
 use roster::Roster;
 use rounds::Rounds;
 use schedule::Schedule;
@@ -46,11 +57,12 @@ pub use stats::{Stats, Timing, WorkerStats};
 use tracker::Tracking;
 pub use tracker::{PinId, Place, PlayerId, TierEvent};
 use voxherd_kernels::Mask;
+use waking::Woken;
 
-use crate::world::{Journal, Listeners};
+use crate::world::{Journal, Listeners, Writing};
 use crate::{
-    Cause, CellBox, ChunkId, Error, GameTime, ListenerId, Rules, Snapshot, Tier, Worker, World,
-    ZoneId,
+    Cause, CellBox, ChunkId, Error, Finder, GameTime, ListenerId, Rules, Snapshot, Tier, Worker,
+    World, ZoneId,
 };
 
 /// The first byte of exported state.
@@ -72,6 +84,11 @@ pub struct Engine {
     land: Land,
     schedule: Schedule,
     rounds: Rounds,
+    woken: Woken,
+    protected: Protected,
+    jobs: Jobs,
+    lending: Lending,
+    next_page_to_release: usize,
     commits: Commits,
     totals: Totals,
     tier_listeners: Listeners<TierEvent>,
@@ -105,7 +122,8 @@ impl Engine {
     }
 
     /// The world, to write to at any time. A write to a leaf that workers are changing counts as
-    /// made after their visit, so it is never lost. Do not swap the world for another.
+    /// made after their visit, so it is never lost. A move of the written cell does not happen.
+    /// Do not swap the world for another.
     pub fn world_mut(&mut self) -> &mut World {
         &mut self.world
     }
@@ -116,6 +134,10 @@ impl Engine {
     /// parameter that is known keeps its value.
     pub fn add_rules(&mut self, rules: &Rules) -> Result<(), Error> {
         self.roster.add(rules, &mut self.world, self.options.interval)?;
+        for warning in rules.workers.iter().filter_map(|worker| self.warn_of_period(worker)) {
+            tracing::warn!("{warning}");
+        }
+        self.watch_for_changes();
         self.retry_failures();
         Ok(())
     }
@@ -131,9 +153,16 @@ impl Engine {
         self.totals.workers.remove(worker);
         let was_registered = self.roster.remove(worker);
         if was_registered {
+            self.watch_for_changes();
             self.retry_failures();
         }
         was_registered
+    }
+
+    /// Removes the finder that is equal to this one, and returns whether there was one. Chunks that
+    /// are published from now on are not shown to it.
+    pub fn remove_finder(&mut self, finder: &Finder) -> bool {
+        self.roster.remove_finder(finder)
     }
 
     /// Gives a declared parameter another value, from the next tick on.
@@ -204,7 +233,7 @@ impl Engine {
             filled.push((id, eighths & (!old.present | old.unfinished)));
             draft.put(id, Some(chunk.merged_into(&self.world, id, eighths)?))?;
         }
-        self.world.finish(draft, Cause::Generator)?;
+        self.world.finish_as(draft, Cause::Generator.into(), Writing::Land)?;
         let journal = self.world.journal.get_or_insert_default();
         filled.into_iter().for_each(|(id, eighths)| journal.wrote(id, &Mask::of_eighths(eighths)));
         chunk.features.label(&self.roster.rules.finders, &mut self.world, |_, _, _| true)
@@ -247,6 +276,8 @@ impl Engine {
             self.schedule.scan_all_again();
         }
         self.take_in_arrivals();
+        self.take_in_changes();
+        self.release_indices();
         self.schedule.scan(&self.world, &self.roster.enabled, &self.tracking);
         let committing = self.begin_commit_if_due();
         self.note(committing);
@@ -254,8 +285,8 @@ impl Engine {
         self.errors.pop_front().map_or(Ok(()), Err)
     }
 
-    /// Waits until all that was due at the last tick is generated, visited and published. Chunks
-    /// that it generates arrive in the next tick.
+    /// Waits until all that was due at the last tick is generated, visited and published, and
+    /// every job has ended. Chunks that it generates arrive in the next tick.
     pub fn drain(&mut self) -> Result<(), Error> {
         let _span = tracing::debug_span!("drain").entered();
         while !self.schedule.scan(&self.world, &self.roster.enabled, &self.tracking) {}
@@ -277,6 +308,7 @@ impl Engine {
         let Engine { pipeline, mut world, .. } = self;
         drop(pipeline);
         world.journal = None;
+        world.now.protection = None;
         world
     }
 
@@ -290,6 +322,11 @@ impl Engine {
             land: Land::new(&world, options.interval),
             schedule: Schedule::new(options.interval),
             rounds: Rounds::new(),
+            woken: Woken::new(),
+            protected: Protected::default(),
+            jobs: Jobs::default(),
+            lending: Lending::default(),
+            next_page_to_release: 0,
             commits,
             totals: Totals::default(),
             tier_listeners: Listeners::default(),

@@ -79,6 +79,30 @@ impl From<Zones> for Tracker {
     }
 }
 
+/// How the engine's own threads rank against the host's. Only Linux lets threads differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Priority {
+    /// As the thread that starts the engine.
+    Same,
+    /// Lower: a host that keeps every core busy leaves them a tenth.
+    #[default]
+    Lower,
+    /// The lowest: such a host leaves them a seventieth.
+    Lowest,
+}
+
+impl Priority {
+    /// Steps of `nice`.
+    pub(super) fn steps(self) -> i32 {
+        match self {
+            Priority::Same => 0,
+            Priority::Lower => 10,
+            Priority::Lowest => 19,
+        }
+    }
+}
+
 /// How to start an [`Engine`].
 #[derive(Clone)]
 #[must_use]
@@ -94,6 +118,9 @@ pub struct EngineOptions {
     pub(super) pool: Option<Arc<ThreadPool>>,
     pub(super) memory: usize,
     pub(super) tick_budget: Duration,
+    pub(super) priority: Priority,
+    pub(super) undo_memory: usize,
+    pub(super) no_copy: bool,
 }
 
 impl Default for EngineOptions {
@@ -110,6 +137,9 @@ impl Default for EngineOptions {
             pool: None,
             memory: 64 << 20,
             tick_budget: Duration::from_millis(1),
+            priority: Priority::default(),
+            undo_memory: 256 << 20,
+            no_copy: false,
         }
     }
 }
@@ -187,6 +217,22 @@ impl EngineOptions {
         EngineOptions { tick_budget, ..self }
     }
 
+    /// The priority of the threads that the engine starts.
+    pub fn priority(self, priority: Priority) -> EngineOptions {
+        EngineOptions { priority, ..self }
+    }
+
+    /// The bytes that are kept to undo jobs; 256 MiB by default. The oldest jobs' go first.
+    pub fn undo_memory(self, bytes: usize) -> EngineOptions {
+        EngineOptions { undo_memory: bytes, ..self }
+    }
+
+    /// For a host that keeps no copy of its cells in the world, which then holds only labels. It
+    /// hands cells over when a chunk is due, and takes edits back; see [`Engine::next_due`].
+    pub fn no_copy(self, no_copy: bool) -> EngineOptions {
+        EngineOptions { no_copy, ..self }
+    }
+
     /// Starts the engine's threads, with no workers and no players.
     pub fn start(self, world: World) -> Result<Engine, Error> {
         self.check(&world)?;
@@ -224,6 +270,10 @@ impl EngineOptions {
         require(
             self.threads.is_none_or(|threads| (1..=1024).contains(&threads)),
             "threads is from 1 to 1,024",
+        )?;
+        require(
+            !(self.no_copy && self.generator.is_some()),
+            "a generator has nowhere to put its chunks under no_copy",
         )?;
         require(
             !world.is_scratch(),

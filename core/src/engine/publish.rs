@@ -1,30 +1,28 @@
-//! Makes a finished job visible, all at once: cells, side masks, labels and visit times.
+//! Makes a finished task visible, all at once: cells, side masks, labels and visit times.
 //!
-//! The job worked on a snapshot. What the host wrote since counts as made after the job, so those
-//! cells and labels keep the host's values. Far from any such write, the job's leaves go in as
+//! The task worked on a snapshot. What the host wrote since counts as made after the task, so those
+//! cells and labels keep the host's values. Far from any such write, the task's leaves go in as
 //! they are; near one, they are merged and masked again here.
 
 use std::sync::Arc;
 
-use voxherd_kernels::Mask;
 use voxherd_storage::Leaf;
 
 use super::pipeline::Finished;
 use crate::world::{Draft, Flight};
-use crate::{Cause, Change, Damage, Error, LeafId, Snapshot, World};
+use crate::{Change, Damage, Error, LeafId, Snapshot, World};
 
 /// Returns the events. After an error nothing has changed.
 pub(super) fn publish(
     world: &mut World,
     flight: &Flight,
-    job: &mut Finished,
-    cause: Cause,
+    task: &mut Finished,
 ) -> Result<Vec<Change>, Error> {
-    let _span = tracing::debug_span!("publish", leaves = job.leaves.len()).entered();
+    let _span = tracing::debug_span!("publish", leaves = task.leaves.len()).entered();
     let (disturbed, clean): (Vec<_>, Vec<_>) =
-        job.leaves.iter().partition(|(id, ..)| flight.disturbs(*id));
+        task.leaves.iter().partition(|(id, ..)| flight.disturbs(*id));
     world.now.views.clear();
-    let mut changes = std::mem::take(&mut job.cells.changes);
+    let mut changes = std::mem::take(&mut task.cells.changes);
     changes.retain(|change| !flight.disturbs(change.leaf()));
 
     // Only a merge can fail, and only then is a copy needed to go back to.
@@ -36,34 +34,34 @@ pub(super) fn publish(
     if let Some(copy) = copy {
         let mut draft = Draft::new(copy);
         for &(id, ..) in disturbed {
-            draft.put(id, merged(&draft.now, flight, job, id)?)?;
+            draft.put(id, merged(&draft.now, flight, task, id)?)?;
             draft.remask(id);
         }
-        let settled = draft.settle_where(Some(cause), |id| flight.disturbs(id))?;
+        let settled = draft.settle_where(Some(&task.origin), |id| flight.disturbs(id))?;
         world.now = settled.world;
         world.mark_uncommitted(&settled.leaves);
         changes.extend(settled.changes);
     }
     clean.into_iter().for_each(|&(id, _, bytes)| world.note_uncommitted(id, bytes));
     for &(key, index, time) in
-        job.effects.labels.iter().filter(|(key, index, _)| !flight.overrides(*key, *index))
+        task.effects.labels.iter().filter(|(key, index, _)| !flight.overrides(*key, *index))
     {
         world.now.state.labels.set(key, index, time);
     }
     Ok(changes)
 }
 
-/// The job's leaf with the host's writes replayed over it; `None` if the host evicted all of it.
+/// The task's leaf with the host's writes replayed over it; `None` if the host evicted all of it.
 fn merged(
     world: &Snapshot,
     flight: &Flight,
-    job: &Finished,
+    task: &Finished,
     id: LeafId,
 ) -> Result<Option<Leaf>, Damage> {
-    let (host, mut leaf) = (world.leaf_or_blank(id), job.cells.world.leaf_or_blank(id).clone());
+    let (host, mut leaf) = (world.leaf_or_blank(id), task.cells.world.leaf_or_blank(id).clone());
     if let Some(written) = flight.written.get(&id) {
-        // A plane that the job left alone is the host's as it is, and need not be read.
-        let before = job.before.leaf_or_blank(id);
+        // A plane that the task left alone is the host's as it is, and need not be read.
+        let before = task.before.leaf_or_blank(id);
         if leaf.nodes.is_same(&before.nodes) {
             leaf.nodes = host.nodes.clone();
         }
@@ -75,19 +73,22 @@ fn merged(
                 *plane = host.clone();
             }
         }
-        leaf.paste(world.simd, host, &written.cells)?;
-        if !written.lit.is_empty() {
-            leaf.light.paste(world.simd, &host.light, &written.lit)?;
+        if let Some(cells) = &written.cells {
+            leaf.paste(world.simd, host, cells)?;
+        }
+        if let Some(lit) = &written.lit {
+            leaf.light.paste(world.simd, &host.light, lit)?;
         }
         let kept = leaf.present & !written.evicted;
         let finished = (kept & !leaf.unfinished) | (host.present & !host.unfinished);
         leaf.present = kept | host.present;
         leaf.unfinished = leaf.present & !finished;
         leaf.share_attachments(host);
-        if let Some((_, cleared)) = job.effects.cleared.iter().find(|(leaf, _)| *leaf == id) {
-            let mut cleared: Mask = **cleared;
-            cleared.remove(&written.attached);
-            leaf.detach(&cleared)?;
+        if let Some((_, cells)) = task.effects.reattached.iter().find(|(leaf, _)| *leaf == id) {
+            let mut cells = cells.clone();
+            written.attached.iter().for_each(|attached| cells.remove(attached));
+            cells.remove(&world.simd.mask_of_eighths(written.evicted));
+            leaf.paste_attachments(task.cells.world.leaf_or_blank(id), &cells)?;
         }
     }
     Ok(Some(leaf).filter(|leaf| leaf.present != 0))

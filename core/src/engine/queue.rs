@@ -44,6 +44,13 @@ impl Queue {
         }
     }
 
+    /// The first chunk that is `wanted`.
+    pub(super) fn pop_where(&mut self, wanted: impl Fn(ChunkId) -> bool) -> Option<ChunkId> {
+        let chunk = self.order.iter().map(|turn| turn.1).find(|&chunk| wanted(chunk))?;
+        self.remove(chunk);
+        Some(chunk)
+    }
+
     pub(super) fn pop(&mut self) -> Option<ChunkId> {
         let (_, chunk) = self.order.pop_first()?;
         self.turns.remove(&chunk);

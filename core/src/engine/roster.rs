@@ -8,7 +8,7 @@ use voxherd_storage::codec::{Reader, Writer};
 
 use super::DueRule;
 use crate::exec::{CompiledWorker, Optics};
-use crate::{Error, GameTime, Rules, Worker, World};
+use crate::{Error, Finder, GameTime, Rules, Worker, World};
 
 /// The value that says since when each worker is enabled: its name, then `u64` milliseconds.
 pub(super) const VALUE: &str = "voxherd/enabled";
@@ -52,7 +52,7 @@ impl Roster {
         rules.params = new.params.clone().into_iter().chain(rules.params).collect();
         let (workers, finders, source) =
             (new.workers.clone(), new.finders.clone(), new.source.clone());
-        Rules { workers, finders, source, ..rules.clone() }.for_game(world.node_defs())?;
+        Rules { workers, finders, source, ..rules.clone() }.for_world(world)?;
         for worker in &new.workers {
             match rules.workers.iter_mut().find(|old| old.name == worker.name) {
                 Some(old) => *old = worker.clone(),
@@ -102,6 +102,10 @@ impl Roster {
         self.gone.push(self.rules.workers.remove(index).name);
         self.is_stale = true;
         true
+    }
+
+    pub(super) fn remove_finder(&mut self, finder: &Finder) -> bool {
+        self.rules.finders.extract_if(.., |own| own == finder).count() > 0
     }
 
     pub(super) fn set(&mut self, param: &str, value: &str) -> Result<(), Error> {

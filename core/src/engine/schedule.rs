@@ -61,6 +61,11 @@ impl Schedule {
             .find(|&tier| tiers[level(tier)].contains(index))
     }
 
+    /// The chunks of a page that have a tier.
+    pub(super) fn workable(&self, page: usize) -> Bits {
+        self.pages.get(page).map_or(Bits::NONE, |page| page.tiers[0])
+    }
+
     pub(super) fn workable_count(&self) -> usize {
         self.pages.iter().map(|page| page.tiers[0].count()).sum()
     }

@@ -31,6 +31,9 @@ pub struct Stats {
     pub cells_changed: u64,
     /// The times that a worker failed on a chunk.
     pub failures: u64,
+    /// The times that work was done again, because the host had written a cell that it moved or
+    /// protected one that it changed.
+    pub conflicts: u64,
     /// The commits that the engine's own thread finished.
     pub commits: u64,
     /// The registered workers, in their order.

@@ -6,7 +6,7 @@ use voxherd_storage::{Bytes, Damage, Leaf};
 
 use super::compile::Target;
 use super::select::Selection;
-use super::{CompiledWorker, ExecError, Executor, Outcome, Work, add_cells};
+use super::{CompiledWorker, ExecError, Executor, Outcome, Recording, Work, add_cells};
 
 /// Sources in rising order, each with a target that is another node.
 pub(crate) type Renames = SmallVec<[(u16, u16); 8]>;
@@ -33,7 +33,11 @@ impl Executor<'_> {
             self.simd.add_cells(&renamed, turned);
             work.touched |= self.simd.outline(turned).eighths;
         }
-        outcome.cells_changed = self.simd.count_cells(turned.as_ref().unwrap_or(&renamed)) as u32;
+        let changed = turned.as_ref().unwrap_or(&renamed);
+        outcome.cells_changed = self.simd.count_cells(changed) as u32;
+        if self.recording >= Recording::Cells && outcome.cells_changed > 0 {
+            work.record.add(self.simd, &worker.author, changed);
+        }
         let outline = self.simd.outline(&renamed);
         if outline.is_empty() {
             return Ok(outcome);

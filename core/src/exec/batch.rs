@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use voxherd_kernels::{Mask, MaskBuf, Simd};
 use voxherd_storage::{Damage, Leaf, LeafId};
 
+use super::Record;
 use super::apply::Renames;
 
 /// A flat list of leaves, each with one writer.
@@ -26,6 +27,7 @@ pub struct Work {
     /// The cells around which light is to be recomputed.
     pub dirty: Option<MaskBuf>,
     pub(crate) renamed: Renamed,
+    pub(crate) record: Record,
 }
 
 /// The cells of a leaf that have another node since it joined its batch. Workers select those
@@ -94,6 +96,7 @@ impl Batch {
             cleared: None,
             dirty: None,
             renamed: Renamed::Nothing,
+            record: Record::default(),
         });
         index
     }

@@ -2,22 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::ops::Add;
+use std::sync::Arc;
 
 use voxherd_kernels::{Offset, mix};
 use voxherd_storage::{CellBox, Leaf, Name, NameTable, NodeId};
 
-use super::ExecError;
 use super::id_cache::IdCache;
 use super::moves::Moves;
 use super::odds::Scaler;
 use super::probe::Probe;
-use crate::rules::{Factor, Groups, Matcher, Unmatched};
+use super::{Author, ExecError};
+use crate::rules::{Factor, Groups, Matcher, Naming, Unmatched};
 use crate::{Rules, Scale, Worker};
 
 /// A checked worker, ready to run. Use it with one name table only: it remembers ids.
 #[derive(Debug)]
 pub struct CompiledWorker {
     spec: Worker,
+    pub(crate) author: Arc<Author>,
     sources: Matcher,
     targets: IdCache,
     pub(super) probes: Vec<Probe>,
@@ -58,20 +60,24 @@ impl CompiledWorker {
     pub fn new(worker: &Worker, rules: &Rules) -> CompiledWorker {
         let replaced = worker.replace.iter().map(|(from, to)| (from.clone(), Some(to.clone())));
         let pairs = replaced.chain(worker.find.iter().map(|name| (name.clone(), None))).collect();
-        let probes = Probe::all(&worker.tests, &rules.groups);
+        let naming = rules.naming(worker);
+        let author = Arc::new(Author::of(worker));
+        let probes = Probe::all(&worker.tests, naming);
         let (mut chance, mut scalers) = (worker.chance, Vec::new());
         for scale in worker.scales.iter().filter(|scale| rules.meets(&scale.enabled_when)) {
             match scale {
                 Scale { by: Factor::Number(by), tests, .. } if tests.is_empty() => chance *= by,
-                _ => scalers.push(Scaler::new(scale, &rules.groups)),
+                _ => scalers.push(Scaler::new(scale, naming)),
             }
         }
-        let moves = worker.moves.as_ref().map(|moves| Box::new(Moves::new(moves, worker, rules)));
+        let compile = |moves| Box::new(Moves::new(moves, worker, &author, rules));
+        let moves = worker.moves.as_ref().map(compile);
         let tests = Reach::of(probes.iter().chain(scalers.iter().flat_map(Scaler::probes)));
         let reach = moves.as_ref().map_or(tests, |moves| moves.reach(tests));
         CompiledWorker {
             spec: worker.clone(),
-            sources: Matcher::new(pairs, &rules.groups),
+            author,
+            sources: Matcher::new(pairs, naming),
             targets: IdCache::new(),
             probes,
             chance,
@@ -105,6 +111,12 @@ impl CompiledWorker {
     /// How far from a cell the cells are that decide what becomes of it.
     pub fn reach(&self) -> Reach {
         self.reach
+    }
+
+    /// How far beyond the cells that it visits it reads: with a move, to the tests of a taker.
+    pub(crate) fn margin(&self) -> Reach {
+        let at_most_two = |cells: [u32; 3]| cells.map(|cells| cells.min(2));
+        Reach { low: at_most_two(self.reach.low), high: at_most_two(self.reach.high) }
     }
 
     /// Whether all it does is give every cell of a node another node, wherever the cell is.
@@ -258,11 +270,8 @@ pub struct NodeSet {
 impl NodeSet {
     /// The set of these names and patterns.
     pub fn new(names: &[Name]) -> NodeSet {
-        NodeSet::with_groups(names, &Groups::default())
-    }
-
-    pub(super) fn with_groups(names: &[Name], groups: &Groups) -> NodeSet {
-        NodeSet { matcher: Matcher::of_names(names, groups), answers: IdCache::new() }
+        let naming = Naming { groups: &Groups::default(), match_states: false };
+        NodeSet { matcher: Matcher::of_names(names, naming), answers: IdCache::new() }
     }
 
     /// Whether `node` is in the set. `ignore` never is.

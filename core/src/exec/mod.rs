@@ -7,17 +7,21 @@
 
 mod apply;
 mod batch;
+mod chains;
 mod compile;
 mod id_cache;
 mod light;
 mod moves;
 mod odds;
 mod probe;
+mod protection;
+mod record;
 mod select;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
-use voxherd_kernels::Simd;
-use voxherd_storage::{Area, Damage, NameError, NameTable};
+use voxherd_kernels::{MaskBuf, Simd};
+use voxherd_storage::{Area, Damage, LeafId, NameError, NameTable};
 
 pub use batch::{Batch, Nothing, Surroundings, Work};
 pub use compile::{CompiledWorker, NodeSet, Reach};
@@ -26,8 +30,12 @@ pub use light::{
     RelitBlocks, Sky, Sunlight,
 };
 pub use odds::Odds;
+pub use protection::{Protection, ProtectionId};
+pub use record::Recording;
 
 pub(crate) use batch::{Renamed, add_cells};
+pub(crate) use chains::Chains;
+pub(crate) use record::{Author, Record, Records};
 
 use crate::Tie;
 pub use crate::rules::{Spellings, Unmatched, nearest, toml_value, wildcard};
@@ -49,7 +57,18 @@ pub struct Executor<'a> {
     pub optics: &'a Optics,
     /// Whether to treat every worker as one that relights.
     pub relight: bool,
+    /// The cells that only a worker with `ignore_protection` may change.
+    pub protection: Option<&'a Protection>,
+    /// The cells that neither move nor take a move.
+    pub held_still: Option<&'a LeafCells>,
+    /// The most passes that a move makes.
+    pub max_passes: u32,
+    /// What to note of the writes.
+    pub recording: Recording,
 }
+
+/// Some cells of some leaves.
+pub type LeafCells = HashMap<LeafId, MaskBuf>;
 
 /// Which part of one leaf a worker visits.
 #[derive(Clone, Copy, Debug)]
@@ -98,7 +117,19 @@ impl Scope {
 impl<'a> Executor<'a> {
     /// For everywhere, with seed 0 at game time 0.
     pub fn new(simd: Simd, names: &'a NameTable, optics: &'a Optics) -> Executor<'a> {
-        Executor { simd, names, seed: 0, time: 0, area: Area::Everywhere, optics, relight: false }
+        Executor {
+            simd,
+            names,
+            seed: 0,
+            time: 0,
+            area: Area::Everywhere,
+            optics,
+            relight: false,
+            protection: None,
+            held_still: None,
+            max_passes: u32::MAX,
+            recording: Recording::Nothing,
+        }
     }
 
     /// As [`Executor::run`], at the worker's own chance in the eighths that `visited` gives for each leaf.

@@ -5,7 +5,7 @@ use voxherd_storage::Damage;
 
 use super::probe::Probe;
 use super::{Executor, Surroundings, Work};
-use crate::rules::{Factor, Groups};
+use crate::rules::{Factor, Naming};
 use crate::{Scale, Test};
 
 /// The chance of a visit that stands for several.
@@ -40,17 +40,17 @@ impl Odds {
 }
 
 impl Scaler {
-    pub(super) fn new(scale: &Scale, groups: &Groups) -> Scaler {
+    pub(super) fn new(scale: &Scale, naming: Naming<'_>) -> Scaler {
         let bits = |first: u8| {
             let at = Test::at(scale.at.clone());
-            (first..first + 4).map(|bit| Probe::new(&at, groups).with_light_bit(bit)).collect()
+            (first..first + 4).map(|bit| Probe::new(&at, naming).with_light_bit(bit)).collect()
         };
         let (factor, light_bits) = match scale.by {
             Factor::Number(factor) => (factor, Vec::new()),
             Factor::DayLight => (0.0, bits(0)),
             Factor::NightLight => (0.0, bits(4)),
         };
-        Scaler { tests: Probe::all(&scale.tests, groups), factor, light_bits }
+        Scaler { tests: Probe::all(&scale.tests, naming), factor, light_bits }
     }
 
     pub(super) fn probes(&self) -> impl Iterator<Item = &Probe> {

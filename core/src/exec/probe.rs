@@ -8,9 +8,10 @@ use voxherd_kernels::{
 };
 use voxherd_storage::{Bytes, CellPos, Damage, Leaf, NodeId};
 
-use super::{Executor, NodeSet, Surroundings, Work};
+use super::id_cache::IdCache;
+use super::{Executor, Surroundings, Work};
 use crate::Test;
-use crate::rules::{Groups, Limits};
+use crate::rules::{Limits, Matcher, Naming};
 
 const HERE: Offset = [0, 0, 0];
 
@@ -20,8 +21,10 @@ pub(super) struct Probe {
     at_least: u8,
     /// The neighbouring leaves that `at` reaches into.
     pub(super) sides: Vec<Offset>,
-    is: Option<NodeSet>,
-    is_not: Option<NodeSet>,
+    is: Option<Matcher>,
+    is_not: Option<Matcher>,
+    /// Whether each node passes those two.
+    passing: IdCache,
     param2: Option<Pattern>,
     light: Vec<Pattern>,
     y: Option<RangeInclusive<i32>>,
@@ -29,8 +32,8 @@ pub(super) struct Probe {
 
 impl Probe {
     /// Those that read only the cell itself come first, since they cost least.
-    pub(super) fn all(tests: &[Test], groups: &Groups) -> Vec<Probe> {
-        let mut probes = Vec::from_iter(tests.iter().map(|test| Probe::new(test, groups)));
+    pub(super) fn all(tests: &[Test], naming: Naming<'_>) -> Vec<Probe> {
+        let mut probes = Vec::from_iter(tests.iter().map(|test| Probe::new(test, naming)));
         probes.sort_by_key(|probe| probe.sides.len());
         probes
     }
@@ -45,7 +48,7 @@ impl Probe {
         self
     }
 
-    pub(super) fn new(test: &Test, groups: &Groups) -> Probe {
+    pub(super) fn new(test: &Test, naming: Naming<'_>) -> Probe {
         let at = test.at.offsets();
         let sides = sides_reached(&at).filter(|side| *side != HERE).collect();
         let field = |limits: Option<Limits>, bits: u8| {
@@ -60,8 +63,9 @@ impl Probe {
             at,
             at_least: test.at_least as u8,
             sides,
-            is: test.is.as_ref().map(|names| NodeSet::with_groups(names, groups)),
-            is_not: test.is_not.as_ref().map(|names| NodeSet::with_groups(names, groups)),
+            is: test.is.as_ref().map(|names| Matcher::of_names(names, naming)),
+            is_not: test.is_not.as_ref().map(|names| Matcher::of_names(names, naming)),
+            passing: IdCache::new(),
             param2: field(test.param2, 0xff),
             light: field(test.day_light, 0x0f)
                 .into_iter()
@@ -148,12 +152,20 @@ impl Probe {
         Some(y.start() - floor..=y.end() - floor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn passes(&self, exec: &Executor<'_>, id: u16) -> bool {
-        let is_in = |set: &NodeSet| set.contains(NodeId(id), exec.names);
-        NodeId(id) != NodeId::IGNORE
+        self.passing.get(id).map_or_else(|| self.test_node(exec, id), |answer| answer != 0)
+    }
+
+    #[cold]
+    fn test_node(&self, exec: &Executor<'_>, id: u16) -> bool {
+        let name = exec.names.name(NodeId(id));
+        let is_in = |set: &Matcher| name.as_ref().is_some_and(|name| set.matches(name));
+        let passes = NodeId(id) != NodeId::IGNORE
             && self.is.as_ref().is_none_or(is_in)
-            && !self.is_not.as_ref().is_some_and(is_in)
+            && !self.is_not.as_ref().is_some_and(is_in);
+        self.passing.set(id, passes.into());
+        passes
     }
 
     /// Each test of a leaf's light or param2.
@@ -186,11 +198,13 @@ impl Probe {
     ) -> Result<Option<Slab>, Damage> {
         let passes = |id| self.passes(exec, id);
         let heights = tested.heights(side);
-        let [mut border] = match leaf.nodes.answer(passes) {
-            Some(false) => return Ok(None),
-            Some(true) => [[!0; SIDE]],
-            None => leaf.nodes.border(exec.simd, side, heights.clone())?.matching(passes),
-        };
+        let mut border = [0; SIDE];
+        let class_of = |id| u8::from(passes(id));
+        leaf.nodes
+            .borders(exec.simd, (side, heights.clone()), 1, class_of, |_, cells| border = *cells)?;
+        if border == [0; SIDE] {
+            return Ok(None);
+        }
         for (bytes, pattern) in self.byte_tests(leaf) {
             if !bytes.keep_on_border(exec.simd, pattern, side, heights.clone(), &mut border)? {
                 return Ok(None);

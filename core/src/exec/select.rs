@@ -38,11 +38,12 @@ impl Executor<'_> {
         match &mut selection.cells {
             cells if !writes => *cells = None,
             Some(cells) if !is_certain => {
+                selection.is_every_source = false;
                 let dice = Dice::new(self.key(worker, work.id));
                 self.roll(&worker.scalers, (work, around), cells, dice, &scope.odds)?;
             }
             _ => {
-                selection.is_every_source = worker.probes.is_empty()
+                selection.is_every_source &= worker.probes.is_empty()
                     && scope.eighths == 0xff
                     && self.area.covers(work.id.cells());
             }
@@ -60,20 +61,38 @@ impl Executor<'_> {
     ) -> Result<Selection, ExecError> {
         match self.pairs(worker, work, scope)? {
             pairs if pairs.is_empty() => Ok(Selection::default()),
-            pairs => self.test(worker, (work, around), pairs, scope.eighths),
+            pairs => {
+                let found = self.test(worker, (work, around), pairs, scope.eighths)?;
+                Ok(Selection { is_every_source: false, ..found })
+            }
         }
     }
 
-    /// The cells of some eighths that match a source, in the area or not.
+    /// The cells of a leaf that match a source and may change, in the area or not.
     pub(super) fn sources_in(
         &self,
         worker: &CompiledWorker,
-        leaf: &Leaf,
-        eighths: u8,
+        Work { id, leaf, .. }: &Work,
     ) -> Result<Selection, ExecError> {
         let pairs = worker.pairs(leaf, self.names)?;
-        let cells = if pairs.is_empty() { None } else { self.matching(leaf, &pairs, eighths)? };
+        let mut cells =
+            if pairs.is_empty() { None } else { self.matching(leaf, &pairs, leaf.present)? };
+        if let Some(cells) = &mut cells {
+            self.spare(worker, *id, cells);
+        }
         Ok(Selection { pairs, cells, ..Selection::default() })
+    }
+
+    /// Takes out the cells that a worker may not change. Returns `false` only if there is none.
+    fn spare(&self, worker: &CompiledWorker, leaf: LeafId, cells: &mut Mask) -> bool {
+        let author = &worker.author;
+        let obeys = !author.ignores_protection && worker.spec().find.is_empty();
+        let is_clipped = self.protection.is_some_and(|boxes| obeys && boxes.clip(leaf, cells));
+        let held = self.held_still.filter(|_| author.is_move).and_then(|held| held.get(&leaf));
+        if let Some(held) = held {
+            self.simd.remove_cells(held, cells);
+        }
+        is_clipped || held.is_some()
     }
 
     /// Keeps the cells for which every test holds. Returns `false` only if none is left.
@@ -109,6 +128,7 @@ impl Executor<'_> {
         worker.pairs(&work.leaf, self.names)
     }
 
+    /// Its `is_every_source` says only that no cell was spared.
     fn test(
         &self,
         worker: &CompiledWorker,
@@ -129,9 +149,10 @@ impl Executor<'_> {
         if !self.narrow(&worker.probes, work, around, &mut cells)? {
             return Ok(Selection::default());
         }
+        let is_spared = self.spare(worker, work.id, &mut cells);
         let found =
             if worker.spec().reports_found() { self.simd.outline(&cells).eighths } else { 0 };
-        Ok(Selection { pairs, cells: Some(cells), is_every_source: false, found })
+        Ok(Selection { pairs, cells: Some(cells), is_every_source: !is_spared, found })
     }
 
     fn matching(&self, leaf: &Leaf, pairs: &Pairs, eighths: u8) -> Result<Option<MaskBuf>, Damage> {

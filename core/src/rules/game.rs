@@ -6,17 +6,31 @@ use voxherd_storage::Name;
 
 use super::matcher::{GAME_GROUP, stars};
 use super::toml_value::Document;
-use super::{RuleError, Rules, check};
-use crate::NodeDefs;
+use super::{RuleError, Rules, Worker, check};
+use crate::{NameTable, NodeDefs, Snapshot};
 
 impl Rules {
     /// The rules with each `group:NAME` standing for the nodes that `defs` has in it. An unknown
     /// group is a mistake.
     #[doc(hidden)]
     pub fn for_game(&self, defs: &NodeDefs) -> Result<Rules, RuleError> {
+        self.for_nodes(defs, None)
+    }
+
+    /// [`Rules::for_nodes`] of a world's own definitions and names.
+    pub(crate) fn for_world(&self, world: &Snapshot) -> Result<Rules, RuleError> {
+        self.for_nodes(world.node_defs(), Some(world.names()))
+    }
+
+    /// As [`Rules::for_game`]. If `names` is closed, a target that it lacks is a mistake too.
+    pub(crate) fn for_nodes(
+        &self,
+        defs: &NodeDefs,
+        names: Option<&NameTable>,
+    ) -> Result<Rules, RuleError> {
         let mut rules = self.clone();
         rules.groups.game = self.game_groups(defs);
-        let mistakes = check::mistakes(&rules, true);
+        let mistakes = check::mistakes(&rules, true, names.filter(|names| names.is_closed()));
         match &self.source.0 {
             Some((file, text)) if !mistakes.is_empty() => {
                 let document = Document::parse(text)?;
@@ -52,10 +66,7 @@ impl Rules {
     /// Whether any name is a `group:NAME`.
     #[doc(hidden)]
     pub fn names_game_groups(&self) -> bool {
-        let of_workers = self.workers.iter().flat_map(|worker| {
-            let tested = worker.all_tests().flat_map(|test| test.is.iter().chain(&test.is_not));
-            worker.all_pairs().map(|pair| &pair.0).chain(&worker.find).chain(tested.flatten())
-        });
+        let of_workers = self.workers.iter().flat_map(Worker::matched_names);
         let mut names = of_workers.chain(self.groups.own.values().flatten());
         names.any(|name| name.as_bytes().starts_with(GAME_GROUP.as_bytes()))
     }

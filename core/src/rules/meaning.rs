@@ -53,7 +53,8 @@ impl Rules {
     /// which are code, are no part of them.
     #[doc(hidden)]
     pub fn meaning(&self) -> Vec<u8> {
-        let Rules { tags, params, groups, workers, finders, source: _ } = self;
+        // Each worker has `match_states` too.
+        let Rules { tags, params, groups, workers, finders, match_states: _, source: _ } = self;
         let mut fields = Fields::default();
         fields.each("tags", tags);
         fields.each("params", params.iter().map(|(name, value)| list([name, value])));
@@ -86,6 +87,9 @@ fn worker(worker: &Worker) -> Vec<u8> {
         set_param2,
         clear_metadata,
         relight,
+        ignore_protection,
+        wake_on_change,
+        match_states,
         enabled_when,
         tier,
         work_every,
@@ -111,6 +115,9 @@ fn worker(worker: &Worker) -> Vec<u8> {
     fields.each("set_param2", set_param2.map(u8::to_le_bytes));
     fields.flag("clear_metadata", *clear_metadata);
     fields.flag("relight", *relight);
+    fields.flag("ignore_protection", *ignore_protection);
+    fields.flag("wake_on_change", *wake_on_change);
+    fields.flag("match_states", *match_states);
     fields.conditions(enabled_when);
     match tier {
         Tier::Generated => fields.put("tier", "generated"),
@@ -202,6 +209,9 @@ mod tests {
             plain().set_param2(0),
             plain().clear_metadata(true),
             plain().relight(true),
+            plain().ignore_protection(true),
+            plain().wake_on_change(true),
+            Worker { match_states: true, ..plain() },
             plain().enabled_when("p", ["v"]),
             plain().tier(Tier::Active),
             plain().work_every(1.0),

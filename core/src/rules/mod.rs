@@ -70,6 +70,7 @@ pub struct Rules {
     pub(crate) groups: Groups,
     pub(crate) workers: Vec<Worker>,
     pub(crate) finders: Vec<Finder>,
+    pub(crate) match_states: bool,
     pub(crate) source: Source,
 }
 
@@ -79,6 +80,13 @@ pub(crate) struct Groups {
     pub(crate) own: BTreeMap<String, Vec<Name>>,
     /// By the whole `group:NAME`; see [`Rules::for_game`].
     pub(crate) game: BTreeMap<String, Vec<Name>>,
+}
+
+/// How one worker's names are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Naming<'a> {
+    pub(crate) groups: &'a Groups,
+    pub(crate) match_states: bool,
 }
 
 /// Parameters, each with the values that it may have.
@@ -143,7 +151,15 @@ impl Rules {
 
     /// Adds a worker, which runs after those that are there.
     pub fn worker(mut self, worker: Worker) -> Rules {
-        self.workers.push(worker);
+        self.workers.push(Worker { match_states: self.match_states, ..worker });
+        self
+    }
+
+    /// Lets a name with no properties, such as `minecraft:snow`, match every state of that block,
+    /// such as `minecraft:snow[layers=2]`.
+    pub fn match_states(mut self, match_states: bool) -> Rules {
+        self.match_states = match_states;
+        self.workers.iter_mut().for_each(|worker| worker.match_states = match_states);
         self
     }
 
@@ -156,6 +172,11 @@ impl Rules {
     /// The workers, in the order that they run in.
     pub fn workers(&self) -> &[Worker] {
         &self.workers
+    }
+
+    /// The finders.
+    pub fn finders(&self) -> &[Finder] {
+        &self.finders
     }
 
     /// Gives a declared parameter another value.
@@ -178,7 +199,11 @@ impl Rules {
     pub fn fills_air(&self, worker: &Worker) -> bool {
         let sources = Vec::from_iter(worker.replace.iter().map(|pair| pair.0.clone()));
         let is_plain = worker.tests.is_empty() && worker.moves.is_none() && worker.chance >= 1.0;
-        is_plain && Matcher::of_names(&sources, &self.groups).matches(&"air".into())
+        is_plain && Matcher::of_names(&sources, self.naming(worker)).matches(&"air".into())
+    }
+
+    pub(crate) fn naming(&self, worker: &Worker) -> Naming<'_> {
+        Naming { groups: &self.groups, match_states: worker.match_states }
     }
 
     pub(crate) fn meets(&self, conditions: &Conditions) -> bool {
@@ -190,7 +215,7 @@ impl Rules {
 
     /// Looks for every mistake that can be found without a world.
     pub fn check(&self) -> Result<(), RuleError> {
-        RuleError::unless_empty(check::mistakes(self, false))
+        RuleError::unless_empty(check::mistakes(self, false, None))
     }
 
     /// What is allowed but probably not meant, such as a parameter value that nothing tests for.

@@ -15,7 +15,9 @@ pub(super) fn rules(text: &str, path: Option<&Path>) -> Result<Rules, RuleError>
     let mut file = document.root();
     let param = |entry: Value<'_>| Some((entry.key.to_owned(), entry.word()?));
     let group = |entry: Value<'_>| (entry.key.to_owned(), entry.names());
+    let match_states = file.get("match_states").and_then(Value::boolean).unwrap_or_default();
     let rules = Rules {
+        match_states,
         tags: file.strings("tags"),
         params: file.entries("params").into_iter().filter_map(param).collect(),
         groups: Groups {
@@ -26,11 +28,14 @@ pub(super) fn rules(text: &str, path: Option<&Path>) -> Result<Rules, RuleError>
         finders: file.items("finder").into_iter().map(finder).collect(),
         source: Source(Some((path.map(Path::to_owned), text.into()))),
     };
+    let rules = rules.match_states(match_states);
     drop(file);
     // A misspelt key would cause further mistakes that are not the user's.
     document.finish()?;
     size::check(&rules)?;
-    check::mistakes(&rules, false).into_iter().for_each(|mistake| document.report_placed(mistake));
+    check::mistakes(&rules, false, None)
+        .into_iter()
+        .for_each(|mistake| document.report_placed(mistake));
     document.finish().map(|()| rules)
 }
 
@@ -53,6 +58,11 @@ fn worker(table: Value<'_>) -> Worker {
         tier: keys.get("tier").and_then(|tier| tier.choice(&TIERS)).unwrap_or(default.tier),
         work_every: keys.get("work_every").and_then(Value::number),
         catch_up: keys.get("catch_up").and_then(Value::boolean).unwrap_or_default(),
+        wake_on_change: keys.get("wake_on_change").and_then(Value::boolean).unwrap_or_default(),
+        ignore_protection: keys
+            .get("ignore_protection")
+            .and_then(Value::boolean)
+            .unwrap_or_default(),
         ..default
     };
     worker.tag_lists_mut().for_each(|(key, tags)| *tags = keys.strings(key));

@@ -1,7 +1,6 @@
 //! How much one rule file may hold. Checking and compiling it take the product of some of these.
 
 use foldhash::HashSet;
-use voxherd_storage::Name;
 
 use super::matcher::{game_group, group_name, stars};
 use super::{Mistake, Rules, Worker};
@@ -37,7 +36,7 @@ pub(super) fn check(rules: &Rules) -> Result<(), Mistake> {
 /// The names and the patterns among them, counted only until there are too many.
 fn written_out(rules: &Rules) -> (usize, usize) {
     let (mut names, mut patterns) = (0, 0);
-    for name in rules.workers.iter().flat_map(matched_names) {
+    for name in rules.workers.iter().flat_map(Worker::matched_names) {
         let (mut open, mut seen) = (vec![name], HashSet::default());
         while let Some(name) = open.pop().filter(|_| names <= MAX_NAMES) {
             names += 1;
@@ -47,11 +46,4 @@ fn written_out(rules: &Rules) -> (usize, usize) {
         }
     }
     (names, patterns)
-}
-
-fn matched_names(worker: &Worker) -> impl Iterator<Item = &Name> {
-    let moved = worker.moves.iter().flat_map(|moves| &moves.replace);
-    let sources = worker.replace.iter().chain(moved).map(|pair| &pair.0);
-    let tested = worker.all_tests().flat_map(|test| [&test.is, &test.is_not]).flatten().flatten();
-    sources.chain(&worker.find).chain(tested)
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use voxherd_storage::Name;
 
-use super::{Matcher, Spellings};
+use super::{Matcher, Rules, Spellings};
+use crate::NameTable;
 
 /// A name, group or pattern that matched nothing that it was tried on.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Unmatched {
     /// The worker that has it, if one does.
     pub worker: Option<String>,
@@ -15,6 +17,21 @@ pub struct Unmatched {
     pub source: Name,
     /// A name that it was tried on, and that is spelled much like it.
     pub nearest: Option<Name>,
+}
+
+impl Rules {
+    /// Each source, and each name that is found or tested for, which matches none of `names`.
+    pub(crate) fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
+        let nodes = names.to_vec();
+        let mut all = Vec::new();
+        for worker in &self.workers {
+            let mut seen = BTreeSet::new();
+            let own = Vec::from_iter(worker.matched_names().filter(|it| seen.insert(*it)).cloned());
+            let matcher = Matcher::of_names(&own, self.naming(worker));
+            all.extend(Unmatched::all(&matcher, &nodes, Some(&worker.name)));
+        }
+        all
+    }
 }
 
 impl Unmatched {
@@ -37,6 +54,12 @@ impl Unmatched {
             }
         }
         all
+    }
+
+    /// One that was found earlier.
+    #[doc(hidden)]
+    pub fn new(worker: Option<String>, source: Name, nearest: Option<Name>) -> Unmatched {
+        Unmatched { worker, source, nearest }
     }
 
     /// A sentence about it. `kind` is what it was tried on, such as `node`.

@@ -34,6 +34,10 @@ pub struct Worker {
     pub(crate) set_param2: Option<u8>,
     pub(crate) clear_metadata: bool,
     pub(crate) relight: bool,
+    pub(crate) ignore_protection: bool,
+    pub(crate) wake_on_change: bool,
+    /// As the rules say that it came with. An engine holds the workers of several.
+    pub(crate) match_states: bool,
     pub(crate) enabled_when: Conditions,
     pub(crate) tier: Tier,
     pub(crate) work_every: Option<f64>,
@@ -88,6 +92,9 @@ impl Worker {
             set_param2: None,
             clear_metadata: false,
             relight: false,
+            ignore_protection: false,
+            wake_on_change: false,
+            match_states: false,
             enabled_when: Vec::new(),
             tier: Tier::Loaded,
             work_every: None,
@@ -148,6 +155,16 @@ impl Worker {
         Worker { relight, ..self }
     }
 
+    /// Lets it change the cells that are [protected](crate::Engine::protect).
+    pub fn ignore_protection(self, ignore_protection: bool) -> Worker {
+        Worker { ignore_protection, ..self }
+    }
+
+    /// Makes it due at the next tick near cells that have changed, for as long as it finds something.
+    pub fn wake_on_change(self, wake_on_change: bool) -> Worker {
+        Worker { wake_on_change, ..self }
+    }
+
     /// Gives matching cells this param2.
     pub fn set_param2(self, param2: u8) -> Worker {
         Worker { set_param2: Some(param2), ..self }
@@ -201,6 +218,12 @@ impl Worker {
         self.tests.iter().chain(self.scales.iter().flat_map(|scale| &scale.tests)).chain(of_moves)
     }
 
+    /// Every name that is compared with nodes: sources, what it finds, and what it tests for.
+    pub(crate) fn matched_names(&self) -> impl Iterator<Item = &Name> {
+        let tested = self.all_tests().flat_map(|test| test.is.iter().chain(&test.is_not));
+        self.all_pairs().map(|pair| &pair.0).chain(&self.find).chain(tested.flatten())
+    }
+
     /// Every source and target of the worker's.
     #[doc(hidden)]
     pub fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
@@ -209,7 +232,7 @@ impl Worker {
 
     /// Whether anything depends on which chunks the worker found something in.
     pub(crate) fn reports_found(&self) -> bool {
-        self.writes_labels() || self.hooks.after.is_some()
+        self.writes_labels() || self.hooks.after.is_some() || self.wake_on_change
     }
 
     /// Whether the worker adds or removes labels.

@@ -13,8 +13,8 @@ use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 use voxherd_storage::{Area, MapblockPos};
 
 use super::light::Dirty;
-use super::{Cause, Draft, LabelPlan, Snapshot, World};
-use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Work};
+use super::{Cause, Draft, LabelPlan, Origin, Snapshot, World, Writing};
+use crate::exec::{Batch, CompiledWorker, Executor, Optics, Reach, Recording, Records, Work};
 use crate::{CellBox, ChunkId, Error, LeafId, Name, NodeDefs, Rules};
 
 /// A window is 8 x 4 x 8 leaves.
@@ -143,7 +143,8 @@ impl World {
     /// world. Labels are added at the world's game time.
     pub fn apply(&mut self, rules: &Rules, options: ApplyOptions<'_>) -> Result<Applied, Error> {
         let optics = options.optics(self);
-        let (rules, leaves) = (&rules.for_game(optics.defs())?, self.leaves_touching(options.area));
+        let rules = &rules.for_nodes(optics.defs(), Some(self.names()))?;
+        let leaves = self.leaves_touching(options.area);
         let workers: Vec<_> = rules.workers.iter().filter(|worker| rules.enables(worker)).collect();
         if let Some(custom) = workers.iter().find(|worker| worker.hooks.custom.is_some()) {
             return Err(Error::CustomWorker(custom.name.clone()));
@@ -151,7 +152,9 @@ impl World {
         let mut advance = options.counter(leaves.len() * workers.len());
 
         let (mut draft, mut applied) = (self.draft()?, Applied::default());
-        let (mut labelled, mut dirty) = (Vec::new(), Vec::new());
+        let mut labelled = Vec::new();
+        let mut notes =
+            Notes { records: self.has_audience().then(Records::default), ..Notes::default() };
         draft.parallel = true;
         for worker in workers {
             let worker = CompiledWorker::new(worker, rules);
@@ -160,7 +163,7 @@ impl World {
                 &worker,
                 &leaves,
                 (options, &optics),
-                (&mut dirty, &mut applied.renamed),
+                &mut notes,
                 &mut advance,
             )?;
             labelled.extend(labels.into_iter().filter(|_| self.journal.is_some()));
@@ -171,8 +174,10 @@ impl World {
             });
             applied.warnings.extend(worker.unmatched_sources(self.names()));
         }
-        applied.undefined = draft.relight(dirty, &optics, &mut advance)?;
-        applied.leaves = self.finish(draft, Cause::Worker)?;
+        applied.undefined = draft.relight(notes.dirty, &optics, &mut advance)?;
+        applied.renamed = notes.renamed;
+        let origin = Origin { records: notes.records.unwrap_or_default(), ..Cause::Worker.into() };
+        applied.leaves = self.finish_as(draft, origin, Writing::Cells)?;
         if let Some(journal) = &mut self.journal {
             labelled.into_iter().for_each(|(key, index)| journal.label(key, index));
         }
@@ -188,39 +193,44 @@ impl World {
     }
 }
 
+/// What the workers so far have left to do and to tell.
+#[derive(Default)]
+struct Notes {
+    dirty: Vec<(LeafId, Dirty)>,
+    renamed: HashMap<LeafId, Option<u8>>,
+    /// Only kept for events.
+    records: Option<Records>,
+}
+
 /// Returns the cells that it changed, and the labels that it set.
 fn run_worker(
     draft: &mut Draft,
     worker: &CompiledWorker,
     leaves: &[LeafId],
     (options, optics): (ApplyOptions<'_>, &Optics),
-    (dirty, renamed): (&mut Vec<(LeafId, Dirty)>, &mut HashMap<LeafId, Option<u8>>),
+    Notes { dirty, renamed, records }: &mut Notes,
     advance: &mut dyn FnMut(usize) -> Result<(), Error>,
 ) -> Result<(u64, Vec<(ColumnKey, ChunkIndex)>), Error> {
     let plan = (!options.ignore_labels)
         .then(|| LabelPlan::new(worker.spec(), &mut draft.now.state.labels));
     let before = draft.now.clone();
-    let (grid, table, area) = (before.chunk_grid(), &before.state.labels, options.area);
+    let (grid, area) = (before.chunk_grid(), options.area);
     let exec = Executor {
         seed: options.seed,
         area,
         optics,
         relight: options.relight,
+        recording: if records.is_some() { Recording::Cells } else { Recording::Nothing },
         ..before.executor()
     };
-    let visits = |id: LeafId, eighth: usize| {
-        let allows =
-            |plan: &LabelPlan| plan.allows(table, table.index(grid.chunk_of_eighth(id, eighth)));
-        area.touches(MapblockPos::in_leaf(id, eighth).cells())
-            && (!worker.spec().has_label_conditions() || plan.as_ref().is_none_or(allows))
-    };
-
     let visited = |work: &Work| {
-        if !worker.spec().has_label_conditions() && area.covers(work.id.cells()) {
-            return work.leaf.present;
+        let mut set = work.leaf.present;
+        if !area.covers(work.id.cells()) {
+            let is_outside =
+                |&eighth: &usize| !area.touches(MapblockPos::in_leaf(work.id, eighth).cells());
+            eighths(set).filter(is_outside).for_each(|eighth| set &= !(1 << eighth));
         }
-        let visited = eighths(work.leaf.present).filter(|&eighth| visits(work.id, eighth));
-        visited.fold(0, |set, eighth| set | 1 << eighth)
+        plan.as_ref().map_or(set, |plan| plan.allowed_eighths(&before, work.id, set))
     };
     let (mut found, mut cells_changed) = (HashMap::<ChunkId, bool>::default(), 0);
     let moves = worker.is_move();
@@ -245,6 +255,9 @@ fn run_worker(
             if outcome.cells_changed > 0 {
                 let eighths = work.renamed.eighths(before.simd);
                 renamed.entry(work.id).and_modify(|known| *known = None).or_insert(eighths);
+                if let Some(records) = records {
+                    records.entry(work.id).or_default().append(work.record);
+                }
                 draft.put(work.id, Some(work.leaf))?;
             }
         }

@@ -1,5 +1,6 @@
 //! A batch of changes in the making. Settling it recalculates side masks, once for each leaf.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,7 +9,7 @@ use voxherd_kernels::{FACES, MaskBuf, Outline};
 use voxherd_storage::store::LeafWriter;
 use voxherd_storage::{Leaf, Sides};
 
-use super::{Cause, Change, Snapshot};
+use super::{Change, Origin, Snapshot};
 use crate::exec::Renamed;
 use crate::{Damage, Error, LeafId};
 
@@ -97,26 +98,26 @@ impl Draft {
 
     /// Has a leaf's masks recalculated even if its nodes do not change.
     pub(crate) fn remask(&mut self, id: LeafId) {
-        self.stale.insert(id, !0);
+        self.stale.extend(self.now.has_masks.then_some((id, !0)));
     }
 
     pub(super) fn remask_with_neighbours(&mut self, id: LeafId) {
         self.mark_stale(id, Outline::FULL);
     }
 
-    /// Brings masks and versions up to date. With a `cause`, also makes the events.
-    pub(crate) fn settle(self, cause: Option<Cause>) -> Result<Settled, Error> {
-        self.settle_where(cause, |_| true)
+    /// Brings masks and versions up to date. With an `origin`, also makes the events.
+    pub(crate) fn settle(self, origin: Option<&Arc<Origin>>) -> Result<Settled, Error> {
+        self.settle_where(origin, |_| true)
     }
 
     /// As [`Draft::settle`], for a caller who knows that only some leaves' masks can be stale.
     pub(crate) fn settle_where(
         mut self,
-        cause: Option<Cause>,
+        origin: Option<&Arc<Origin>>,
         may_be_stale: impl Fn(LeafId) -> bool,
     ) -> Result<Settled, Error> {
         let is_large = self.touched.len() + self.stale.len() > STEP;
-        let mut todo = self.compare_all(cause.is_some(), is_large)?;
+        let mut todo = self.compare_all(origin.is_some(), is_large)?;
         for (id, edited) in &todo {
             self.mark_stale(*id, edited.reshaped);
         }
@@ -132,7 +133,7 @@ impl Draft {
             if is_large {
                 self.release_pages();
             }
-            let completed = self.map(step, |(id, edited)| self.complete(*id, edited, cause))?;
+            let completed = self.map(step, |(id, edited)| self.complete(*id, edited, origin))?;
             for (&(id, _), completed) in step.iter().zip(completed) {
                 let (leaf, change) = match completed {
                     Completed::Changed(leaf, change) => (Some(leaf), change),
@@ -160,7 +161,7 @@ impl Draft {
     }
 
     fn mark_stale(&mut self, id: LeafId, reshaped: Outline) {
-        if reshaped.is_empty() {
+        if reshaped.is_empty() || !self.now.has_masks {
             return;
         }
         for step in FACES.into_iter().chain([[0; 3]]).filter(|&step| reshaped.touches(step)) {
@@ -236,7 +237,9 @@ impl Draft {
                 }
                 _ => {
                     let cells = old.nodes.differences(simd, &new.nodes)?;
-                    edited.reshaped = self.now.reshaped(old, new, &cells)?;
+                    if self.now.has_masks {
+                        edited.reshaped = self.now.reshaped(old, new, &cells)?;
+                    }
                     edited.any_cell = !(edited.reshaped.is_empty() && cells.is_empty());
                     edited.cells = Some(cells);
                 }
@@ -256,26 +259,34 @@ impl Draft {
         &self,
         id: LeafId,
         edited: &Edited,
-        cause: Option<Cause>,
+        origin: Option<&Arc<Origin>>,
     ) -> Result<Completed, Damage> {
-        let old = self.before.leaf_or_blank(id);
+        let old = self.before.state.leaves.get(&id).unwrap_or(&self.before.blank);
         let new = self.now.stored_leaf(id);
+        let no_sides = Sides::default();
+        // A store may still hold masks from before they were switched off.
+        let old_sides = if self.now.has_masks { &old.sides } else { &no_sides };
         let remasked = match (new, self.stale.get(&id)) {
             (Some(leaf), Some(&stale)) => {
-                self.new_masks(id, leaf, &old.sides, stale, cause.is_some())?
+                self.new_masks(id, leaf, old_sides, stale, origin.is_some())?
             }
-            (None, _) => self.unless_same(&old.sides, Sides::default(), cause.is_some()),
+            (None, _) => self.unless_same(old_sides, Sides::default(), origin.is_some()),
             (Some(_), None) => None,
         };
         let is_noticeable = edited.any_cell || remasked.is_some();
         if !(is_noticeable || edited.extras) {
             return Ok(Completed::Unchanged);
         }
-        let (sides, changed_masks) = remasked.unwrap_or_else(|| (old.sides.clone(), None));
+        let (sides, masks) = remasked.unwrap_or_else(|| (old_sides.clone(), None));
         let version = old.version.saturating_add(is_noticeable.into());
-        let change = cause.filter(|_| is_noticeable);
-        let change = change
-            .map(|cause| Change::new(id, version, cause, edited.cells.clone(), changed_masks));
+        let change = origin.filter(|_| is_noticeable).map(|origin| Change {
+            leaf: id,
+            version,
+            origin: Arc::clone(origin),
+            cells: edited.cells.clone(),
+            masks,
+            old: AssertUnwindSafe(Ok(Arc::clone(old))),
+        });
         let Some(mut leaf) = new.cloned() else { return Ok(Completed::Removed(change)) };
         leaf.sides = sides;
         leaf.version = version;

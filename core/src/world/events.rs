@@ -1,21 +1,26 @@
 //! Change events, and listeners whose panics stop nothing.
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use voxherd_kernels::{Mask, MaskBuf};
+use voxherd_kernels::{Mask, MaskBuf, Simd};
+use voxherd_storage::Leaf;
 
 use super::Snapshot;
-use crate::LeafId;
+use crate::exec::Records;
+use crate::{Cell, Damage, JobId, LeafId};
 
 /// What one batch did to one leaf.
-#[derive(Clone, Debug)]
 pub struct Change {
-    leaf: LeafId,
-    version: u64,
-    cause: Cause,
-    cells: Option<MaskBuf>,
-    masks: Option<MaskBuf>,
+    pub(super) leaf: LeafId,
+    pub(super) version: u64,
+    pub(super) origin: Arc<Origin>,
+    pub(super) cells: Option<MaskBuf>,
+    pub(super) masks: Option<MaskBuf>,
+    /// A leaf never changes, so no panic can leave it half changed.
+    pub(super) old: AssertUnwindSafe<Result<Arc<Leaf>, Damage>>,
 }
 
 /// Who made a change.
@@ -30,19 +35,24 @@ pub enum Cause {
     Generator,
     /// A worker's after-hook.
     Hook,
+    /// A [job](crate::Engine::start_job), or the undoing of one.
+    Job,
+}
+
+/// Who made a batch of changes, cell by cell.
+pub(crate) struct Origin {
+    pub(crate) cause: Cause,
+    pub(crate) job: Option<JobId>,
+    pub(crate) records: Records,
+}
+
+impl From<Cause> for Origin {
+    fn from(cause: Cause) -> Origin {
+        Origin { cause, job: None, records: Records::default() }
+    }
 }
 
 impl Change {
-    pub(super) fn new(
-        leaf: LeafId,
-        version: u64,
-        cause: Cause,
-        cells: Option<MaskBuf>,
-        masks: Option<MaskBuf>,
-    ) -> Change {
-        Change { leaf, version, cause, cells, masks }
-    }
-
     /// Which leaf.
     pub fn leaf(&self) -> LeafId {
         self.leaf
@@ -55,12 +65,37 @@ impl Change {
 
     /// Who made the change.
     pub fn cause(&self) -> Cause {
-        self.cause
+        self.origin.cause
+    }
+
+    /// The job that made the change, if one did.
+    pub fn job(&self) -> Option<JobId> {
+        self.origin.job
+    }
+
+    /// The names of the workers that changed a node or param2 here, in the order that they ran in.
+    pub fn workers(&self) -> impl Iterator<Item = &str> {
+        let written = self.origin.records.get(&self.leaf).into_iter().flat_map(|it| it.written());
+        let shows = |cells: &Mask| cells.0.iter().zip(&self.cells().0).any(|(a, b)| a & b != 0);
+        written.filter(move |(_, cells)| shows(cells)).map(|(author, _)| author.name.as_str())
+    }
+
+    /// The name of the last worker that changed the node or param2 of the cell with this index.
+    pub fn worker_of(&self, index: usize) -> Option<&str> {
+        let record =
+            self.origin.records.get(&self.leaf).filter(|_| self.cells().contains(index))?;
+        let (author, _) = record.written().rfind(|(_, cells)| cells.contains(index))?;
+        Some(&author.name)
     }
 
     /// The cells whose node, light or param2 changed. [`LeafId::cell`] turns an index into a position.
     pub fn cells(&self) -> &Mask {
         self.cells.as_deref().unwrap_or(&Mask::EMPTY)
+    }
+
+    /// What the cell with this index, which must be under 32,768, held before.
+    pub fn old_cell(&self, index: usize) -> Result<Cell, Damage> {
+        self.old.as_ref().map_err(Damage::clone)?.cell(index)
     }
 
     /// The cells whose side mask changed.
@@ -70,6 +105,35 @@ impl Change {
 
     pub(crate) fn has_cells(&self) -> bool {
         self.cells.is_some()
+    }
+}
+
+impl Clone for Change {
+    /// A clone may be kept for long. So it holds neither the rest of its batch nor any part of a
+    /// store, which would stay locked.
+    fn clone(&self) -> Change {
+        let own = self.origin.records.get(&self.leaf).map(|record| (self.leaf, record.clone()));
+        let origin = Origin { records: own.into_iter().collect(), ..*self.origin };
+        let copy = |old: Arc<Leaf>| old.cells_only().copied(Simd::any()).map(Arc::new);
+        Change {
+            origin: Arc::new(origin),
+            cells: self.cells.clone(),
+            masks: self.masks.clone(),
+            old: AssertUnwindSafe(self.old.0.clone().and_then(copy)),
+            ..*self
+        }
+    }
+}
+
+impl fmt::Debug for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Change")
+            .field("leaf", &self.leaf)
+            .field("version", &self.version)
+            .field("cause", &self.cause())
+            .field("cells", &self.cells)
+            .field("masks", &self.masks)
+            .finish_non_exhaustive()
     }
 }
 

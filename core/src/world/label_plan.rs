@@ -1,8 +1,9 @@
 //! A worker's tags as columns of the label table: where it may run, and what a visit leaves behind.
 
+use voxherd_kernels::eighths;
 use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind, LabelTable};
 
-use crate::Worker;
+use crate::{LeafId, Snapshot, Worker};
 
 #[derive(Debug)]
 pub(crate) struct LabelPlan {
@@ -32,14 +33,20 @@ impl LabelPlan {
     }
 
     /// Those of `chunks`, which are of `page`, that meet the label conditions.
-    #[inline]
-    pub(crate) fn allowed(&self, table: &LabelTable, page: usize, chunks: Bits) -> Bits {
-        let bits = |key: &ColumnKey| table.column(*key).bits(page);
-        let any =
-            |keys: &[ColumnKey]| keys.iter().map(bits).fold(Bits::NONE, |any, bits| any | bits);
-        let chunks =
-            self.needed.iter().map(bits).fold(chunks, |all, bits| all & bits) & !any(&self.none_of);
-        if self.one_of.is_empty() { chunks } else { chunks & any(&self.one_of) }
+    #[inline(always)]
+    pub(crate) fn allowed(&self, table: &LabelTable, page: usize, mut chunks: Bits) -> Bits {
+        // Plain loops, so that all of it is compiled for the caller's instruction set.
+        for &key in &self.needed {
+            chunks = chunks & table.column(key).bits(page);
+        }
+        for &key in &self.none_of {
+            chunks = chunks & !table.column(key).bits(page);
+        }
+        let mut any = if self.one_of.is_empty() { !Bits::NONE } else { Bits::NONE };
+        for &key in &self.one_of {
+            any = any | table.column(key).bits(page);
+        }
+        chunks & any
     }
 
     /// Whether one chunk meets the label conditions. One with no index has no labels.
@@ -48,6 +55,17 @@ impl LabelPlan {
             Some(index) => self.allowed(table, index.page(), !Bits::NONE).contains(index),
             None => self.needed.is_empty() && self.one_of.is_empty(),
         }
+    }
+
+    /// Those of some eighths of a leaf whose chunks meet the label conditions.
+    pub(crate) fn allowed_eighths(&self, world: &Snapshot, leaf: LeafId, set: u8) -> u8 {
+        if self.needed.is_empty() && self.one_of.is_empty() && self.none_of.is_empty() {
+            return set;
+        }
+        let table = &world.state.labels;
+        let index = |eighth| table.index(world.chunk_grid().chunk_of_eighth(leaf, eighth));
+        let allowed = eighths(set).filter(|&eighth| self.allows(table, index(eighth)));
+        allowed.fold(0, |set, eighth| set | 1 << eighth)
     }
 
     /// Each label to set after a visit, and whether it is added. Removals come first.

@@ -1,7 +1,7 @@
 //! Reading and editing the labels of chunks.
 
 use voxherd_storage::codec::{Reader, Writer};
-use voxherd_storage::labels::Kind;
+use voxherd_storage::labels::{Bits, Kind};
 
 use super::{Snapshot, World};
 use crate::rules::is_word;
@@ -158,7 +158,11 @@ impl World {
             let key = table.ensure_key(kind, &entry.name);
             table.set(key, index, Some(entry.time.as_millis()));
         }
-        self.journal.iter_mut().for_each(|journal| journal.replaced_labels(index));
+        match &mut self.journal {
+            Some(journal) => journal.replaced_labels(index),
+            // An engine does this by itself, for the chunks that it has no work on.
+            None => table.release(index.page(), Bits::NONE),
+        }
         Ok(())
     }
 

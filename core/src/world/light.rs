@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use voxherd_kernels::Mask;
 use voxherd_storage::{Area, Leaf};
 
-use super::{Applied, ApplyOptions, Cause, Draft, Snapshot, World};
+use super::{Applied, ApplyOptions, Cause, Draft, Snapshot, World, Writing};
 use crate::exec::{Batch, BlockSky, Executor, Lighting, Optics, Sunlight, add_cells};
 use crate::{CellBox, Damage, Error, LeafId, Name, NodeId};
 
@@ -47,7 +47,7 @@ impl World {
         let (mut draft, optics) = (self.draft()?, options.optics(self));
         let mut advance = options.counter(dirty.len());
         let undefined = draft.relight(dirty, &optics, &mut advance)?;
-        let leaves = self.finish_as(draft, Cause::Host, true)?;
+        let leaves = self.finish_as(draft, Cause::Host.into(), Writing::Light)?;
         Ok(Applied { leaves, undefined, ..Applied::default() })
     }
 }

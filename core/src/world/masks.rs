@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 use voxherd_kernels::{
-    Cover, FACES, Halo, Mask, MaskBuf, Outline, PackedSides, SIDE, SideWords, widened,
+    Cover, FACES, Halo, Mask, MaskBuf, Outline, PackedSides, SideWords, widened,
 };
 use voxherd_storage::{Leaf, Sides};
 
@@ -221,21 +221,20 @@ impl Snapshot {
             leaf.nodes.keep(self.simd, halo.inside_mut(), is_in(class))?;
         }
         for (face, step) in FACES.into_iter().enumerate().filter(|face| visible.touches(face.1)) {
-            let nodes = &beside[face].nodes;
-            let mut codes = None;
-            for (&class, halo) in classes.iter().zip(&mut *halos) {
-                if class.hides() >> face & 1 == 0 {
-                    continue;
-                }
-                let [border] = match (nodes.answer(is_in(class)), &codes) {
-                    (Some(answer), _) => [[u32::from(answer).wrapping_neg(); SIDE]],
-                    (None, None) => {
-                        let border = nodes.border(self.simd, step, visible.heights(step))?;
-                        codes.insert(border).matching(is_in(class))
-                    }
-                    (None, Some(codes)) => codes.matching(is_in(class)),
+            for (classes, halos) in classes.chunks(8).zip(halos.chunks_mut(8)) {
+                let hiding =
+                    classes.iter().rev().fold(0, |set, it| set << 1 | it.hides() >> face & 1);
+                let place = |id| {
+                    let own = self.shape(id).class();
+                    classes.iter().position(|&class| class == own)
                 };
-                halo.set_border(step, &border);
+                beside[face].nodes.borders(
+                    self.simd,
+                    (step, visible.heights(step)),
+                    hiding,
+                    |id| place(id).map_or(0, |place| 1 << place),
+                    |class, cells| halos[class].set_border(step, cells),
+                )?;
             }
         }
         Ok(())

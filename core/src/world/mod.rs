@@ -5,6 +5,7 @@
 //! - A [`Snapshot`] never changes.
 
 mod apply;
+mod attachments;
 mod backing;
 mod biomes;
 mod draft;
@@ -13,6 +14,7 @@ mod journal;
 mod label_plan;
 mod labels;
 mod light;
+mod load;
 mod masks;
 mod nodes;
 mod nodes_file;
@@ -20,6 +22,7 @@ mod options;
 mod purge;
 mod snapshot;
 mod views;
+mod woken;
 mod write;
 
 use std::collections::BTreeSet;
@@ -28,15 +31,17 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub use apply::{Applied, AppliedWorker, ApplyOptions};
+pub use attachments::Attachment;
 use backing::Backing;
 pub(crate) use backing::{CommitJob, Committed};
 pub use biomes::{BiomeId, Blend, ZoneBiomes};
 pub(crate) use draft::{Draft, Settled};
 pub use events::{Cause, Change, ListenerId};
-pub(crate) use events::{Listeners, guarded};
-pub(crate) use journal::{Flight, Journal};
+pub(crate) use events::{Listeners, Origin, guarded};
+pub(crate) use journal::{Flight, Journal, Writing};
 pub(crate) use label_plan::LabelPlan;
 pub use labels::{ChunkLabels, Label};
+pub use load::{Load, LoadBuilder, Order, Section};
 pub(crate) use masks::Shapes;
 pub use nodes::{Faces, NodeDef, NodeDefs};
 pub use options::{Unwritten, WorldOptions};
@@ -46,6 +51,7 @@ pub(crate) use snapshot::read_volume;
 use views::Views;
 pub use views::{LeafReader, LeafView, PlaneView};
 use voxherd_storage::store::StoreError;
+pub(crate) use woken::mapblocks_near;
 
 use crate::{Error, GameTime, LeafId};
 
@@ -196,23 +202,29 @@ impl World {
 
     /// Recalculates a draft's masks and makes it the world. Returns the leaves that changed.
     pub(crate) fn finish(&mut self, draft: Draft, cause: Cause) -> Result<Vec<LeafId>, Error> {
-        self.finish_as(draft, cause, false)
+        self.finish_as(draft, cause.into(), Writing::Cells)
     }
 
-    /// A draft that changed `only_light` does not undo what workers in flight do to its cells.
-    fn finish_as(
+    /// Whether anything takes the events of a change.
+    fn has_audience(&self) -> bool {
+        !self.listeners.is_empty() || self.journal.is_some()
+    }
+
+    pub(crate) fn finish_as(
         &mut self,
         draft: Draft,
-        cause: Cause,
-        only_light: bool,
+        mut origin: Origin,
+        writing: Writing,
     ) -> Result<Vec<LeafId>, Error> {
-        let cause = if cause == Cause::Host { self.caller } else { cause };
-        let wanted = !self.listeners.is_empty() || self.journal.is_some();
-        let Settled { world, leaves, changes } = draft.settle(wanted.then_some(cause))?;
+        if origin.cause == Cause::Host {
+            origin.cause = self.caller;
+        }
+        let origin = self.has_audience().then(|| Arc::new(origin));
+        let Settled { world, leaves, changes } = draft.settle(origin.as_ref())?;
         self.now = world;
         self.mark_uncommitted(&leaves);
         if let Some(journal) = &mut self.journal {
-            changes.iter().for_each(|change| journal.changed(change, only_light));
+            changes.iter().for_each(|change| journal.changed(change, writing));
         }
         changes.iter().for_each(|change| self.listeners.call(change, &self.now));
         Ok(leaves)

@@ -12,6 +12,9 @@ use super::{
 use crate::rules::WORKER_FAILED;
 use crate::{ChunkGrid, Error, NodeId, Simd};
 
+/// The value that a world has while it keeps no side masks.
+const NO_MASKS: &str = "voxherd/no_side_masks";
+
 /// What space that was never written reads as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,6 +35,7 @@ pub struct WorldOptions {
     unwritten: Unwritten,
     memory: usize,
     simd: Option<Simd>,
+    side_masks: Option<bool>,
 }
 
 impl Default for WorldOptions {
@@ -43,6 +47,7 @@ impl Default for WorldOptions {
             unwritten,
             memory: 128 << 20,
             simd: None,
+            side_masks: None,
         }
     }
 }
@@ -80,9 +85,17 @@ impl WorldOptions {
         WorldOptions { simd: Some(simd), ..self }
     }
 
+    /// Whether to keep side masks, which a host that draws nothing has no use for. By default a new
+    /// world does, and a store keeps its own choice. Switching them on again recalculates them all.
+    pub fn side_masks(self, side_masks: bool) -> WorldOptions {
+        WorldOptions { side_masks: Some(side_masks), ..self }
+    }
+
     /// A world with no files, for a host that has its own storage.
     pub fn in_memory(&self) -> Result<World, Error> {
-        self.world(State::new(self.grid()?, self.unwritten_node()), Vec::new())
+        let mut world = self.world(State::new(self.grid()?, self.unwritten_node()), Vec::new())?;
+        self.switch_masks(&mut world)?;
+        Ok(world)
     }
 
     /// Opens the store in `folder` as its one writer, or makes one if the folder is missing or empty.
@@ -135,7 +148,20 @@ impl WorldOptions {
         } else if world.last_purge().is_none() {
             world.purge(PurgeReason::Initialize)?;
         }
+        self.switch_masks(&mut world)?;
         Ok(world)
+    }
+
+    /// The value is committed with the masks, so a store never has stale ones without it.
+    fn switch_masks(&self, world: &mut World) -> Result<(), Error> {
+        let Some(has_masks) = self.side_masks.filter(|&wanted| wanted != world.has_masks) else {
+            return Ok(());
+        };
+        let mut draft = world.draft()?;
+        draft.now.has_masks = has_masks;
+        world.leaf_ids().into_iter().for_each(|id| draft.remask(id));
+        world.finish(draft, Cause::Host)?;
+        world.set_own_value(NO_MASKS, (!has_masks).then_some(&[]))
     }
 
     fn world(&self, state: State, warnings: Vec<String>) -> Result<World, Error> {
@@ -145,6 +171,8 @@ impl WorldOptions {
             blank: Arc::new(Leaf::filled(state.unwritten)),
             shapes: Arc::new(Shapes::new(defs.unwrap_or_default())),
             simd: self.simd.map_or_else(Simd::detect, Ok)?,
+            has_masks: !state.values.contains_key(NO_MASKS),
+            protection: None,
             state,
             folder: None,
             views: Views::default(),

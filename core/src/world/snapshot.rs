@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use voxherd_kernels::{ROWS, SIDE, cell_index};
 use voxherd_storage::store::{Disk, Store, StoreError};
-use voxherd_storage::{Anchor, Leaf, State, points};
+use voxherd_storage::{Leaf, State, points};
 
 use super::{Faces, LeafView, NodeDefs, Shapes, Unwritten, Views};
-use crate::exec::{Executor, Surroundings};
+use crate::exec::{Executor, Protection, Surroundings};
 use crate::{
     Cell, CellBox, CellPos, ChunkGrid, Damage, Error, GameTime, LeafId, NameTable, NodeId, Simd,
     Volume,
@@ -23,6 +23,9 @@ pub struct Snapshot {
     /// What a leaf that does not exist reads as.
     pub(super) blank: Arc<Leaf>,
     pub(crate) simd: Simd,
+    pub(super) has_masks: bool,
+    /// The boxes of the engine that runs the world, if it has any.
+    pub(crate) protection: Option<Arc<Protection>>,
     /// The folder of its store, if it has one.
     pub(super) folder: Option<Arc<Path>>,
     pub(crate) views: Views,
@@ -64,8 +67,16 @@ impl Snapshot {
         Ok(self.leaf_or_blank(LeafId::from_cell(cell)?).cell(cell.index_in_leaf())?)
     }
 
+    /// Whether it keeps [side masks](super::WorldOptions::side_masks).
+    pub fn has_side_masks(&self) -> bool {
+        self.has_masks
+    }
+
     /// The exposed faces of a cell.
     pub fn side_mask(&self, cell: CellPos) -> Result<Faces, Error> {
+        if !self.has_masks {
+            return Err(Error::NoSideMasks);
+        }
         let leaf = self.leaf_or_blank(LeafId::from_cell(cell)?);
         Ok(Faces::from_bits(leaf.sides.get(cell.index_in_leaf())?))
     }
@@ -90,13 +101,6 @@ impl Snapshot {
         let mut ids: Vec<LeafId> = self.state.leaves.keys().collect();
         ids.sort_unstable();
         ids
-    }
-
-    /// The bytes of one kind that are attached to a cell; see [`World::attach`](super::World::attach).
-    pub fn attachment(&self, cell: CellPos, kind: u8) -> Result<Option<Vec<u8>>, Error> {
-        let anchor = Anchor::Cell(cell.index_in_leaf() as u16);
-        let all = self.leaf_or_blank(LeafId::from_cell(cell)?).attachments()?;
-        Ok(all.into_iter().find(|a| (a.anchor, a.kind) == (anchor, kind)).map(|a| a.bytes))
     }
 
     /// The bytes under a name; see [`World::set_value`](super::World::set_value).
@@ -137,7 +141,8 @@ impl Snapshot {
     /// An executor over this world's names and definitions.
     #[doc(hidden)]
     pub fn executor(&self) -> Executor<'_> {
-        Executor::new(self.simd, self.names(), &self.shapes.optics)
+        let protection = self.protection.as_deref();
+        Executor { protection, ..Executor::new(self.simd, self.names(), &self.shapes.optics) }
     }
 
     pub(crate) fn leaf_or_blank(&self, id: LeafId) -> &Leaf {

@@ -128,10 +128,10 @@ impl<'a> LeafView<'a> {
     }
 
     /// The cells whose face is exposed, for each face in the order of [`Faces`](super::Faces); `None`
-    /// if no face is.
+    /// if no face is, or if the world [keeps no side masks](Snapshot::has_side_masks).
     pub fn sides(self) -> Result<Option<&'a [Mask; 6]>, Damage> {
         let sides = &self.leaf.sides;
-        if sides.is_empty() {
+        if sides.is_empty() || !self.world.has_masks {
             return Ok(None);
         }
         let fill = |masks: &mut _| unpack(self.world.simd, sides, masks);
@@ -192,7 +192,7 @@ impl LeafReader {
     /// As [`LeafView::sides`].
     pub fn sides(&mut self, view: LeafView<'_>) -> Result<Option<&[Mask; 6]>, Damage> {
         let mut sides = view.leaf.sides.clone();
-        if sides.is_empty() {
+        if sides.is_empty() || !view.world.has_masks {
             return Ok(None);
         }
         sides.copy_in()?;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use voxherd_kernels::{Mask, eighths};
-use voxherd_storage::{Anchor, Attachment, Leaf, MapblockPos};
+use voxherd_kernels::{Mask, MaskBuf, eighths};
+use voxherd_storage::{Anchor, Leaf, MapblockPos};
 
 use super::snapshot::{copy_runs, runs};
-use super::{Cause, Draft, Snapshot, World};
-use crate::{Cell, CellBox, CellPos, Damage, Error, LeafId, NodeId, Volume};
+use super::{Cause, ChunkLabels, Draft, Snapshot, World, Writing};
+use crate::{Cell, CellBox, CellPos, ChunkId, Damage, Error, LeafId, NodeId, Volume};
+
+const MAX_UNLOADED_CHUNKS: usize = 1 << 22;
 
 impl World {
     /// Writes one cell. Prefer [`World::write`] for many.
@@ -30,20 +32,20 @@ impl World {
                 list.push((cell.index_in_leaf() as u16, value.into()));
             }
         }
-        self.edit(by_leaf, |world, _, leaf, list| {
-            let mut written = Mask::EMPTY;
+        self.edit(by_leaf, Writing::Cells, |world, _, leaf, list| {
+            let mut written = MaskBuf::empty();
             list.iter().for_each(|(index, _)| written.set((*index).into(), true));
             leaf.set_cells(world.simd, &list)?;
             Ok(written)
         })
     }
 
-    /// Writes every cell of a volume. This is how a host with its own storage loads a box.
+    /// Writes every cell of a volume. For land that a host loads, [`World::load`] costs its thread less.
     pub fn write_volume(&mut self, volume: &Volume) -> Result<(), Error> {
         let leaves = volume.cells().checked()?.leaves().map(|id| (id, ()));
-        self.edit(leaves, |world, id, leaf, ()| {
+        self.edit(leaves, Writing::Cells, |world, id, leaf, ()| {
             world.copy_in(id, leaf, volume)?;
-            Ok(volume.cells().mask(id))
+            Ok(MaskBuf::from(&volume.cells().mask(id)))
         })
     }
 
@@ -66,7 +68,7 @@ impl World {
             draft.put(id, Some(leaf).filter(|leaf| leaf.present != 0))?;
             evicted.push((id, set));
         }
-        self.finish(draft, Cause::Host)?;
+        self.finish_as(draft, Cause::Host.into(), Writing::Land)?;
         if let Some(journal) = &mut self.journal {
             for (id, set) in evicted {
                 journal.wrote(id, &Mask::of_eighths(set));
@@ -76,32 +78,26 @@ impl World {
         Ok(())
     }
 
-    /// Attaches bytes of one kind to a cell, such as a chest's contents, or with `None` drops them.
-    /// A worker with `clear_metadata` drops all that is attached to a cell whose node it changes.
-    ///
-    /// Kinds under 128 are those of worlds converted from other programs.
-    pub fn attach(&mut self, cell: CellPos, kind: u8, bytes: Option<&[u8]>) -> Result<(), Error> {
-        let (id, index) = (LeafId::from_cell(cell)?, cell.index_in_leaf());
-        let (mut draft, anchor, mut here) =
-            (self.draft()?, Anchor::Cell(index as u16), Mask::EMPTY);
-        let mut leaf = draft.take(id);
-        if bytes.is_none() && self.leaf(id).is_none() {
-            return Ok(());
+    /// Evicts a box, and forgets the labels and visit times of the chunks that lie wholly in it.
+    /// Returns those of each chunk that had any, for a host to save with its cells.
+    pub fn unload(&mut self, cells: CellBox) -> Result<Vec<(ChunkId, ChunkLabels)>, Error> {
+        let grid = self.chunk_grid();
+        if grid.chunks_in(cells).nth(MAX_UNLOADED_CHUNKS).is_some() {
+            let limit = format!("a box to unload covers at most {MAX_UNLOADED_CHUNKS} chunks");
+            return Err(Error::BadOption(limit));
         }
-        let mut all = leaf.attachments()?;
-        all.retain(|other| (other.anchor, other.kind) != (anchor, kind));
-        all.extend(bytes.map(|bytes| Attachment { anchor, kind, bytes: bytes.to_vec() }));
-        leaf.set_attachments(&all);
-        here.set(index, true);
-        if bytes.is_some() {
-            self.mark_present(&mut leaf, &here);
+        self.evict(cells)?;
+        let mut saved = Vec::new();
+        let nothing = ChunkLabels::default();
+        for chunk in grid.chunks_in(cells).filter(|&chunk| cells.covers(grid.cells(chunk))) {
+            // Even with no label yet, since a visit may be in flight.
+            if self.state.labels.index(chunk).is_some() {
+                let labels = self.export_labels(chunk);
+                self.import_labels(chunk, &nothing)?;
+                saved.extend((labels != nothing).then_some((chunk, labels)));
+            }
         }
-        draft.put(id, Some(leaf))?;
-        self.finish(draft, Cause::Host)?;
-        if let Some(written) = self.journal.as_mut().and_then(|journal| journal.leaf(id)) {
-            written.attached |= &here;
-        }
-        Ok(())
+        Ok(saved)
     }
 
     /// Replaces whole leaves, for converters. Their ids must be of this world's names.
@@ -119,10 +115,11 @@ impl World {
     }
 
     /// One batch, in which `edit` changes each leaf and returns the cells that it wrote.
-    fn edit<T>(
+    pub(super) fn edit<T>(
         &mut self,
         leaves: impl IntoIterator<Item = (LeafId, T)>,
-        edit: impl Fn(&Snapshot, LeafId, &mut Leaf, T) -> Result<Mask, Damage>,
+        writing: Writing,
+        edit: impl Fn(&Snapshot, LeafId, &mut Leaf, T) -> Result<MaskBuf, Damage>,
     ) -> Result<(), Error> {
         let (mut draft, mut all_written): (Draft, _) = (self.draft()?, Vec::new());
         for (id, item) in leaves {
@@ -133,7 +130,7 @@ impl World {
             draft.put(id, Some(leaf))?;
             all_written.extend(self.journal.is_some().then_some((id, written)));
         }
-        self.finish(draft, Cause::Host)?;
+        self.finish_as(draft, Cause::Host.into(), writing)?;
         if let Some(journal) = &mut self.journal {
             all_written.iter().for_each(|(id, cells)| journal.wrote(*id, cells));
         }
@@ -172,16 +169,17 @@ impl Snapshot {
     }
 
     /// A mapblock that a write only partly covers is left for a generator to finish.
-    fn mark_present(&self, leaf: &mut Leaf, written: &Mask) {
+    pub(super) fn mark_present(&self, leaf: &mut Leaf, written: &Mask) {
         if leaf.present == 0xff && leaf.unfinished == 0 {
             return;
         }
-        let mut unwritten = Mask::FULL;
-        unwritten.remove(written);
+        let mut unwritten = MaskBuf::full();
+        self.simd.remove_cells(written, &mut unwritten);
         // Where unwritten space is air, a new leaf is air throughout and workers may fill it.
         let is_new_air = leaf.present == 0 && self.state.unwritten == NodeId::AIR;
-        let made = if is_new_air { 0xff } else { written.eighths() };
-        leaf.unfinished = (leaf.unfinished | made & !leaf.present) & unwritten.eighths();
+        let made = if is_new_air { 0xff } else { self.simd.outline(written).eighths };
+        leaf.unfinished =
+            (leaf.unfinished | made & !leaf.present) & self.simd.outline(&unwritten).eighths;
         leaf.present |= made;
     }
 

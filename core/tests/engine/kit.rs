@@ -101,8 +101,7 @@ pub fn until(mut done: impl FnMut() -> bool) {
 }
 
 pub fn count(world: &Snapshot, chunk: ChunkId, node: NodeId) -> usize {
-    let cells = world.read(world.chunk_grid().cells(chunk)).unwrap();
-    cells.nodes().iter().filter(|&&other| other == node).count()
+    total(world, world.chunk_grid().cells(chunk), node)
 }
 
 pub fn tags(world: &Snapshot, chunk: ChunkId) -> Vec<String> {
@@ -117,6 +116,35 @@ pub fn visit(world: &Snapshot, chunk: ChunkId, worker: &str) -> Option<u64> {
 
 pub fn freeze() -> Worker {
     Worker::new("freeze").replace("dirt", "ice").add_labels(["a"])
+}
+
+/// Snow falls through air, a cell at a time, whenever something near it changes.
+pub fn fall() -> Worker {
+    let down = Move::new().replace("air", "snow").to(At::Below);
+    Worker::new("fall").replace("snow", "air").moves(down).wake_on_change(true).work_every(1e6)
+}
+
+/// An engine on a pinned box of air, in chunks of 16 cells.
+pub fn in_air(options: EngineOptions, cells: CellBox) -> Engine {
+    let mut world = empty_world(1);
+    fill(&mut world, cells, AIR);
+    let mut engine = options.start(world).unwrap();
+    engine.pin(cells, Tier::Loaded).unwrap();
+    engine
+}
+
+/// The next tick of 50 ms, and all the work that it finds.
+pub fn frame(engine: &mut Engine) {
+    engine.tick(engine.world().time() + Duration::from_millis(50)).unwrap();
+    engine.drain().unwrap();
+}
+
+pub fn node(engine: &Engine, cell: [i32; 3]) -> NodeId {
+    engine.world().get(cell.into()).unwrap().node
+}
+
+pub fn total(world: &Snapshot, cells: CellBox, node: NodeId) -> usize {
+    world.read(cells).unwrap().nodes().iter().filter(|&&id| id == node).count()
 }
 
 /// A list that listeners and workers add to.
@@ -180,6 +208,13 @@ impl Gate {
         until(|| self.is_holding());
     }
 
+    /// Lets those who wait now pass, and holds the next.
+    pub fn let_through(&self) {
+        self.set_open(true);
+        until(|| self.0.0.lock().waiting == 0);
+        self.set_open(false);
+    }
+
     pub fn set_open(&self, open: bool) {
         self.0.0.lock().open = open;
         self.0.1.notify_all();
@@ -190,6 +225,23 @@ impl Drop for Gate {
     fn drop(&mut self) {
         self.set_open(true);
     }
+}
+
+/// Lets the host `meddle` once in each round that the gate's worker is in, until `is_done`.
+pub fn meddle_in_every_round(
+    engine: &mut Engine,
+    gate: &Gate,
+    is_done: impl Fn(&Engine) -> bool,
+    mut meddle: impl FnMut(&mut Engine),
+) {
+    until(|| {
+        engine.tick(engine.world().time()).unwrap();
+        if gate.is_holding() {
+            meddle(engine);
+            gate.let_through();
+        }
+        is_done(engine)
+    });
 }
 
 /// Makes glass a transparent cube, in a group.

@@ -32,10 +32,6 @@ fn scattered() -> (World, CellBox) {
     (world, cells)
 }
 
-fn total(world: &Snapshot, cells: CellBox, node: NodeId) -> usize {
-    world.read(cells).unwrap().nodes().iter().filter(|&&id| id == node).count()
-}
-
 #[test]
 fn a_batch_does_what_apply_does_and_moves_and_light_leave_its_chunks() {
     let top = ChunkId::new(1, 2, 0);

@@ -40,8 +40,8 @@ fn neighbourhoods_in_a_world_of_air_equal_the_model() {
 
 /// `VOXHERD_TEST_SEEDS` asks for more runs.
 fn runs(chunk_size: u32, shape: Shape, bounds: CellBox, unwritten: NodeId) {
-    let seeds = std::env::var("VOXHERD_TEST_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
-    let (grid, mut totals) = (ChunkGrid::new(chunk_size).unwrap(), [0; 3]);
+    let seeds = std::env::var("VOXHERD_TEST_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
+    let (grid, mut totals) = (ChunkGrid::new(chunk_size).unwrap(), BTreeMap::new());
     for seed in 0..seeds {
         let batch_chunks = [16, 1, 3][seed as usize % 3];
         let mut run = Run::new(Setup { grid, shape, bounds, unwritten, batch_chunks, seed });
@@ -50,11 +50,12 @@ fn runs(chunk_size: u32, shape: Shape, bounds: CellBox, unwritten: NodeId) {
             println!("seed {seed}, step {step}");
             (0..run.rng.below(5)).for_each(|_| run.act());
             run.tick();
+            run.run_jobs();
             run.compare(step % 20 == 19);
         }
-        totals = [0, 1, 2].map(|i| totals[i] + run.model.totals[i]);
+        totals.extend(run.model.totals.into_iter().filter(|(_, total)| *total > 0));
     }
-    assert!(totals.iter().all(|&total| total > 0), "the runs did too little: {totals:?}");
+    assert_eq!(totals.len(), 8, "the runs did too little: {totals:?}");
 }
 
 struct Run {
@@ -68,6 +69,8 @@ struct Subject {
     options: EngineOptions,
     store: Option<(FakeDisk, WorldOptions)>,
     pins: Vec<PinId>,
+    claims: Vec<ProtectionId>,
+    jobs: Vec<JobId>,
     events: Log<TierEvent>,
     /// As the events have it.
     tiers: BTreeMap<Place, Tier>,
@@ -87,7 +90,8 @@ impl Subject {
         engine.add_rules(&rules).unwrap();
         let log = events.writer();
         engine.on_tier(move |event, _| log(*event));
-        Subject { engine, options, store, pins: Vec::new(), events, tiers: BTreeMap::new() }
+        let (pins, claims, jobs, tiers) = Default::default();
+        Subject { engine, options, store, pins, claims, jobs, events, tiers }
     }
 
     fn restart(mut self) -> Subject {
@@ -122,6 +126,10 @@ fn worker(spec: &Spec) -> Worker {
         let offsets = FACES[..faces].iter().map(|step| step.map(|part| part as i8)).collect();
         worker = worker.when(Test::at(At::Offsets(offsets)).is([name(node)]));
     }
+    if let Some((step, passes)) = spec.moves {
+        let step = At::Offsets(vec![step.map(|part| part as i8)]);
+        worker = worker.moves(Move::new().replace(name(to), name(from)).to(step).passes(passes));
+    }
     if let Some(period) = spec.period {
         worker = worker.work_every(period as f64 / 1000.0).catch_up(spec.catch_up);
     }
@@ -131,6 +139,8 @@ fn worker(spec: &Spec) -> Worker {
     let [needed, one_of, none_of, rework] = spec.conditions.clone();
     let [[not_found_remove, not_found_add], [remove, add]] = spec.edits.clone();
     (worker.chance(spec.chance).tier(spec.tier))
+        .wake_on_change(spec.wakes)
+        .ignore_protection(spec.ignores_protection)
         .needed_labels(needed)
         .has_one_of(one_of)
         .none_of(none_of)
@@ -184,6 +194,39 @@ impl Run {
     }
 
     fn register(&mut self) {
+        let spec = self.any_spec();
+        self.each(|engine| engine.register(worker(&spec)).unwrap());
+        self.model.register(spec);
+    }
+
+    /// Now and then a job or an undo, between two ticks.
+    fn run_jobs(&mut self) {
+        if self.rng.one_in(4) {
+            let mut specs = Vec::new();
+            for name in &WORKERS[..1 + self.rng.below(3)] {
+                specs.push(Spec { name, custom: false, season: None, ..self.any_spec() });
+            }
+            // Around a piece, a later worker does not see an earlier one's labels.
+            if specs.len() > 1 {
+                specs.iter_mut().for_each(|spec| spec.edits = Default::default());
+            }
+            let (cells, seed) = (self.rng.box_in(self.model.setup.bounds), self.rng.bits());
+            let rules = specs.iter().map(worker).fold(Rules::new().tags(TAGS), Rules::worker);
+            self.model.run_job(&specs, cells, seed);
+            for Subject { engine, jobs, .. } in &mut self.subjects {
+                jobs.push(engine.start_job(Job::new(rules.clone(), cells).seed(seed)).unwrap());
+            }
+        } else if self.rng.one_in(4) && !self.model.session.jobs.is_empty() {
+            let number = self.rng.below(self.model.session.jobs.len());
+            self.model.undo_job(number);
+            for Subject { engine, jobs, .. } in &mut self.subjects {
+                jobs.push(engine.undo_job(jobs[number]).unwrap());
+            }
+        }
+        self.each(|engine| engine.drain().unwrap());
+    }
+
+    fn any_spec(&mut self) -> Spec {
         let rng = &mut self.rng;
         let (custom, period) =
             (rng.one_in(4), rng.pick(&[None, Some(500), Some(2000), Some(5000)]));
@@ -196,7 +239,7 @@ impl Run {
         none_of.retain(|tag| !needed.contains(tag) && !one_of.contains(tag));
         let conditions =
             [needed, one_of, none_of, some(2).into_iter().filter(|_| period.is_some()).collect()];
-        let spec = Spec {
+        Spec {
             edits: [[some(4), some(4)], [some(4), some(3)]],
             name: rng.pick(&WORKERS),
             chance: rng.pick(&[0.02, 0.1, 0.5, 1.0]),
@@ -209,14 +252,16 @@ impl Run {
                 Tier::Current,
             ]),
             season: rng.pick(&[None, None, Some("winter"), Some("summer")]),
+            moves: (!custom && rng.one_in(3))
+                .then(|| (rng.pick(&[[0, -1, 0], [1, 0, 0], [-1, 1, 1]]), rng.pick(&[1, 3]))),
+            wakes: rng.one_in(3),
+            ignores_protection: rng.one_in(5),
             pair,
             beside,
             custom,
             period,
             conditions,
-        };
-        self.each(|engine| engine.register(worker(&spec)).unwrap());
-        self.model.register(spec);
+        }
     }
 
     fn act(&mut self) {
@@ -224,7 +269,7 @@ impl Run {
         let (cell, tag, player) = (rng.cell_in(bounds), rng.pick(&TAGS), PlayerId(rng.bits() % 3));
         let chunk = grid.chunk_of(cell).unwrap();
         let tracked = &mut self.model.session.tracked;
-        match rng.below(40) {
+        match rng.below(45) {
             0..10 => {
                 let walked = tracked.players.get(&player).filter(|_| !rng.one_in(3));
                 let to = walked.map_or(cell.to_world(), |&[x, y, z]| {
@@ -288,6 +333,19 @@ impl Run {
                 self.each(|engine| _ = engine.world_mut().purge(PurgeReason::Manual).unwrap());
             }
             39 => self.restart(),
+            40..44 => {
+                let cells = rng.box_in(bounds);
+                self.model.session.claims.push(cells);
+                self.subjects
+                    .iter_mut()
+                    .for_each(|s| s.claims.push(s.engine.protect(cells).unwrap()));
+            }
+            44 if !self.model.session.claims.is_empty() => {
+                self.model.session.claims.remove(0);
+                self.subjects
+                    .iter_mut()
+                    .for_each(|s| assert!(s.engine.unprotect(s.claims.remove(0))));
+            }
             _ => {}
         }
     }

@@ -3,16 +3,24 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod claims;
 mod commands;
 mod disks;
+mod duplicates;
 mod failures;
 mod generation;
 mod in_flight;
+mod jobs;
 mod kit;
+mod lending;
 mod living;
+mod loads;
 mod lockstep;
 mod model;
 mod model_tracker;
+mod model_work;
+mod names;
 mod own_storage;
 mod timing;
 mod tracker;
+mod waking;

@@ -4,11 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use voxherd::*;
-use voxherd_kernels::{Chance, Dice, mix};
+use voxherd_kernels::mix;
 use voxherd_storage::MapblockPos;
 
 use crate::kit::*;
 use crate::model_tracker::{Shape, Tracked};
+use crate::model_work::{Rolls, Undo};
 
 pub const INTERVAL: u64 = 2000;
 pub const FACES: [[i32; 3]; 6] =
@@ -36,6 +37,10 @@ pub struct Spec {
     pub beside: Option<(NodeId, usize)>,
     /// It rolls nothing, writes its chance into the light, and panics on a bomb.
     pub custom: bool,
+    /// It swaps a cell of the pair's first node with one of the second at this step, in so many passes.
+    pub moves: Option<([i32; 3], u32)>,
+    pub wakes: bool,
+    pub ignores_protection: bool,
     pub chance: f64,
     pub period: Option<u64>,
     pub catch_up: bool,
@@ -47,8 +52,8 @@ pub struct Spec {
     pub edits: [[Tags; 2]; 2],
 }
 
-struct Block {
-    cells: Vec<Cell>,
+pub struct Block {
+    pub cells: Vec<Cell>,
     finished: bool,
 }
 
@@ -62,6 +67,9 @@ pub struct Session {
     written: BTreeSet<ChunkId>,
     unregistered: Vec<&'static str>,
     pub workers_changed: bool,
+    pub claims: Vec<CellBox>,
+    pub jobs: Vec<Undo>,
+    woken: BTreeSet<MapblockPos>,
 }
 
 pub struct Model {
@@ -72,10 +80,10 @@ pub struct Model {
     pub labels: Times,
     pub visits: Times,
     pub session: Session,
-    blocks: BTreeMap<[i32; 3], Block>,
+    pub blocks: BTreeMap<[i32; 3], Block>,
     enabled_since: BTreeMap<&'static str, u64>,
-    /// Cells changed, failures, and visits that caught up: proof that a run was not idle.
-    pub totals: [usize; 3],
+    /// Proof that a run was not idle.
+    pub totals: BTreeMap<&'static str, usize>,
 }
 
 /// The generator's cells: scattered nodes on rough ground.
@@ -91,7 +99,7 @@ pub fn features(grid: ChunkGrid, chunk: ChunkId) -> (bool, Option<CellBox>) {
     (number % 2 == 0, (number % 5 == 0).then(|| CellBox::cube(grid.cells(chunk).max(), 2)))
 }
 
-fn place(at: CellPos) -> ([i32; 3], usize) {
+pub fn place(at: CellPos) -> ([i32; 3], usize) {
     (
         [at.x >> 4, at.y >> 4, at.z >> 4],
         ((at.z & 15) * 256 + (at.y & 15) * 16 + (at.x & 15)) as usize,
@@ -138,8 +146,35 @@ impl Model {
         for block in cells.mapblocks() {
             self.block(block).finished |= cells.covers(block.cells());
         }
-        cells.iter().for_each(|at| self.block(MapblockPos::of(at)).cells[place(at).1] = cell);
+        self.wake_near(Vec::from_iter(cells.iter().filter(|&at| self.get(at) != cell)));
+        cells.iter().for_each(|at| self.set(at, cell));
         self.session.written.extend(self.setup.grid.chunks_in(cells));
+    }
+
+    pub fn set(&mut self, at: CellPos, cell: Cell) {
+        self.block(MapblockPos::of(at)).cells[place(at).1] = cell;
+    }
+
+    pub fn count(&mut self, what: &'static str, more: usize) {
+        *self.totals.entry(what).or_default() += more;
+    }
+
+    pub fn wake_near(&mut self, cells: impl IntoIterator<Item = CellPos>) {
+        if self.workers.iter().any(|spec| spec.wakes) {
+            let near = |at: CellPos| CellBox::cube(at.offset([-2; 3]), 5).mapblocks();
+            self.session.woken.extend(cells.into_iter().flat_map(near));
+        }
+    }
+
+    pub fn enabled(&self) -> Vec<Spec> {
+        let is_on = |spec: &&Spec| spec.season.is_none_or(|season| season == self.season);
+        self.workers.iter().filter(is_on).cloned().collect()
+    }
+
+    fn forget_wakes_unless_watched(&mut self) {
+        if !self.workers.iter().any(|spec| spec.wakes) {
+            self.session.woken.clear();
+        }
     }
 
     pub fn evict(&mut self, chunk: ChunkId) {
@@ -152,6 +187,7 @@ impl Model {
             Some(old) => *old = spec,
             None => self.workers.push(spec),
         }
+        self.forget_wakes_unless_watched();
         self.session.parked.clear();
         self.session.workers_changed = true;
     }
@@ -159,6 +195,7 @@ impl Model {
     pub fn unregister(&mut self, name: &'static str) -> bool {
         let known = self.workers.extract_if(.., |spec| spec.name == name).count() > 0;
         if known {
+            self.forget_wakes_unless_watched();
             self.session.parked.clear();
             self.session.unregistered.push(name);
             self.session.workers_changed = true;
@@ -182,13 +219,23 @@ impl Model {
         let due = |&chunk: &ChunkId| enabled.iter().any(|spec| self.chance(spec, chunk).is_some());
         let queue = in_turn(self, scanned.into_iter().filter(due).collect());
 
+        let woken = std::mem::take(&mut self.session.woken);
+        let waking = Vec::from_iter(enabled.iter().filter(|spec| spec.wakes).cloned());
+        let chunks =
+            BTreeSet::from_iter(woken.iter().map(|it| grid.chunk_of(it.corner()).unwrap()));
+        let chunks =
+            Vec::from_iter(chunks.into_iter().filter(|it| self.session.worked.contains_key(it)));
+        for batch in chunks.chunks(self.setup.batch_chunks) {
+            self.run_batch(batch, &waking, Some(&woken));
+        }
         in_turn(self, awaited).into_iter().for_each(|chunk| self.generate(chunk));
-        queue.chunks(self.setup.batch_chunks).for_each(|batch| self.run_batch(batch, &enabled));
+        queue
+            .chunks(self.setup.batch_chunks)
+            .for_each(|batch| self.run_batch(batch, &enabled, None));
     }
 
     fn settle_workers(&mut self) -> Vec<Spec> {
-        let mut enabled = self.workers.clone();
-        enabled.retain(|spec| spec.season.is_none_or(|season| season == self.season));
+        let enabled = self.enabled();
         let gone = std::mem::take(&mut self.session.unregistered);
         for name in self.workers.iter().map(|spec| spec.name).chain(gone) {
             match enabled.iter().any(|spec| spec.name == name) {
@@ -222,21 +269,30 @@ impl Model {
         scanned
     }
 
+    pub fn has_labels_for(&self, spec: &Spec, chunk: ChunkId) -> bool {
+        let has = |tag: &&'static str| self.labels.contains_key(&(chunk, *tag));
+        let [needed, one_of, none_of, _] = &spec.conditions;
+        needed.iter().all(has)
+            && (one_of.is_empty() || one_of.iter().any(has))
+            && !none_of.iter().any(has)
+    }
+
+    fn may_visit(&self, spec: &Spec, chunk: ChunkId) -> bool {
+        self.has_labels_for(spec, chunk)
+            && self.session.worked[&chunk] >= spec.tier
+            && !self.session.parked.contains(&(chunk, spec.name))
+    }
+
     /// The chance of a visit now, if the worker is due.
     fn chance(&self, spec: &Spec, chunk: ChunkId) -> Option<f64> {
         let age_of = |times: &Times, name| times.get(&(chunk, name)).map(|time| self.time - time);
-        let has = |tag: &&'static str| self.labels.contains_key(&(chunk, *tag));
-        let [needed, one_of, none_of, rework] = &spec.conditions;
+        let [.., rework] = &spec.conditions;
         let since_visit = age_of(&self.visits, spec.name);
         let oldest_label = rework.iter().filter_map(|&tag| age_of(&self.labels, tag)).max();
         let age = oldest_label.into_iter().chain(since_visit).min();
-        let due = needed.iter().all(has)
-            && (one_of.is_empty() || one_of.iter().any(has))
-            && !none_of.iter().any(has)
-            && self.session.worked[&chunk] >= spec.tier
+        let due = self.may_visit(spec, chunk)
             && age.zip(spec.period).is_none_or(|(age, period)| age > period)
-            && since_visit.is_none_or(|age| age >= INTERVAL)
-            && !self.session.parked.contains(&(chunk, spec.name));
+            && since_visit.is_none_or(|age| age >= INTERVAL);
         let enabled_for = self.time - self.enabled_since[spec.name];
         let cycles =
             age.zip(spec.period).map(|(age, every)| age.min(enabled_for) as f64 / every as f64);
@@ -246,27 +302,53 @@ impl Model {
         })
     }
 
-    fn run_batch(&mut self, batch: &[ChunkId], workers: &[Spec]) {
+    fn run_batch(
+        &mut self,
+        batch: &[ChunkId],
+        workers: &[Spec],
+        woken: Option<&BTreeSet<MapblockPos>>,
+    ) {
         let (mut visited, mut failed) = (BTreeSet::new(), Vec::new());
+        let is_woken = |block: &MapblockPos| woken.is_none_or(|woken| woken.contains(block));
         for spec in workers {
-            let mut writes = Vec::new();
+            let mut turns = Vec::new();
             for &chunk in batch {
-                let Some(chance) = self.chance(spec, chunk) else { continue };
+                let when_woken = self.may_visit(spec, chunk).then_some(spec.chance);
+                let chance = if woken.is_some() { when_woken } else { self.chance(spec, chunk) };
+                let Some(chance) = chance else { continue };
                 if self.holds(chunk, NodeId::IGNORE, self.setup.bounds)
                     || spec.custom && self.holds(chunk, BOMB, CellBox::WORLD)
                 {
                     failed.push((chunk, spec.name));
-                    continue;
+                } else {
+                    turns.push((chunk, chance));
                 }
-                let found = self.visit(spec, chunk, chance, &mut writes);
-                self.edit_labels(chunk, &spec.edits[usize::from(found)]);
-                self.visits.insert((chunk, spec.name), self.time);
-                self.totals[2] += usize::from(chance != spec.chance);
-                visited.insert(chunk);
             }
-            self.totals[0] += writes.len();
-            for (at, cell) in writes {
-                self.block(MapblockPos::of(at)).cells[place(at).1] = cell;
+            let rolls = Rolls { seed: self.setup.seed, time: self.time };
+            let in_scope = |at| spec.custom || is_woken(&MapblockPos::of(at));
+            let (found, written) = self.work(spec, &turns, &in_scope, rolls);
+            for (chunk, chance) in turns {
+                let blocks = self.setup.grid.cells(chunk).mapblocks();
+                let has_found = blocks.clone().any(|block| found.contains(&block));
+                if has_found || woken.is_none() {
+                    self.edit_labels(chunk, &spec.edits[usize::from(has_found)]);
+                }
+                if woken.is_some() {
+                    let stays = |block: &MapblockPos| match spec.custom {
+                        true => has_found && self.blocks.contains_key(&block.to_array()),
+                        false => found.contains(block),
+                    };
+                    let awake = Vec::from_iter(blocks.filter(is_woken).filter(stays));
+                    self.session.woken.extend(awake);
+                    self.count("woken visits", 1);
+                } else {
+                    self.visits.insert((chunk, spec.name), self.time);
+                    self.count("visits that caught up", usize::from(chance != spec.chance));
+                    visited.insert(chunk);
+                }
+            }
+            if workers.iter().any(|spec| spec.wakes) && (woken.is_some() || spec.moves.is_some()) {
+                self.wake_near(written.into_keys());
             }
         }
         for chunk in visited {
@@ -274,43 +356,9 @@ impl Model {
                 self.labels.remove(&(chunk, FAILED));
             }
         }
-        self.totals[1] += failed.len();
+        self.count("failures", failed.len());
         self.labels.extend(failed.iter().map(|entry| ((entry.0, FAILED), self.time)));
         self.session.parked.extend(failed);
-    }
-
-    /// Returns whether the worker found something.
-    fn visit(
-        &self,
-        spec: &Spec,
-        chunk: ChunkId,
-        chance: f64,
-        out: &mut Vec<(CellPos, Cell)>,
-    ) -> bool {
-        let (name, mut found) = (spec.name.bytes().map(u64::from).fold(0, mix), false);
-        for block in self.setup.grid.cells(chunk).mapblocks() {
-            let leaf = block.leaf().unwrap().0.to_bits();
-            let dice = Dice::new([name, self.time, leaf].into_iter().fold(self.setup.seed, mix));
-            let cells = self.blocks.get(&block.to_array()).map_or(&[][..], |block| &block.cells);
-            for (index, &cell) in cells.iter().enumerate().filter(|c| c.1.node == spec.pair[0]) {
-                let at = block.cell(index);
-                let is_beside = |(node, faces): (NodeId, usize)| {
-                    FACES[..faces].iter().any(|&step| self.get(at.offset(step)).node == node)
-                };
-                if spec.beside.is_none_or(is_beside) {
-                    found = true;
-                    if spec.custom {
-                        out.push((
-                            at,
-                            Cell { node: spec.pair[1], light: (chance * 255.0) as u8, ..cell },
-                        ));
-                    } else if dice.hits(at.index_in_leaf(), Chance::new(chance)) {
-                        out.push((at, Cell { node: spec.pair[1], ..cell }));
-                    }
-                }
-            }
-        }
-        found
     }
 
     fn generate(&mut self, chunk: ChunkId) {
@@ -333,7 +381,7 @@ impl Model {
         }
     }
 
-    fn edit_labels(&mut self, chunk: ChunkId, [remove, add]: &[Tags; 2]) {
+    pub fn edit_labels(&mut self, chunk: ChunkId, [remove, add]: &[Tags; 2]) {
         remove.iter().for_each(|&tag| _ = self.labels.remove(&(chunk, tag)));
         self.labels.extend(add.iter().map(|&tag| ((chunk, tag), self.time)));
     }
@@ -347,7 +395,7 @@ impl Model {
         })
     }
 
-    fn blocks_of(&self, chunk: ChunkId) -> impl Iterator<Item = Option<&Block>> {
+    pub fn blocks_of(&self, chunk: ChunkId) -> impl Iterator<Item = Option<&Block>> {
         self.setup.grid.cells(chunk).mapblocks().map(|block| self.blocks.get(&block.to_array()))
     }
 

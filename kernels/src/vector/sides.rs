@@ -1,5 +1,7 @@
 //! Kernels that make and read packed side masks; `crate::sides` has their layout.
 
+use smallvec::SmallVec;
+
 use super::neighbours::shifted;
 use super::{Vectors, load_slab, store_slab, union};
 use crate::backend::{Backend, MAX_SLAB_VECTORS, MAX_WORDS, Vector};
@@ -27,6 +29,13 @@ pub(crate) fn exposed_faces<B: Backend>(
         } else if !union::<B>(load_slab(b, &cells.slabs()[z])).is_zero() {
             let words = &mut out[end..].as_chunks_mut().0[0];
             let mut len = FACES.len();
+            let mut hiding = SmallVec::<[_; 8]>::new();
+            for cover in covers {
+                if !union::<B>(load_slab(b, &cover.among.slabs()[z])).is_zero() {
+                    hiding.push(cover);
+                }
+            }
+            let covers = &hiding[..];
             // With the faces spelled out, there is no branch on their steps.
             len = add_face::<B, 0>(b, cells, covers, z, words, len);
             len = add_face::<B, 1>(b, cells, covers, z, words, len);
@@ -46,7 +55,7 @@ pub(crate) fn exposed_faces<B: Backend>(
 fn add_face<B: Backend, const FACE: usize>(
     b: B,
     cells: &Mask,
-    covers: &[Cover<'_>],
+    covers: &[&Cover<'_>],
     z: usize,
     words: &mut Padded,
     mut len: usize,

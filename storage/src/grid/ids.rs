@@ -93,7 +93,8 @@ macro_rules! grid_id {
             )*
 
             /// `cell` must be in the world.
-            pub(super) fn holding(cell: CellPos) -> Self {
+            #[doc(hidden)]
+            pub fn holding(cell: CellPos) -> Self {
                 let cell = cell.to_array();
                 Self(pack([0, 1, 2].map(|axis| cell[axis].div_euclid(Self::SIZE[axis]))))
             }

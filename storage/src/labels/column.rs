@@ -11,10 +11,12 @@ use super::{ChunkIndex, Kind};
 /// Chunks in a page.
 pub const PAGE_CHUNKS: usize = 1024;
 
+const WORDS: usize = PAGE_CHUNKS / 64;
+
 /// A bit for each chunk of a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Bits(pub [u64; PAGE_CHUNKS / 64]);
+pub struct Bits(pub [u64; WORDS]);
 
 /// One page of a column. These bytes are also its record in a store.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -88,7 +90,13 @@ impl Column {
 
 impl Bits {
     /// No chunk.
-    pub const NONE: Bits = Bits([0; PAGE_CHUNKS / 64]);
+    pub const NONE: Bits = Bits([0; WORDS]);
+
+    /// The first so many chunks.
+    pub(super) fn first(count: usize) -> Bits {
+        let word = |word: usize| !u64::MAX.unbounded_shl(count.saturating_sub(64 * word) as u32);
+        Bits(std::array::from_fn(word))
+    }
 
     /// Whether a chunk of this page is in the set.
     pub fn contains(&self, index: ChunkIndex) -> bool {
@@ -122,26 +130,29 @@ impl Bits {
 impl BitAnd for Bits {
     type Output = Bits;
 
-    #[inline]
-    fn bitand(self, other: Bits) -> Bits {
-        Bits(std::array::from_fn(|i| self.0[i] & other.0[i]))
+    #[inline(always)]
+    fn bitand(mut self, other: Bits) -> Bits {
+        (0..WORDS).for_each(|i| self.0[i] &= other.0[i]);
+        self
     }
 }
 
 impl BitOr for Bits {
     type Output = Bits;
 
-    #[inline]
-    fn bitor(self, other: Bits) -> Bits {
-        Bits(std::array::from_fn(|i| self.0[i] | other.0[i]))
+    #[inline(always)]
+    fn bitor(mut self, other: Bits) -> Bits {
+        (0..WORDS).for_each(|i| self.0[i] |= other.0[i]);
+        self
     }
 }
 
 impl Not for Bits {
     type Output = Bits;
 
-    #[inline]
-    fn not(self) -> Bits {
-        Bits(self.0.map(|word| !word))
+    #[inline(always)]
+    fn not(mut self) -> Bits {
+        (0..WORDS).for_each(|i| self.0[i] = !self.0[i]);
+        self
     }
 }

@@ -11,7 +11,7 @@ pub use column::{Bits, Column, PAGE_CHUNKS, Page};
 use crate::ChunkId;
 use crate::state::{SharedMap, shared_map};
 
-/// A chunk's place in every bitset. It never changes.
+/// A chunk's place in every bitset. It keeps it until [`LabelTable::release`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ChunkIndex(pub u32);
 
@@ -33,14 +33,16 @@ pub enum Kind {
 pub struct LabelTable {
     indices: SharedMap<ChunkId, ChunkIndex>,
     pub(crate) chunks: Arc<Vec<Arc<Vec<ChunkId>>>>,
+    /// By page, the indices that a new chunk may take from their chunks. No set is empty.
+    released: Arc<BTreeMap<usize, Bits>>,
     keys: Arc<[BTreeMap<String, ColumnKey>; 2]>,
     pub(crate) columns: Arc<Vec<Arc<Column>>>,
 }
 
 impl Default for LabelTable {
     fn default() -> LabelTable {
-        let (chunks, keys, columns) = Default::default();
-        LabelTable { indices: shared_map(), chunks, keys, columns }
+        let (chunks, released, keys, columns) = Default::default();
+        LabelTable { indices: shared_map(), chunks, released, keys, columns }
     }
 }
 
@@ -52,14 +54,40 @@ impl LabelTable {
 
     /// A chunk's index, which it is given if it has none.
     pub fn ensure_index(&mut self, chunk: ChunkId) -> ChunkIndex {
-        self.index(chunk).unwrap_or_else(|| {
-            let index = ChunkIndex(self.indices.size() as u32);
-            self.indices.insert_mut(chunk, index);
-            let pages = Arc::make_mut(&mut self.chunks);
-            pages.resize_with(index.page() + 1, Arc::default);
-            Arc::make_mut(&mut pages[index.page()]).push(chunk);
-            index
-        })
+        let index = self.index(chunk).unwrap_or_else(|| self.give_index(chunk));
+        if self.released.get(&index.page()).is_some_and(|released| released.contains(index)) {
+            let released = Arc::make_mut(&mut self.released);
+            released.entry(index.page()).and_modify(|bits| bits.set(index, false));
+            if released[&index.page()] == Bits::NONE {
+                released.remove(&index.page());
+            }
+        }
+        index
+    }
+
+    /// Lets new chunks take the indices of those in a page that have no time and are not `in_use`.
+    /// So the table grows with the chunks that have something, and not with all that ever had.
+    pub fn release(&mut self, page: usize, in_use: Bits) {
+        let pages = self.columns.iter().filter_map(|column| column.page(page));
+        let in_use = pages.fold(in_use, |any, page| any | page.bits);
+        let unused = Bits::first(self.chunks[page].len()) & !in_use;
+        if unused != Bits::NONE && self.released.get(&page) != Some(&unused) {
+            Arc::make_mut(&mut self.released).insert(page, unused);
+        }
+    }
+
+    fn give_index(&mut self, chunk: ChunkId) -> ChunkIndex {
+        let released = self.released.iter().find_map(|(&page, bits)| bits.indices(page).next());
+        let index = released.unwrap_or(ChunkIndex(self.indices.size() as u32));
+        let pages = Arc::make_mut(&mut self.chunks);
+        pages.resize_with(pages.len().max(index.page() + 1), Arc::default);
+        let page = Arc::make_mut(&mut pages[index.page()]);
+        match page.get_mut(index.place()) {
+            Some(holder) => _ = self.indices.remove_mut(&std::mem::replace(holder, chunk)),
+            None => page.push(chunk),
+        }
+        self.indices.insert_mut(chunk, index);
+        index
     }
 
     /// The chunk with an index of this table.
@@ -88,6 +116,7 @@ impl LabelTable {
     }
 
     /// The column with a key of this table.
+    #[inline]
     pub fn column(&self, key: ColumnKey) -> &Column {
         &self.columns[key.0 as usize]
     }

@@ -75,6 +75,11 @@ impl LeafBuilder {
         }
     }
 
+    /// Whether an eighth is filled.
+    pub fn has(&self, eighth: usize) -> bool {
+        self.present >> eighth & 1 != 0
+    }
+
     /// Fills an eighth that was not filled before.
     pub fn add(&mut self, eighth: usize, cells: BlockCells<'_>) {
         self.present |= 1 << eighth;

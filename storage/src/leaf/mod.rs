@@ -15,9 +15,9 @@ pub(crate) use flat::Flat;
 pub use nodes::{Excerpt, Nodes};
 pub(crate) use plane::{Plane, replace_each, twin_of};
 pub use sides::Sides;
-use voxherd_kernels::{CELLS, Mask, Simd};
+use voxherd_kernels::{Mask, MaskBuf, Simd};
 
-use crate::store::{NoBorrows, Slot};
+use crate::store::{NoBorrows, Role, Slot};
 use crate::{Anchor, Attachment, Damage, NodeId, attachments};
 
 /// Up to this many cells, writing each one's bits beats unpacking the planes and packing them again.
@@ -77,6 +77,11 @@ impl Leaf {
         }
     }
 
+    /// The same without side masks and attachments.
+    pub fn cells_only(&self) -> Leaf {
+        Leaf { sides: Sides::default(), attachments: Blob::Empty, ..self.clone() }
+    }
+
     /// The ids that occur, in rising order.
     #[inline]
     pub fn summary(&self) -> &[u16] {
@@ -130,13 +135,26 @@ impl Leaf {
 
     /// Drops the attachments of `cells`.
     pub fn detach(&mut self, cells: &Mask) -> Result<(), Damage> {
-        let mut kept = self.attachments()?;
-        let before = kept.len();
-        kept.retain(|a| !matches!(a.anchor, Anchor::Cell(cell) if usize::from(cell) < CELLS && cells.contains(cell.into())));
-        if kept.len() < before {
-            self.set_attachments(&kept);
+        self.paste_attachments(&Leaf::filled(NodeId::IGNORE), cells)
+    }
+
+    /// Gives `cells` the attachments that they have in `from`.
+    pub fn paste_attachments(&mut self, from: &Leaf, cells: &Mask) -> Result<(), Damage> {
+        let is_in = |it: &Attachment| matches!(it.anchor, Anchor::Cell(cell) if cells.contains(cell.into()));
+        let (leaving, mut all): (Vec<_>, Vec<_>) = self.attachments()?.into_iter().partition(is_in);
+        let coming = Vec::from_iter(from.attachments()?.into_iter().filter(is_in));
+        if coming != leaving {
+            all.extend(coming);
+            self.set_attachments(&all);
         }
         Ok(())
+    }
+
+    /// The cells whose node or param2 differs in `other`.
+    pub fn differences(&self, simd: Simd, other: &Leaf) -> Result<MaskBuf, Damage> {
+        let mut cells = self.nodes.differences(simd, &other.nodes)?;
+        self.param2.add_differences(simd, &other.param2, &mut cells)?;
+        Ok(cells)
     }
 
     /// Whether all but the cells and masks is known to be as in `other`.
@@ -161,6 +179,32 @@ impl Leaf {
         leaf.sides.copy_in()?;
         leaf.attachments.copy_in()?;
         Ok(leaf)
+    }
+
+    /// As [`Leaf::copied`], but only the nodes come to the heap. `buffer` is room to read in.
+    pub fn checked(&self, simd: Simd, buffer: &mut Vec<u32>) -> Result<Leaf, Damage> {
+        let mut copies = nodes::List::new();
+        let read = Slot::read_together(self.slots(), buffer, |slot, words| {
+            if let Ok(plane) = bytemuck::try_from_bytes::<Mask>(bytemuck::cast_slice(words))
+                && slot.role == Role::Nodes
+            {
+                copies.push((slot, MaskBuf::from(plane)));
+            }
+        });
+        let copy_in = |plane: &mut Plane| {
+            let is_it = |slot: &Slot| plane.slot().is_some_and(|own| std::ptr::eq(own, slot));
+            match copies.iter().find(|copy| is_it(copy.0)) {
+                Some((_, mask)) => *plane = Plane::Heap(mask.clone()),
+                None => plane.copy_in()?,
+            }
+            Ok(())
+        };
+        let nodes = match &self.nodes.0 {
+            nodes::Form::Coded(coded) if read.is_some() => coded.copied_by(copy_in)?.into(),
+            nodes::Form::Uniform(_) if read.is_some() => self.nodes.clone(),
+            _ => return self.copied(simd),
+        };
+        Ok(Leaf { nodes, ..self.clone() })
     }
 
     /// Reads the stored planes in, so that their first use does not wait for the disk.

@@ -7,6 +7,7 @@ mod processes;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use access::{
     Readers, allow_writing, copy_access, create_private_folder, is_private, others_may_write,
@@ -152,10 +153,20 @@ fn own_status(key: &str) -> Option<String> {
     processes::status(Path::new("/proc/self"), key)
 }
 
-/// Lets other threads go before this one, where the system allows that for one thread.
-pub fn run_in_background() {
+/// Lets other threads go before this one, by up to 19 steps, where the system allows that for one
+/// thread.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn lower_priority(steps: i32) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
+    let _ = rustix::process::nice(steps);
+}
+
+/// How long this thread has run on a CPU, where the system tells.
+pub fn thread_time() -> Option<Duration> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok();
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    None
 }
 
 #[cfg(test)]

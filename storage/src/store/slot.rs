@@ -3,11 +3,15 @@
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
 use voxherd_kernels::PackedSides;
 
 use super::pages::{Extent, PAGE, Pages, Run};
-use super::{Borrow, Disk, Mapped, NoBorrows};
+use super::{Borrow, Disk, Mapped, NoBorrows, Part};
 use crate::{Damage, LeafId, attachments};
+
+/// The most bytes of slots that are read together.
+const MAX_READ: usize = 1 << 20;
 
 /// A part of a leaf in the file. Its pages are reused only after this is dropped, so whatever
 /// refers to it, be it the last commit or a reader's snapshot, keeps them.
@@ -121,16 +125,55 @@ impl Slot {
         let len = extent.len as usize;
         let mut words = vec![0; len.div_ceil(size_of::<u32>())];
         self.read_into(&mut bytemuck::cast_slice_mut(&mut words)[..len])?;
-        // A checksum cannot show that the writer kept to the format.
-        match self.role {
-            Role::Sides if words.is_empty() || !PackedSides(&words).is_sound() => {
-                Err(self.damage("the rows make no sense"))
-            }
-            Role::Attachments if !attachments::is_sound(&bytemuck::cast_slice(&words)[..len]) => {
-                Err(self.damage("the list makes no sense"))
-            }
-            _ => Ok(words),
+        match self.fault_in(&words) {
+            Some(fault) => Err(self.damage(fault)),
+            None => Ok(words),
         }
+    }
+
+    /// A checksum cannot show that the writer kept to the format.
+    fn fault_in(&self, words: &[u32]) -> Option<&'static str> {
+        let len = self.place.extent().0.len as usize;
+        match self.role {
+            Role::Sides if words.is_empty() || !PackedSides(words).is_sound() => {
+                Some("the rows make no sense")
+            }
+            Role::Attachments if !attachments::is_sound(&bytemuck::cast_slice(words)[..len]) => {
+                Some("the list makes no sense")
+            }
+            _ => None,
+        }
+    }
+
+    /// Checks slots afresh, with one read for those that lie together, and shows `each` their words.
+    /// `None` if that cannot be done; [`Slot::read`] then says why.
+    pub(crate) fn read_together<'a>(
+        slots: impl Iterator<Item = &'a Slot>,
+        buffer: &mut Vec<u32>,
+        mut each: impl FnMut(&'a Slot, &[u32]),
+    ) -> Option<()> {
+        let len = |slot: &Slot| slot.place.extent().0.len as usize;
+        let mut slots = SmallVec::<[_; 16]>::from_iter(slots.map(|it| (it.place.offset(), it)));
+        slots.sort_unstable_by_key(|it| it.0);
+        let are_near = |a: &(u64, &Slot), b: &(u64, &Slot)| {
+            Arc::ptr_eq(a.1.pages(), b.1.pages()) && b.0 <= a.0 + len(a.1) as u64 + PAGE
+        };
+        for run in slots.chunk_by(are_near) {
+            let (start, first) = run[0];
+            let end = run.iter().map(|&(offset, slot)| offset + len(slot) as u64).max()?;
+            let bytes = usize::try_from(end - start).ok().filter(|&it| it <= MAX_READ)?;
+            buffer.resize(buffer.len().max(bytes.div_ceil(4)), 0);
+            let read = &mut bytemuck::cast_slice_mut(buffer)[..bytes];
+            first.disk().read(Part::Leaves, start, read).ok()?;
+            for &(offset, slot) in run {
+                let words = &buffer[(offset - start) as usize / 4..][..len(slot).div_ceil(4)];
+                let crc = crc32fast::hash(&bytemuck::cast_slice(words)[..len(slot)]);
+                (crc == slot.place.extent().0.crc && slot.fault_in(words).is_none())
+                    .then_some(())?;
+                each(slot, words);
+            }
+        }
+        Some(())
     }
 
     /// Fills `bytes`, which are as long as the slot, and compares their checksum.

@@ -69,6 +69,8 @@ struct Counting<'a> {
 impl Reading for Counting<'_> {
     type Part = HashMap<NodeId, u64>;
 
+    const READS_BYTES: bool = false;
+
     fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError> {
         add_cube(self.job, &self.names, pos, cube, part)
     }

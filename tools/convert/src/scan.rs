@@ -13,6 +13,9 @@ pub(crate) trait Reading: Sync {
     /// What a batch of cubes comes to.
     type Part: Default + Send;
 
+    /// Whether [`Reading::read_leaf`] reads light or param2.
+    const READS_BYTES: bool = true;
+
     /// Adds a cube to its batch's part, on one of the pool's threads.
     fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError>;
 

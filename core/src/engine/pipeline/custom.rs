@@ -6,7 +6,7 @@ use voxherd_storage::labels::{ColumnKey, Kind};
 
 use super::Failure;
 use super::visit::{Results, Turn, Visiting};
-use crate::exec::{Renamed, add_cells};
+use crate::exec::{CompiledWorker, Renamed, add_cells};
 use crate::world::{guarded, read_volume};
 use crate::{CellBox, Error, LabelChanges, NodeId, Visit, Volume};
 
@@ -23,7 +23,7 @@ pub(super) fn run(
     visiting: &mut Visiting<'_>,
     closure: &Closure,
     turns: &[Turn],
-    relight: bool,
+    worker: &CompiledWorker,
 ) -> Result<Results, Failure> {
     let (mut results, mut cells_changed) = (Vec::new(), 0);
     // A visit sees its own chunk only, so a few at a time give the same result in less memory.
@@ -32,7 +32,7 @@ pub(super) fn run(
         let calls: Vec<_> = turns.par_iter().map(call).collect::<Result<_, Error>>()?;
         for (&(place, _), done) in turns.iter().zip(calls) {
             if let Ok(done) = &done {
-                cells_changed += write_back(visiting, place, &done.cells, relight)?;
+                cells_changed += write_back(visiting, place, &done.cells, worker)?;
                 done.labels.iter().for_each(|&(key, add)| visiting.set(place, key, add));
             }
             results.push(done.map(|done| done.found));
@@ -103,7 +103,7 @@ fn write_back(
     visiting: &mut Visiting<'_>,
     place: usize,
     cells: &Volume,
-    relight: bool,
+    worker: &CompiledWorker,
 ) -> Result<u64, Error> {
     let (world, mut count) = (&visiting.round.world, 0);
     for &(index, _) in visiting.chunks[place].parts.iter().flatten() {
@@ -115,13 +115,23 @@ fn write_back(
             absent &= &cells.cells().mask(work.id);
             work.leaf.paste(world.simd, &old, &absent)?;
         }
+        if let Some(protection) =
+            world.protection.as_ref().filter(|_| !worker.spec().ignore_protection)
+            && let Some(protected) = protection.among(work.id, &Mask::FULL)
+        {
+            work.leaf.nodes.paste(world.simd, &old.nodes, &protected)?;
+            work.leaf.param2.paste(world.simd, &old.param2, &protected)?;
+        }
         let mut changed = old.nodes.differences(world.simd, &work.leaf.nodes)?;
         work.renamed = Renamed::Unknown;
-        if relight && !changed.is_empty() {
+        if worker.spec().relight && !changed.is_empty() {
             add_cells(world.simd, &mut work.dirty, &changed);
         }
         old.param2.add_differences(world.simd, &work.leaf.param2, &mut changed)?;
         count += world.simd.count_cells(&changed) as u64;
+        if !changed.is_empty() {
+            work.record.add(world.simd, &worker.author, &changed);
+        }
         old.light.add_differences(world.simd, &work.leaf.light, &mut changed)?;
         work.touched |= changed.eighths();
     }

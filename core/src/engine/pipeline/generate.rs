@@ -7,13 +7,13 @@ use rayon::prelude::*;
 use voxherd_storage::labels::Kind;
 
 use super::stages::Computed;
-use super::{Failure, Round, Settings};
+use super::{Effects, Failure, Round, Settings};
 use crate::engine::NewChunk;
 use crate::engine::generator::Features;
 use crate::engine::land::is_incomplete;
 use crate::exec::Renamed;
 use crate::world::guarded;
-use crate::{ChunkId, Error};
+use crate::{Cause, ChunkId, Error};
 
 pub(super) fn run(
     settings: &Settings,
@@ -37,7 +37,7 @@ pub(super) fn run(
     let generated: Vec<Result<NewChunk, Error>> = wanted.map(generate).collect();
 
     let (mut computed, mut world, mut touched) =
-        (Computed::default(), world.clone(), BTreeSet::new());
+        (Computed::new(Cause::Generator, Effects::default()), world.clone(), BTreeSet::new());
     for new in generated {
         // Chunks share leaves, so they go in one after another.
         let merged = new.and_then(|new| {

@@ -4,13 +4,17 @@
 //! host ─ round ─▶ plan + kernels ─▶ side masks ─▶ host: publish ─▶ commit
 //! ```
 //!
-//! A *round* is a list of jobs and one snapshot. Each stage applies the jobs in order to a copy of
+//! A *round* is a list of tasks and one snapshot. Each stage applies the tasks in order to a copy of
 //! its own, so a batch sees those before it though they are not published yet. One round is in
 //! flight at a time, so every write of the host's is either in its snapshot or after all of it.
 
 mod custom;
 mod generate;
+mod lent;
+mod patch;
+mod piece;
 mod stages;
+mod task;
 mod visit;
 
 use std::collections::BTreeSet;
@@ -25,51 +29,42 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use voxherd_kernels::MaskBuf;
 use voxherd_storage::labels::{ChunkIndex, ColumnKey};
 use voxherd_storage::store::StoreError;
-use voxherd_storage::{Leaf, platform};
+use voxherd_storage::{Leaf, MapblockPos, platform};
 
+pub(super) use self::patch::Patch;
+pub(super) use self::piece::{Piece, PieceEffects, PieceWork, Script};
+pub(super) use self::task::{Attempt, Batch, Formed, Taken, Task};
+pub(super) use self::visit::holds_ignore;
 use super::generator::Features;
-use super::roster::{Enabled, Member};
+use super::roster::Member;
 use super::schedule::Parked;
-use super::{EngineOptions, Generator};
-use crate::world::{CommitJob, Committed, Settled};
-use crate::{CellBox, ChunkId, Error, Finder, GameTime, LeafId, NodeId, Snapshot, Tier, Visited};
+use super::{Edit, EngineOptions, Generator, Priority};
+use crate::world::{CommitJob, Committed, Origin, Settled};
+use crate::{CellBox, ChunkId, Error, Finder, LeafId, NodeId, Snapshot, Visited};
 
-/// Jobs are formed in shares of up to this many.
-pub(super) const SHARE_JOBS: usize = 40;
+/// Tasks are formed in shares of up to this many.
+pub(super) const SHARE_TASKS: usize = 40;
 
 /// The most shares in a round.
 pub(super) const MAX_SHARES: usize = 8;
 
-pub(super) enum Job {
-    Generate(Vec<ChunkId>),
-    Visit(Batch),
-}
-
-pub(super) struct Batch {
-    pub(super) time: GameTime,
-    pub(super) chunks: Vec<Taken>,
-    pub(super) workers: Enabled,
-}
-
-/// A chunk as it was when it left the queue.
-#[derive(Clone, Copy)]
-pub(super) struct Taken {
-    pub(super) id: ChunkId,
-    pub(super) index: ChunkIndex,
-    pub(super) tier: Tier,
-}
+/// The most tasks in a round.
+pub(super) const MAX_TASKS: usize = MAX_SHARES * SHARE_TASKS;
 
 pub(super) struct Round {
     pub(super) world: Snapshot,
-    pub(super) jobs: Vec<Arc<Job>>,
+    pub(super) tasks: Vec<Formed>,
     pub(super) parked: Arc<Parked>,
     pub(super) tags: BTreeSet<String>,
     pub(super) finders: Vec<Finder>,
     /// The round ends early, before its changed leaves hold this many bytes.
     pub(super) max_bytes: usize,
+    /// Once this is set, the round ends as soon as it has done `least_tasks`.
+    pub(super) hurry: Arc<AtomicBool>,
+    pub(super) least_tasks: usize,
 }
 
-/// What a job did besides changing cells.
+/// What a task did besides changing cells.
 #[derive(Default)]
 pub(super) struct Effects {
     /// In order; `None` removes.
@@ -78,10 +73,14 @@ pub(super) struct Effects {
     /// The workers that failed, and where.
     pub(super) failures: Vec<(Taken, ColumnKey)>,
     pub(super) chunks_visited: u64,
-    /// For each leaf that had any, the cells whose attachments were dropped.
-    pub(super) cleared: Vec<(LeafId, MaskBuf)>,
-    /// The leaves in which a move changed cells, each with eighths that hold all of those.
-    pub(super) moved: Vec<(LeafId, u8)>,
+    /// For each leaf that had any, the cells whose attachments were dropped or put back.
+    pub(super) reattached: Vec<(LeafId, MaskBuf)>,
+    /// Where workers are woken for the next tick.
+    pub(super) awake: Vec<MapblockPos>,
+    /// Of a job's piece.
+    pub(super) piece: PieceEffects,
+    /// Of a chunk that the host lent.
+    pub(super) edits: Vec<Edit>,
     pub(super) generated: Vec<Features>,
     pub(super) errors: Vec<Error>,
 }
@@ -94,7 +93,7 @@ pub(super) struct Run {
     pub(super) time: Duration,
 }
 
-/// A job could not be done, and the round has ended.
+/// A task could not be done, and the round has ended.
 pub(super) struct Failure {
     pub(super) error: Error,
     /// The worker that is to blame, if one is, and on which chunks.
@@ -104,13 +103,14 @@ pub(super) struct Failure {
 pub(super) struct Finished {
     pub(super) cells: Settled,
     pub(super) effects: Effects,
+    pub(super) origin: Arc<Origin>,
     /// Each leaf that differs, with its bytes on the heap: looked up here to spare the host's thread.
     pub(super) leaves: Vec<(LeafId, Arc<Leaf>, usize)>,
-    /// Also keeps the leaves that this job replaces, so that the host's thread need not free them.
+    /// Also keeps the leaves that this task replaces, so that the host's thread need not free them.
     pub(super) before: Snapshot,
 }
 
-/// One for each job that was begun, in order, and then the end.
+/// One for each task that was begun, in order, and then the end.
 pub(super) enum Report {
     Finished(Box<Finished>),
     Failed(Failure),
@@ -145,8 +145,8 @@ pub(super) struct Pipeline {
     _threads: Threads,
 }
 
-#[derive(Default)]
 struct Threads {
+    priority: Priority,
     handles: Vec<JoinHandle<()>>,
     stop: Arc<AtomicBool>,
 }
@@ -154,7 +154,8 @@ struct Threads {
 impl Pipeline {
     pub(super) fn start(options: &EngineOptions) -> Result<Pipeline, Error> {
         // Declared first, so that after an error it is dropped last.
-        let mut threads = Threads::default();
+        let mut threads =
+            Threads { priority: options.priority, handles: Vec::new(), stop: Arc::default() };
         let pool = options.pool.clone().map_or_else(|| threads.pool(options.threads), Ok)?;
         let (generator, stop) = (options.generator.clone(), Arc::clone(&threads.stop));
         let settings = Settings {
@@ -169,10 +170,10 @@ impl Pipeline {
         let (rounds, to_kernels) = bounded(1);
         let (from_kernels, to_masks) = bounded(1);
         // Room for a whole round, which its own limit bounds in bytes: no stage waits for the host.
-        let (from_masks, reports) = bounded(MAX_SHARES * SHARE_JOBS + 1);
+        let (from_masks, reports) = bounded(MAX_TASKS + 1);
         let ((commits, to_commit), (from_commit, committed)) =
             (bounded::<CommitJob>(1), bounded(1));
-        let (chores, to_do) = bounded(MAX_SHARES * SHARE_JOBS);
+        let (chores, to_do) = bounded(MAX_TASKS);
         let overdue = to_do.clone();
         threads.spawn("kernels", move || {
             stages::kernels(&settings, (&to_kernels, &overdue), &from_kernels)
@@ -181,7 +182,7 @@ impl Pipeline {
         threads.spawn("commit", move || {
             to_commit
                 .iter()
-                .for_each(|job| drop(from_commit.send(job.run().inspect(Committed::read_back))))
+                .for_each(|task| drop(from_commit.send(task.run().inspect(Committed::read_back))))
         })?;
         threads.spawn("chores", move || to_do.iter().for_each(stages::chore))?;
         Ok(Pipeline { rounds, reports, commits, committed, chores, _threads: threads })
@@ -195,8 +196,9 @@ impl Pipeline {
 
 impl Threads {
     fn spawn(&mut self, name: &str, run: impl FnOnce() + Send + 'static) -> Result<(), Error> {
-        let thread = thread::Builder::new().name(format!("voxherd-{name}")).spawn(|| {
-            platform::run_in_background();
+        let steps = self.priority.steps();
+        let thread = thread::Builder::new().name(format!("voxherd-{name}")).spawn(move || {
+            platform::lower_priority(steps);
             run();
         });
         self.handles.push(thread.map_err(|error| Error::Threads(error.to_string()))?);

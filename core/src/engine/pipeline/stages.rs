@@ -7,22 +7,56 @@ use crossbeam::channel::{Receiver, Sender};
 use rayon::ThreadPool;
 use voxherd_storage::Leaf;
 
-use super::{Chore, Effects, Failure, Finished, Job, Report, Round, Settings, generate, visit};
-use crate::exec::Renamed;
-use crate::world::Draft;
-use crate::{Cause, LeafId, Snapshot};
+use super::{
+    Chore, Effects, Failure, Finished, Formed, Report, Round, Settings, Task, generate, lent,
+    piece, visit,
+};
+use crate::exec::{self, Author, Renamed};
+use crate::world::{Draft, Origin, mapblocks_near};
+use crate::{LeafId, Snapshot};
 
-/// What a job's kernels come to. The leaves' masks are stale.
-#[derive(Default)]
+/// What a task's kernels come to. The leaves' masks are stale.
 pub(super) struct Computed {
     pub(super) leaves: Vec<(LeafId, Arc<Leaf>, Renamed)>,
+    pub(super) origin: Origin,
     pub(super) effects: Effects,
+}
+
+impl Computed {
+    pub(super) fn new(origin: impl Into<Origin>, effects: Effects) -> Computed {
+        Computed { leaves: Vec::new(), origin: origin.into(), effects }
+    }
+
+    /// With the leaves of a batch that workers have changed.
+    pub(super) fn of(batch: exec::Batch, origin: impl Into<Origin>, effects: Effects) -> Computed {
+        let mut computed = Computed::new(origin, effects);
+        for work in batch.into_leaves() {
+            computed
+                .origin
+                .records
+                .extend((!work.record.is_empty()).then_some((work.id, work.record)));
+            if work.touched != 0 {
+                computed.effects.reattached.extend(work.cleared.map(|cells| (work.id, cells)));
+                computed.leaves.push((work.id, Arc::new(work.leaf), work.renamed));
+            }
+        }
+        computed
+    }
+
+    /// Wakes workers near the cells that were changed by those for which `wakes` holds.
+    pub(super) fn wake_near(&mut self, wakes: impl Fn(&Author) -> bool) {
+        for (&id, record) in &self.origin.records {
+            for (_, cells) in record.written().filter(|(author, _)| wakes(author)) {
+                self.effects.awake.extend(mapblocks_near(id, cells));
+            }
+        }
+    }
 }
 
 /// From the kernels to the side masks.
 pub(super) enum Step {
     Begin(Snapshot),
-    Job(Cause, Box<Result<Computed, Failure>>),
+    Task(Box<Result<Computed, Failure>>),
     End,
 }
 
@@ -34,27 +68,29 @@ pub(super) fn kernels(
     for mut round in rounds {
         let _ = out.send(Step::Begin(round.world.clone()));
         let (mut bytes, mut largest) = (0, 0);
-        for job in std::mem::take(&mut round.jobs) {
+        for (done, Formed { task, attempt }) in (1..).zip(std::mem::take(&mut round.tasks)) {
             // Waiting chores keep old leaves alive, so no new ones are made before they are done.
             chores.try_iter().for_each(chore);
             let before = bytes;
-            let (cause, result) = settings.pool.install(|| match &*job {
-                Job::Generate(chunks) => {
-                    (Cause::Generator, generate::run(settings, &mut round, chunks))
-                }
-                Job::Visit(batch) => (Cause::Worker, visit::run(settings, &mut round, batch)),
+            let result = settings.pool.install(|| match &*task {
+                Task::Generate(chunks) => generate::run(settings, &mut round, chunks),
+                Task::Visit(batch) => visit::run(settings, &mut round, batch, &attempt),
+                Task::Lent(batch, load) => lent::run(settings, &mut round, batch, load),
+                Task::Piece(piece) => piece::run(settings, &round, piece, &attempt),
             });
+            bytes += result.iter().map(|it| size_of_val(&it.effects.edits[..])).sum::<usize>();
             for (id, leaf, _) in result.iter().flat_map(|computed| &computed.leaves) {
                 // Masks and an event will come on top.
                 bytes += leaf.heap_bytes() + (16 << 10);
                 round.world.state.leaves.insert_mut(*id, Arc::clone(leaf));
             }
-            // The next job may be as large as any so far.
+            // The next task may be as large as any so far.
             largest = largest.max(bytes - before);
             let go_on = result.is_ok()
                 && bytes + largest < round.max_bytes
+                && !(done >= round.least_tasks && round.hurry.load(Ordering::Relaxed))
                 && !settings.stop.load(Ordering::Relaxed);
-            if out.send(Step::Job(cause, Box::new(result))).is_err() || !go_on {
+            if out.send(Step::Task(Box::new(result))).is_err() || !go_on {
                 break;
             }
         }
@@ -65,7 +101,7 @@ pub(super) fn kernels(
 }
 
 pub(super) fn masks(pool: &ThreadPool, steps: &Receiver<Step>, out: &Sender<Report>) {
-    // `None` between rounds and after a failure, since later jobs build on the one that failed.
+    // `None` between rounds and after a failure, since later tasks build on the one that failed.
     let mut world: Option<Snapshot> = None;
     for step in steps {
         let report = match (step, world.take()) {
@@ -73,9 +109,9 @@ pub(super) fn masks(pool: &ThreadPool, steps: &Receiver<Step>, out: &Sender<Repo
                 world = Some(snapshot);
                 continue;
             }
-            (Step::Job(..), None) => continue,
-            (Step::Job(cause, result), Some(before)) => {
-                match result.and_then(|computed| pool.install(|| settle(before, computed, cause))) {
+            (Step::Task(..), None) => continue,
+            (Step::Task(result), Some(before)) => {
+                match result.and_then(|computed| pool.install(|| settle(before, computed))) {
                     Ok(finished) => {
                         world = Some(finished.cells.world.clone());
                         Report::Finished(Box::new(finished))
@@ -89,19 +125,20 @@ pub(super) fn masks(pool: &ThreadPool, steps: &Receiver<Step>, out: &Sender<Repo
     }
 }
 
-fn settle(before: Snapshot, computed: Computed, cause: Cause) -> Result<Finished, Failure> {
+fn settle(before: Snapshot, computed: Computed) -> Result<Finished, Failure> {
     let _span = tracing::debug_span!("side_masks", leaves = computed.leaves.len()).entered();
     let mut draft = Draft::new(before.clone());
     draft.parallel = true;
     for (id, leaf, renamed) in computed.leaves {
         draft.put_worked(id, leaf, renamed)?;
     }
-    let cells = draft.settle(Some(cause))?;
+    let origin = Arc::new(computed.origin);
+    let cells = draft.settle(Some(&origin))?;
     let entry = |&id| {
         cells.world.state.leaves.get(&id).map(|leaf| (id, Arc::clone(leaf), leaf.heap_bytes()))
     };
     let leaves = cells.leaves.iter().filter_map(entry).collect();
-    Ok(Finished { cells, effects: computed.effects, leaves, before })
+    Ok(Finished { cells, effects: computed.effects, origin, leaves, before })
 }
 
 pub(super) fn chore(chore: Chore) {

@@ -3,22 +3,29 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use foldhash::HashMap;
 use voxherd_kernels::{Mask, eighths};
+use voxherd_storage::MapblockPos;
 use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind};
 
 use super::stages::Computed;
-use super::{Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
+use super::{Attempt, Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
 use crate::engine::roster::Member;
 use crate::engine::schedule::is_parked;
-use crate::exec::{self, ExecError, Executor, Odds, Scope};
+use crate::exec::{self, ExecError, Executor, Odds, Recording, Scope};
 use crate::rules::WORKER_FAILED;
 use crate::world::guarded;
-use crate::{CellBox, ChunkId, Damage, GameTime, NodeId, Snapshot, Visited};
+use crate::{Cause, CellBox, ChunkId, Damage, GameTime, LeafId, NodeId, Snapshot, Visited};
 
 /// A batch on its way through the workers.
 pub(super) struct Visiting<'a> {
     settings: &'a Settings,
     pub(super) round: &'a mut Round,
+    attempt: &'a Attempt,
+    /// The least that is noted of the writes.
+    recording: Recording,
+    /// The eighths to visit, if workers were woken.
+    woken: Option<HashMap<LeafId, u8>>,
     pub(super) time: GameTime,
     pub(super) leaves: exec::Batch,
     pub(super) chunks: Vec<Chunk>,
@@ -45,21 +52,77 @@ pub(super) fn run(
     settings: &Settings,
     round: &mut Round,
     batch: &Batch,
+    attempt: &Attempt,
 ) -> Result<Computed, Failure> {
     let _span = tracing::debug_span!("batch", chunks = batch.chunks.len()).entered();
-    let chunk =
-        |&taken| Chunk { taken, parts: None, holds_ignore: false, visited: false, failed: false };
-    let (chunks, (leaves, effects)) =
-        (batch.chunks.iter().map(chunk).collect(), Default::default());
-    let mut visiting = Visiting { settings, round, time: batch.time, leaves, chunks, effects };
-    for (member, enabled_since) in batch.workers.iter() {
-        visiting.run_worker(member, *enabled_since)?;
-    }
-    visiting.relight()?;
-    Ok(visiting.finish())
+    let mut visiting = Visiting::through(settings, round, batch, attempt, Recording::Cells)?;
+    relight(settings, &visiting.round.world, &mut visiting.leaves)?;
+    Ok(visiting.finish(batch))
 }
 
-impl Visiting<'_> {
+/// Once for a batch, around what its relighting workers changed.
+pub(super) fn relight(
+    settings: &Settings,
+    world: &Snapshot,
+    leaves: &mut exec::Batch,
+) -> Result<(), Damage> {
+    let dirty = leaves.leaves().iter().filter(|work| work.dirty.is_some()).count();
+    if dirty == 0 {
+        return Ok(());
+    }
+    let _span = tracing::debug_span!("light", leaves = dirty).entered();
+    let undefined = world.relight_batch(leaves, &world.shapes.optics, true)?;
+    for node in undefined.iter().filter(|&&node| settings.undefined.lock().insert(node)) {
+        let name = world.names().name(*node).map(|name| name.to_text());
+        tracing::warn!(node = name, "light takes a node with no definition as opaque");
+    }
+    Ok(())
+}
+
+/// The eighths of each leaf that these mapblocks are.
+pub(super) fn by_leaf(blocks: impl IntoIterator<Item = MapblockPos>) -> HashMap<LeafId, u8> {
+    let mut leaves = HashMap::<LeafId, u8>::default();
+    for (id, eighth) in blocks.into_iter().filter_map(|block| block.leaf().ok()) {
+        *leaves.entry(id).or_default() |= 1 << eighth;
+    }
+    leaves
+}
+
+impl<'a> Visiting<'a> {
+    /// Takes a batch through all its workers.
+    pub(super) fn through(
+        settings: &'a Settings,
+        round: &'a mut Round,
+        batch: &Batch,
+        attempt: &'a Attempt,
+        recording: Recording,
+    ) -> Result<Visiting<'a>, Failure> {
+        let chunk = |&taken| Chunk {
+            taken,
+            parts: None,
+            holds_ignore: false,
+            visited: false,
+            failed: false,
+        };
+        let mut visiting = Visiting {
+            settings,
+            round,
+            attempt,
+            recording,
+            woken: batch.woken.as_ref().map(|blocks| by_leaf(blocks.iter().copied())),
+            time: batch.time,
+            leaves: exec::Batch::default(),
+            chunks: batch.chunks.iter().map(chunk).collect(),
+            effects: Effects::default(),
+        };
+        for (member, enabled_since) in batch.workers.iter() {
+            if batch.woken.is_none() || member.worker.spec().wake_on_change {
+                visiting.run_worker(member, *enabled_since)?;
+            }
+        }
+        Ok(visiting)
+    }
+
     fn run_worker(&mut self, member: &Arc<Member>, enabled_since: GameTime) -> Result<(), Failure> {
         let start = Instant::now();
         let turns = self.turns(member, enabled_since)?;
@@ -70,7 +133,7 @@ impl Visiting<'_> {
         let _span =
             tracing::debug_span!("worker", name = spec.name, chunks = turns.len()).entered();
         let (results, cells_changed) = match &spec.hooks.custom {
-            Some(closure) => custom::run(self, &**closure, &turns, spec.relight)?,
+            Some(closure) => custom::run(self, &**closure, &turns, &member.worker)?,
             None => self
                 .run_kernels(member, &turns)
                 .map_err(|error| self.diagnose(member, &turns, error))?,
@@ -79,13 +142,7 @@ impl Visiting<'_> {
         for ((place, _), result) in turns.into_iter().zip(results) {
             match result {
                 Ok(found) => {
-                    let visit = [(member.due.visits, true)];
-                    member
-                        .due
-                        .labels
-                        .edits(found)
-                        .chain(visit)
-                        .for_each(|(key, add)| self.set(place, key, add));
+                    self.label(place, member, found);
                     self.chunks[place].visited = true;
                     visits.push(Visited {
                         chunk: self.chunks[place].taken.id,
@@ -105,6 +162,34 @@ impl Visiting<'_> {
         Ok(())
     }
 
+    /// A woken worker has seen only a part of the chunk. So it cannot say that there is nothing, and
+    /// its visit to the whole stays due.
+    fn label(&mut self, place: usize, member: &Member, found: bool) {
+        let is_whole = self.woken.is_none();
+        if is_whole || found {
+            member.due.labels.edits(found).for_each(|(key, add)| self.set(place, key, add));
+        }
+        if is_whole {
+            self.set(place, member.due.visits, true);
+        } else if found && member.worker.spec().hooks.custom.is_some() {
+            for &(leaf, set) in &self.chunks[place].parts.clone().unwrap_or_default() {
+                self.keep_awake(leaf, set);
+            }
+        }
+    }
+
+    /// Those of some eighths of the batch's leaf that are to be visited.
+    fn in_scope(&self, leaf: usize, set: u8) -> u8 {
+        let id = self.leaves.leaves()[leaf].id;
+        self.woken.as_ref().map_or(set, |woken| set & woken.get(&id).unwrap_or(&0))
+    }
+
+    fn keep_awake(&mut self, leaf: usize, found: u8) {
+        let id = self.leaves.leaves()[leaf].id;
+        let awake = eighths(self.in_scope(leaf, found));
+        self.effects.awake.extend(awake.map(|eighth| MapblockPos::in_leaf(id, eighth)));
+    }
+
     /// The chunks on which the worker is due now, after those before it have had their turn.
     fn turns(&mut self, member: &Member, enabled_since: GameTime) -> Result<Vec<Turn>, Damage> {
         let spec = member.worker.spec();
@@ -121,6 +206,7 @@ impl Visiting<'_> {
             let chance = member.worker.chance();
             let odds = match &spec.hooks.catch_up {
                 _ if self.chunks[place].holds_ignore => Err("the chunk holds `ignore`".to_owned()),
+                _ if self.woken.is_some() => Ok(Odds::once(chance)),
                 Some(custom) if spec.catch_up => {
                     guarded("its catch-up function", || custom(chance.min(1.0), cycles))
                         .map(Odds::once)
@@ -153,7 +239,11 @@ impl Visiting<'_> {
         }
         let world = &self.round.world;
         for (page, chunks) in &mut pages {
-            *chunks = member.due.due(world.simd, &world.state.labels, *page, *chunks, self.time);
+            let table = &world.state.labels;
+            *chunks = match self.woken {
+                Some(_) => member.due.labels.allowed(table, *page, *chunks),
+                None => member.due.due(world.simd, table, *page, *chunks, self.time),
+            };
         }
         let is_due =
             |index: ChunkIndex| pages.iter().any(|it| it.0 == index.page() && it.1.contains(index));
@@ -183,41 +273,22 @@ impl Visiting<'_> {
         let mut scopes = vec![Scope::new(0, &member.worker); self.leaves.leaves().len()];
         for &(place, odds) in turns {
             for &(leaf, set) in parts(place) {
-                scopes[leaf].eighths |= set;
+                scopes[leaf].eighths |= self.in_scope(leaf, set);
                 eighths(set).for_each(|eighth| scopes[leaf].odds[eighth] = odds);
             }
         }
         let (seed, time) = (self.settings.seed, self.time.as_millis());
-        let exec = Executor { seed, time, ..world.executor() };
+        let mut exec = self.attempt.adapt(Executor { seed, time, ..world.executor() });
+        exec.recording = exec.recording.max(self.recording);
         let outcomes = exec.run(&member.worker, &mut self.leaves, &scopes, world)?;
-        if member.worker.is_move() {
-            let changed = self.leaves.leaves().iter().zip(&outcomes);
-            let changed = changed.filter(|(_, outcome)| outcome.cells_changed > 0);
-            self.effects.moved.extend(changed.map(|(work, _)| (work.id, work.touched)));
-        }
         let found = |&(place, _): &Turn| {
             Ok(parts(place).any(|&(leaf, set)| outcomes[leaf].found & set != 0))
         };
-        Ok((
-            turns.iter().map(found).collect(),
-            outcomes.iter().map(|leaf| u64::from(leaf.cells_changed)).sum(),
-        ))
-    }
-
-    /// Once for the batch, around what its relighting workers changed.
-    fn relight(&mut self) -> Result<(), Damage> {
-        let dirty = self.leaves.leaves().iter().filter(|work| work.dirty.is_some()).count();
-        if dirty == 0 {
-            return Ok(());
+        let found = turns.iter().map(found).collect();
+        if self.woken.is_some() {
+            outcomes.iter().enumerate().for_each(|(leaf, it)| self.keep_awake(leaf, it.found));
         }
-        let _span = tracing::debug_span!("light", leaves = dirty).entered();
-        let world = &self.round.world;
-        let undefined = world.relight_batch(&mut self.leaves, &world.shapes.optics, true)?;
-        for node in undefined.iter().filter(|&&node| self.settings.undefined.lock().insert(node)) {
-            let name = world.names().name(*node).map(|name| name.to_text());
-            tracing::warn!(node = name, "light takes a node with no definition as opaque");
-        }
-        Ok(())
+        Ok((found, outcomes.iter().map(|leaf| u64::from(leaf.cells_changed)).sum()))
     }
 
     /// Finds the chunks that an error came from by trying each alone. The batch is dropped anyway.
@@ -248,11 +319,12 @@ impl Visiting<'_> {
         self.effects.failures.push((chunk.taken, member.due.visits));
     }
 
-    fn finish(mut self) -> Computed {
+    pub(super) fn finish(mut self, batch: &Batch) -> Computed {
         for place in 0..self.chunks.len() {
             let Chunk { taken, visited, failed, .. } = self.chunks[place];
             self.effects.chunks_visited += u64::from(visited);
-            let succeeded = visited && !self.round.parked.contains_key(&taken.index);
+            let succeeded =
+                visited && self.woken.is_none() && !self.round.parked.contains_key(&taken.index);
             if let Some(key) = self
                 .round
                 .world
@@ -264,16 +336,24 @@ impl Visiting<'_> {
                 self.set(place, key, failed);
             }
         }
-        let mut computed = Computed { leaves: Vec::new(), effects: self.effects };
-        for work in self.leaves.into_leaves().into_iter().filter(|work| work.touched != 0) {
-            computed.effects.cleared.extend(work.cleared.map(|cells| (work.id, cells)));
-            computed.leaves.push((work.id, Arc::new(work.leaf), work.renamed));
+        // A chunk can be in two batches of a round, if workers are woken there.
+        for (chunk, worker) in &self.effects.failures {
+            Arc::make_mut(&mut self.round.parked).entry(chunk.index).or_default().push(*worker);
+        }
+        let mut computed = Computed::of(self.leaves, Cause::Worker, self.effects);
+        if batch.workers.iter().any(|(member, _)| member.worker.spec().wake_on_change) {
+            // A woken worker's own changes count too, or it would stop at a mapblock's border.
+            computed.wake_near(|author| author.is_move || batch.woken.is_some());
         }
         computed
     }
 }
 
-fn holds_ignore(world: &Snapshot, chunk: ChunkId, bounds: CellBox) -> Result<bool, Damage> {
+pub(in crate::engine) fn holds_ignore(
+    world: &Snapshot,
+    chunk: ChunkId,
+    bounds: CellBox,
+) -> Result<bool, Damage> {
     let Some(inside) = world.chunk_grid().cells(chunk).intersection(bounds) else {
         return Ok(false);
     };

@@ -18,9 +18,6 @@ pub struct BlockSky {
 pub type Sky = [BlockSky; 8];
 
 impl BlockSky {
-    /// Whole land, in which the highest mapblock is under the open sky.
-    pub const OPEN: BlockSky = BlockSky { is_generated: true, is_open: true };
-
     /// What the flags of a Luanti mapblock say.
     pub fn of_flags(flags: u8) -> BlockSky {
         const UNDERGROUND: u8 = 1;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use voxherd_kernels::{Chance, Dice, Mask, MaskBuf, Offset, Simd, mix};
 
 use super::{Links, Part, Set, Way, unless_empty};
-use crate::exec::{Executor, add_cells};
+use crate::exec::{Executor, Recording, add_cells};
 
 /// Some cells for each step of a choice.
 type Options = Vec<Set>;
@@ -56,6 +56,8 @@ impl Executor<'_> {
                     picked.as_ref().and_then(|p| links.at_step(self.simd, leaf, step, p, granted))
                 {
                     part.pair_off(self.simd, &moved, false);
+                    part.steps
+                        .extend((self.recording == Recording::Pairs).then_some((step, moved)));
                 }
             }
             grants[leaf].iter().flatten().for_each(|filled| part.pair_off(self.simd, filled, true));

@@ -6,6 +6,8 @@
 mod handshake;
 mod links;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use voxherd_kernels::{Dice, MaskBuf, Offset, mix, sides_reached};
 use voxherd_storage::Damage;
@@ -14,7 +16,8 @@ use self::links::{Links, include_takers};
 use super::probe::Probe;
 use super::select::Selection;
 use super::{
-    Batch, CompiledWorker, ExecError, Executor, Outcome, Reach, Scope, Surroundings, Work,
+    Author, Batch, CompiledWorker, ExecError, Executor, Outcome, Reach, Recording, Scope,
+    Surroundings, Work, add_cells,
 };
 use crate::{Choice, Move, Rules, Worker};
 
@@ -50,25 +53,30 @@ struct Part {
     free: Set,
     moved: Set,
     filled: Set,
+    /// The moved cells by their steps, if pairs are recorded.
+    steps: Vec<(Offset, MaskBuf)>,
 }
 
 impl Moves {
-    pub(super) fn new(moves: &Move, worker: &Worker, rules: &Rules) -> Moves {
+    pub(super) fn new(moves: &Move, worker: &Worker, author: &Arc<Author>, rules: &Rules) -> Moves {
         let takers = Worker {
             replace: moves.replace.clone(),
             set_param2: moves.set_param2,
             clear_metadata: worker.clear_metadata,
             relight: worker.relight,
+            match_states: worker.match_states,
             ..Worker::new(worker.name())
         };
+        let mut takers = CompiledWorker::new(&takers, rules);
+        takers.author = Arc::clone(author);
         let way = |choice: &Choice| {
             let steps = choice.at.offsets();
             let weights = choice.weights.clone().unwrap_or_else(|| vec![1; steps.len()]);
-            Way { steps, weights, tests: Probe::all(&choice.tests, &rules.groups) }
+            Way { steps, weights, tests: Probe::all(&choice.tests, rules.naming(worker)) }
         };
         let steps = Vec::from_iter(moves.to.iter().flat_map(|choice| choice.at.offsets()));
         Moves {
-            takers: CompiledWorker::new(&takers, rules),
+            takers,
             choices: moves.to.iter().map(way).collect(),
             sides: sides_reached(&steps).collect(),
             passes: moves.passes,
@@ -105,7 +113,7 @@ impl Executor<'_> {
         outside: &dyn Surroundings,
     ) -> Result<Vec<Outcome>, ExecError> {
         let mut outcomes = vec![Outcome::default(); scopes.len()];
-        for pass in 0..moves.passes {
+        for pass in 0..moves.passes.min(self.max_passes) {
             let begin = |(work, scope): (&Work, &Scope)| {
                 let sources = self.find(worker, work, scope, &batch.over(outside))?;
                 Ok(Part { sources, ..Part::default() })
@@ -128,8 +136,7 @@ impl Executor<'_> {
                         part.movers = unless_empty(movers);
                     }
                     if is_near[index] {
-                        part.takers =
-                            self.sources_in(&moves.takers, &work.leaf, work.leaf.present)?;
+                        part.takers = self.sources_in(&moves.takers, work)?;
                         part.free = part.takers.cells.clone();
                     }
                     Ok::<_, ExecError>(())
@@ -145,6 +152,14 @@ impl Executor<'_> {
             }
 
             let write = |((work, part), outcome): ((&mut Work, Part), &mut Outcome)| {
+                if self.recording >= Recording::Cells {
+                    for cells in part.moved.iter().chain(&part.filled) {
+                        add_cells(self.simd, &mut work.record.paired, cells);
+                    }
+                    for (step, cells) in part.steps {
+                        work.record.add_step(self.simd, step, cells);
+                    }
+                }
                 let sides =
                     [(worker, part.sources, part.moved), (&moves.takers, part.takers, part.filled)];
                 for (table, selection, cells) in sides {

@@ -1,11 +1,12 @@
 //! Finds the mistakes in rules that are well formed, whether they came from a file or from code.
 
+mod closed;
 mod moves;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use voxherd_storage::{CellPos, Name};
+use voxherd_storage::{CellPos, Name, NameTable};
 
 use super::matcher::{game_group, group_name, stars};
 use super::mistake::Step;
@@ -16,10 +17,15 @@ use super::{
 /// The label that the engine gives a chunk whose workers failed. It is always registered.
 pub(crate) const WORKER_FAILED: &str = "worker_failed";
 
-/// `knows_game` says that the game's groups are in the rules.
-pub(super) fn mistakes(rules: &Rules, knows_game: bool) -> Vec<Mistake> {
+/// `knows_game` says that the game's groups are in the rules. `closed` has every node that a target
+/// may be.
+pub(super) fn mistakes(
+    rules: &Rules,
+    knows_game: bool,
+    closed: Option<&NameTable>,
+) -> Vec<Mistake> {
     let tags = rules.tags.iter().map(String::as_str).chain([WORKER_FAILED]).collect();
-    let mut check = Check { rules, knows_game, tags, place: Vec::new(), found: Vec::new() };
+    let mut check = Check { rules, knows_game, closed, tags, place: Vec::new(), found: Vec::new() };
     check.each("tags", &rules.tags, |check, tag| {
         check.require(is_word(tag), || format!("the tag {tag:?} is empty, too long or has spaces"));
     });
@@ -76,6 +82,7 @@ pub(crate) fn is_word(tag: &str) -> bool {
 struct Check<'a> {
     rules: &'a Rules,
     knows_game: bool,
+    closed: Option<&'a NameTable>,
     tags: BTreeSet<&'a str>,
     place: Vec<Step>,
     found: Vec<Mistake>,
@@ -104,7 +111,7 @@ impl<'a> Check<'a> {
             check.require(!(replaces && finds), || "it has both `replace` and `find`".into());
         });
         self.names("find", &worker.find);
-        self.key("replace", |check| check.pairs(&worker.replace));
+        self.key("replace", |check| check.pairs(&worker.replace, worker));
         self.each("where", &worker.tests, Check::test);
         self.key("chance", |check| {
             let chance = worker.chance;
@@ -113,11 +120,12 @@ impl<'a> Check<'a> {
             });
         });
         self.scales(&worker.scales);
-        self.key("move", |check| worker.moves.iter().for_each(|moves| check.moves(moves)));
+        self.key("move", |check| worker.moves.iter().for_each(|moves| check.moves(moves, worker)));
         let writes = [
             ("set_param2", worker.set_param2.is_some()),
             ("clear_metadata", worker.clear_metadata),
             ("relight", worker.relight),
+            ("ignore_protection", worker.ignore_protection),
             ("move", worker.moves.is_some()),
         ];
         for (key, given) in writes {
@@ -150,7 +158,7 @@ impl<'a> Check<'a> {
         });
     }
 
-    fn pairs(&mut self, pairs: &[(Name, Name)]) {
+    fn pairs(&mut self, pairs: &[(Name, Name)], worker: &Worker) {
         for (source, target) in pairs {
             self.key(&source.to_text(), |check| {
                 check.name(source);
@@ -175,8 +183,11 @@ impl<'a> Check<'a> {
                 });
             });
         }
-        let pairs = pairs.iter().map(|(source, target)| (source.clone(), Some(target.clone())));
-        let matcher = Matcher::new(pairs.collect(), &self.rules.groups);
+        let targeted = pairs.iter().map(|(source, target)| (source.clone(), Some(target.clone())));
+        let matcher = Matcher::new(targeted.collect(), self.rules.naming(worker));
+        if let Some(names) = self.closed {
+            self.targets(pairs, &matcher, names);
+        }
         let exact: BTreeSet<&Name> = matcher.exact_names().collect();
         for tie in exact.into_iter().filter_map(|name| matcher.target(name).err()) {
             self.report(|| Mistake::new(tie.to_string()));

@@ -1,7 +1,7 @@
 //! The mistakes in a worker's `scale_chance` and `move`.
 
 use super::Check;
-use crate::rules::{At, Choice, Factor, Move, Scale};
+use crate::rules::{At, Choice, Factor, Move, Scale, Worker};
 
 /// Each entry can double the classes of cells that are rolled apart.
 const MAX_SCALES: usize = 8;
@@ -33,11 +33,11 @@ impl<'a> Check<'a> {
         });
     }
 
-    pub(super) fn moves(&mut self, moves: &'a Move) {
+    pub(super) fn moves(&mut self, moves: &'a Move, worker: &Worker) {
         self.require(!moves.replace.is_empty(), || {
             "`move` needs its own `replace`, for the cell that is moved into".into()
         });
-        self.key("replace", |check| check.pairs(&moves.replace));
+        self.key("replace", |check| check.pairs(&moves.replace, worker));
         self.require((1..=MAX_CHOICES).contains(&moves.to.len()), || {
             format!("`move` needs `to`, with 1 to {MAX_CHOICES} choices")
         });

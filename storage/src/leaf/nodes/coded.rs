@@ -22,6 +22,22 @@ pub(crate) struct Coded {
     is_checked: AtomicBool,
 }
 
+/// The classes of each code's node, with a bit for each class.
+pub(super) struct Sorted {
+    /// `None` for a vacant code.
+    codes: SmallVec<[Option<u8>; 32]>,
+    /// The classes that any node is in, and those that all are.
+    pub(super) any: u8,
+    pub(super) all: u8,
+}
+
+impl Sorted {
+    #[inline]
+    pub(super) fn pattern(&self, class: usize) -> Pattern {
+        Pattern::of_answers(self.codes.iter().map(|set| set.map(|set| set >> class & 1 != 0)))
+    }
+}
+
 impl Clone for Coded {
     fn clone(&self) -> Coded {
         Coded {
@@ -70,10 +86,13 @@ impl Coded {
         if self.is_checked.load(Relaxed) { Ok(()) } else { read(self) }
     }
 
-    /// The same with checked copies of the stored planes, fresh from the file.
-    pub(super) fn copied(&self) -> Result<Coded, Damage> {
+    /// The same with the stored planes replaced by checked copies.
+    pub(crate) fn copied_by(
+        &self,
+        copy_in: impl FnMut(&mut Plane) -> Result<(), Damage>,
+    ) -> Result<Coded, Damage> {
         let mut copy = Coded::new(self.palette.clone(), self.planes.clone());
-        copy.planes.iter_mut().try_for_each(Plane::copy_in)?;
+        copy.planes.iter_mut().try_for_each(copy_in)?;
         if !self.is_checked.load(Relaxed) {
             copy.check_codes(&copy.masks(&Borrow::new())?, &self.planes)?;
         }
@@ -104,6 +123,22 @@ impl Coded {
     #[inline]
     pub(super) fn pattern(&self, wanted: impl Fn(u16) -> bool) -> Pattern {
         Pattern::of_answers(self.palette.entries().iter().map(|id| id.map(&wanted)))
+    }
+
+    #[inline]
+    pub(super) fn sort(&self, classes_of: impl Fn(u16) -> u8) -> Sorted {
+        let entries = self.palette.entries();
+        let mut sorted =
+            Sorted { codes: SmallVec::from_elem(None, entries.len()), any: 0, all: !0 };
+        for (code, id) in sorted.codes.iter_mut().zip(entries) {
+            if let Some(id) = *id {
+                let set = classes_of(id);
+                *code = Some(set);
+                sorted.any |= set;
+                sorted.all &= set;
+            }
+        }
+        sorted
     }
 
     /// Keeps those of `cells` whose code matches. Returns `false` only if none is left.

@@ -16,13 +16,16 @@ pub(crate) use coded::Coded;
 pub(crate) use palette::{List, Palette, planes_for};
 use smallvec::SmallVec;
 use voxherd_kernels::{
-    BLOCK_CELLS, Block, Mask, MaskBuf, Offset, Planes, ROWS, Row, SIDE, Simd, Slab,
+    Block, BlockBits, Mask, MaskBuf, Offset, Planes, Row, SIDE, Simd, Slab, eighths,
 };
 
 use super::plane::{are_same, distinct};
 use super::{Flat, Plane};
 use crate::Damage;
 use crate::store::{Borrow, Slot};
+
+/// A rename can leave a leaf of 32,768 nodes no more than this.
+pub(crate) const MAX_PLANES: usize = 16;
 
 /// A node id for each cell. Cheap to clone.
 #[derive(Clone)]
@@ -35,11 +38,11 @@ pub(crate) enum Form {
     Flat(Arc<Flat<Coded>>),
 }
 
-/// The codes of `N` slabs' worth of a leaf's cells, to ask several things of.
-pub struct Excerpt<'a, const N: usize> {
+/// The codes of one eighth of a leaf, to ask several things of.
+pub struct Excerpt<'a> {
     simd: Simd,
     coded: Cow<'a, Coded>,
-    planes: SmallVec<[[Slab; N]; 4]>,
+    planes: SmallVec<[BlockBits; 4]>,
 }
 
 impl From<Coded> for Nodes {
@@ -129,23 +132,61 @@ impl Nodes {
         answers.all(|answer| answer == first).then_some(first)
     }
 
-    /// The border of this leaf, which is the one at `side`; see `Simd::border`.
-    pub fn border(
+    /// Gives `each` of some classes the cells that are in it on the border of this leaf, which is the
+    /// one at `side`; see `Simd::border`. Both `wanted` and `classes_of` a node have a bit for each.
+    #[inline]
+    pub fn borders(
         &self,
         simd: Simd,
-        side: Offset,
-        heights: Range<usize>,
-    ) -> Result<Excerpt<'_, 1>, Damage> {
-        self.excerpt(simd, |plane, [out]| simd.border(plane, side, heights.clone(), out))
+        (side, heights): (Offset, Range<usize>),
+        wanted: u8,
+        classes_of: impl Fn(u16) -> u8,
+        mut each: impl FnMut(usize, &Slab),
+    ) -> Result<(), Damage> {
+        let classes = |set: u8| eighths(set & wanted);
+        if let Some(id) = self.only() {
+            let own = classes_of(id);
+            classes(own).for_each(|class| each(class, &[!0; SIDE]));
+            classes(!own).for_each(|class| each(class, &[0; SIDE]));
+            return Ok(());
+        }
+        let coded = self.coded(simd)?;
+        let sets = coded.sort(classes_of);
+        classes(sets.all).for_each(|class| each(class, &[!0; SIDE]));
+        classes(!sets.any).for_each(|class| each(class, &[0; SIDE]));
+        if wanted & sets.any & !sets.all == 0 {
+            return Ok(());
+        }
+        coded.check()?;
+        let borrow = Borrow::new();
+        let mut borders = [[[0; SIDE]]; MAX_PLANES];
+        let mut is_read = 0;
+        for class in classes(sets.any & !sets.all) {
+            let pattern = sets.pattern(class);
+            for (bit, plane) in coded.planes.iter().enumerate() {
+                if is_read >> bit & 1 == 0 && pattern.reads(bit) {
+                    simd.border(plane.mask(&borrow)?, side, heights.clone(), &mut borders[bit][0]);
+                    is_read |= 1 << bit;
+                }
+            }
+            let planes = borders.each_ref().map(|border| &border[..]);
+            let mut cells = [[!0; SIDE]];
+            simd.keep_matching(&planes[..coded.planes.len()], &pattern, &mut cells);
+            each(class, &cells[0]);
+        }
+        Ok(())
     }
 
     /// One eighth, in the order of a [`Block`].
-    pub fn eighth(
-        &self,
-        simd: Simd,
-        eighth: usize,
-    ) -> Result<Excerpt<'_, { BLOCK_CELLS / ROWS }>, Damage> {
-        self.excerpt(simd, |plane, out| simd.read_eighth(plane, eighth, out))
+    pub fn eighth(&self, simd: Simd, eighth: usize) -> Result<Excerpt<'_>, Damage> {
+        let coded = self.coded(simd)?;
+        coded.check()?;
+        let borrow = Borrow::new();
+        let mut planes = SmallVec::from_elem([[0; SIDE]; _], coded.planes.len());
+        for (plane, out) in coded.planes.iter().zip(&mut planes) {
+            simd.read_eighth(plane.mask(&borrow)?, eighth, out);
+        }
+        Ok(Excerpt { simd, coded, planes })
     }
 
     /// Copies whole slabs, from the one at `z` on.
@@ -250,32 +291,17 @@ impl Nodes {
     pub fn copy_in(&mut self, simd: Simd) -> Result<(), Damage> {
         match &self.0 {
             Form::Uniform(_) => {}
-            Form::Coded(coded) => *self = coded.copied()?.into(),
+            Form::Coded(coded) => *self = coded.copied_by(Plane::copy_in)?.into(),
             Form::Flat(flat) => *self = convert(simd, flat)?.into(),
         }
         Ok(())
     }
-
-    fn excerpt<const N: usize>(
-        &self,
-        simd: Simd,
-        copy: impl Fn(&Mask, &mut [Slab; N]),
-    ) -> Result<Excerpt<'_, N>, Damage> {
-        let coded = self.coded(simd)?;
-        coded.check()?;
-        let borrow = Borrow::new();
-        let mut planes = SmallVec::from_elem([[0; SIDE]; N], coded.planes.len());
-        for (plane, out) in coded.planes.iter().zip(&mut planes) {
-            copy(plane.mask(&borrow)?, out);
-        }
-        Ok(Excerpt { simd, coded, planes })
-    }
 }
 
-impl<const N: usize> Excerpt<'_, N> {
+impl Excerpt<'_> {
     /// The cells whose node is `wanted`.
-    pub fn matching(&self, wanted: impl Fn(u16) -> bool) -> [Slab; N] {
-        let mut cells = [[!0; SIDE]; N];
+    pub fn matching(&self, wanted: impl Fn(u16) -> bool) -> BlockBits {
+        let mut cells = [[!0; SIDE]; _];
         self.simd.keep_matching(&self.planes(), &self.coded.pattern(wanted), &mut cells);
         cells
     }

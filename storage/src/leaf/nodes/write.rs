@@ -36,12 +36,7 @@ impl Nodes {
             let new_codes = coded.palette.codes_for(&targets);
             let moves = List::from_iter(targets.iter().map(|it| it.0).zip(new_codes));
             coded.add_planes();
-            let recoded = coded.recoded(simd, &moves, coded.planes.len())?;
-            for (plane, new) in coded.planes.iter_mut().zip(recoded) {
-                if !plane.is_same(&new) {
-                    plane.blend(simd, new.mask(&Borrow::new())?, cells)?;
-                }
-            }
+            coded.blend(simd, coded.recoded(simd, &moves, coded.planes.len())?, cells)?;
             // Only a source can have gone, and only a new target can have failed to come.
             let is_new =
                 |code: &u16| old.entries().get(usize::from(*code)).is_none_or(Option::is_none);
@@ -85,6 +80,10 @@ impl Nodes {
         if let Some(only) = from.only() {
             let pairs = List::from_iter(self.summary().iter().map(|&id| (id, only)));
             return self.replace_where(simd, &pairs, cells);
+        }
+        if self.summary().len().max(from.summary().len()) <= FEW_CODES {
+            let from = from.coded(simd)?;
+            return self.edit(simd, |coded| coded.paste(simd, &from, cells));
         }
         if simd.count_cells(cells) <= FEW_CELLS {
             let with_node = |cell| from.get(cell).map(|id| (cell, id));
@@ -150,6 +149,43 @@ impl Coded {
             match plane {
                 Plane::Uniform(_) => *plane = Plane::Heap(new),
                 _ => plane.blend(simd, &new, uniform_mask(true))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Nodes::paste`], with a formula for each plane.
+    fn paste(&mut self, simd: Simd, from: &Coded, cells: &Mask) -> Result<(), Damage> {
+        self.check()?;
+        let coming = from.codes_in(simd, cells)?;
+        if coming.is_empty() {
+            return Ok(());
+        }
+        let mut leaving = List::from_iter(self.palette.used().map(|(code, _)| code));
+        let old = self.palette.clone();
+        let codes = self.palette.codes_for(&coming);
+        leaving.retain(|code| !codes.contains(code));
+        let pairs = List::from_iter(coming.iter().map(|it| it.0).zip(codes));
+        self.add_planes();
+        self.blend(simd, from.recoded(simd, &pairs, self.planes.len())?, cells)?;
+        self.settle(simd, &leaving, &old)
+    }
+
+    /// Each code that any of `cells` has, with its node.
+    fn codes_in(&self, simd: Simd, cells: &Mask) -> Result<List<(u16, u16)>, Damage> {
+        let borrow = Borrow::new();
+        let planes = self.masks(&borrow)?;
+        let occurs = |&(code, _): &(u16, u16)| {
+            simd.any_matching(&planes, &Pattern::of_code(code, planes.len()), cells.slabs())
+        };
+        Ok(self.palette.used().filter(occurs).collect())
+    }
+
+    /// Gives `cells` the bits of these planes.
+    fn blend(&mut self, simd: Simd, planes: List<Plane>, cells: &Mask) -> Result<(), Damage> {
+        for (plane, new) in self.planes.iter_mut().zip(planes) {
+            if !plane.is_same(&new) {
+                plane.blend(simd, new.mask(&Borrow::new())?, cells)?;
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ use super::pages::{Extent, PAGE, Pages, Run};
 use super::slot::Place;
 use super::{Role, Slot};
 use crate::codec::Reader;
-use crate::leaf::nodes::{self, Coded, List, Palette};
+use crate::leaf::nodes::{self, Coded, List, MAX_PLANES, Palette};
 use crate::leaf::{Blob, Flat, Plane, bytes};
 use crate::{Bytes, CellBox, Leaf, LeafId, NodeId, Nodes};
 
@@ -23,9 +23,6 @@ const SHAPE: [i32; 3] = [4, 2, 4];
 
 /// Marks a part that is still stored as format 1 has it.
 const FLAT: u8 = 0xff;
-
-/// A rename can leave a leaf of 32,768 nodes no more than this.
-const MAX_PLANES: u8 = 16;
 
 /// A plane's number is 0 or 1 if it is uniform. From here on it names an earlier plane of its part.
 const FIRST_TWIN: u64 = 2;
@@ -134,7 +131,7 @@ impl LeafReader<'_> {
             Some(id) => (id < self.names as u64).then_some(Some(id as u16)),
             None => Some(None),
         };
-        let codes = (planes <= MAX_PLANES).then(|| 1 << planes)?;
+        let codes = (usize::from(planes) <= MAX_PLANES).then(|| 1 << planes)?;
         let palette = Palette::new((0..codes).map(entry).collect::<Option<List<_>>>()?);
         let mut planes = SmallVec::<[_; 4]>::from_elem(Plane::Uniform(false), planes.into());
         self.planes(id, Role::Nodes, &mut planes)?;

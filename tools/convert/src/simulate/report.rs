@@ -17,6 +17,8 @@ pub struct SimulationReport {
     pub game_time: GameTime,
     /// The time of one call of `tick`.
     pub tick_time: Timing,
+    /// The part of it in which the thread ran, where the system tells.
+    pub tick_cpu_time: Timing,
     /// The time of all calls of `tick`.
     pub tick_total: Duration,
     /// The time of all calls of `move_player`.

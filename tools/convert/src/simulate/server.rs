@@ -10,6 +10,7 @@ use voxherd::{
     World, WorldOptions, Zones,
 };
 use voxherd_kernels::mix;
+use voxherd_storage::platform::thread_time;
 
 use super::players::{Moves, Players};
 use super::{Simulation, SimulationReport};
@@ -43,8 +44,6 @@ impl<'a> Server<'a> {
         }
         let world = open(options, job)?;
         let mut report = SimulationReport::default();
-        report.notes.warnings =
-            Warning::sentences(&[&rules.warnings(), world.warnings()].concat()).collect();
 
         let terrain = Terrain::new(options.seed, world.names())?;
         let cobble = world.names().register("default:cobble")?;
@@ -61,6 +60,8 @@ impl<'a> Server<'a> {
         setup = options.engine_memory.into_iter().fold(setup, EngineOptions::memory);
         let mut engine = setup.start(world)?;
         engine.add_rules(&rules)?;
+        let warnings = [&engine.warnings(), engine.world().warnings()].concat();
+        report.notes.warnings = Warning::sentences(&warnings).collect();
 
         let loaded = Arc::<Mutex<HashSet<ChunkId>>>::default();
         let chunks = Arc::clone(&loaded);
@@ -121,6 +122,7 @@ impl<'a> Server<'a> {
         let ticks = u64::from(self.options.seconds) * u64::from(TICKS_PER_SECOND);
         self.job.start_counting("simulating", Some(ticks), "ticks");
         let (mut moves, mut tick_times, mut queued) = (Moves::default(), Vec::new(), 0);
+        let mut cpu_times = Vec::new();
         let start = Instant::now();
         let mut frame_end = start;
         for _ in 0..ticks {
@@ -130,9 +132,11 @@ impl<'a> Server<'a> {
             self.move_players(&moves)?;
             self.write(&moves)?;
 
+            let cpu_before = thread_time();
             let (time, before) = (self.engine.world().time() + FRAME, Instant::now());
             self.engine.tick(time)?;
             tick_times.push(before.elapsed());
+            cpu_times.extend(thread_time().zip(cpu_before).map(|(after, before)| after - before));
 
             let (report, depth) = (&mut self.report, self.engine.queue_length());
             queued += depth as u64;
@@ -152,6 +156,7 @@ impl<'a> Server<'a> {
         (report.ticks, report.loop_time) = (ticks, start.elapsed());
         report.mean_queue_depth = queued as f64 / ticks.max(1) as f64;
         report.tick_total = tick_times.iter().sum();
+        report.tick_cpu_time = cpu_times.into_iter().collect();
         report.tick_time = tick_times.into_iter().collect();
         Ok(())
     }

@@ -25,9 +25,14 @@ pub(crate) fn scan<R: Reading>(
     let mut batches = ids.chunks(BATCH);
     let work = |batch: &[LeafId]| {
         let mut scanned = Scanned::default();
+        let mut buffer = Vec::new();
         for (id, leaf) in batch.iter().filter_map(|&id| Some((id, world.stored_leaf(id)?))) {
-            let read =
-                leaf.copied(job.simd).and_then(|leaf| Ok((undecoded_in(id, &leaf, job)?, leaf)));
+            let leaf = if R::READS_BYTES {
+                leaf.copied(job.simd)
+            } else {
+                leaf.checked(job.simd, &mut buffer)
+            };
+            let read = leaf.and_then(|leaf| Ok((undecoded_in(id, &leaf, job)?, leaf)));
             match read {
                 Ok((damaged, leaf)) => {
                     scanned.blocks += selected(id, leaf.present, job).count() as u64;

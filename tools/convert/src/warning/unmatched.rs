@@ -37,11 +37,11 @@ impl Warning {
 
 impl fmt::Display for Unmatched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let found = exec::Unmatched {
-            worker: self.worker.as_ref().map(|worker| worker.as_str().to_owned()),
-            source: self.source.as_str().into(),
-            nearest: self.nearest.as_ref().map(|near| Name::from(near.as_str())),
-        };
+        let found = exec::Unmatched::new(
+            self.worker.as_ref().map(|worker| worker.as_str().to_owned()),
+            self.source.as_str().into(),
+            self.nearest.as_ref().map(|near| Name::from(near.as_str())),
+        );
         f.write_str(&found.describe(self.kind.as_str()))
     }
 }

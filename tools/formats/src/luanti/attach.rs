@@ -110,11 +110,6 @@ impl<'a> Attached<'a> {
         self.iter().filter(|attachment| !(HEADER..=NULL).contains(&attachment.kind)).count()
     }
 
-    /// The flags of the mapblock that was here.
-    pub fn flags(&self) -> Option<u8> {
-        self.iter().find(|attachment| attachment.kind == HEADER)?.bytes.get(1).copied()
-    }
-
     /// The row that was here and could not be decoded.
     pub fn undecoded(&self) -> Option<Blob> {
         self.iter().find_map(|attachment| match attachment.kind {

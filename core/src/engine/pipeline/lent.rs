@@ -1,0 +1,74 @@
+//! Visits a chunk whose cells the host has lent, and lists what changed as edits.
+
+use super::stages::Computed;
+use super::visit::Visiting;
+use super::{Attempt, Batch, Failure, Round, Settings};
+use crate::engine::Edit;
+use crate::exec::{Chains, Recording, Records, add_cells};
+use crate::{Cause, CellPos, Damage, LeafId, Load, Snapshot};
+
+/// The round's own world stays as it is: the visit counts only when the host has taken the edits.
+pub(super) fn run(
+    settings: &Settings,
+    round: &mut Round,
+    batch: &Batch,
+    load: &Load,
+) -> Result<Computed, Failure> {
+    let _span = tracing::debug_span!("batch", chunks = batch.chunks.len()).entered();
+    let mut lent = round.world.clone();
+    lent.state.leaves = Default::default();
+    for (id, leaf) in &load.leaves {
+        lent.state.leaves.insert_mut(*id, leaf.clone().into());
+    }
+    let own = std::mem::replace(&mut round.world, lent);
+    let visiting = Visiting::through(settings, round, batch, &Attempt::First, Recording::Pairs);
+    let computed = visiting.map(|visiting| visiting.finish(batch));
+    let before = std::mem::replace(&mut round.world, own);
+
+    let Computed { leaves, origin, mut effects } = computed?;
+    let mut after = before.clone();
+    leaves.into_iter().for_each(|(id, leaf, _)| after.state.leaves.insert_mut(id, leaf));
+    effects.edits = edits(&before, &after, &origin.records)?;
+    Ok(Computed::new(Cause::Worker, effects))
+}
+
+/// Group by group. A cell that is as it was is listed only if a move has passed through it.
+fn edits(before: &Snapshot, after: &Snapshot, records: &Records) -> Result<Vec<Edit>, Damage> {
+    let simd = before.simd;
+    let edit = |cell: CellPos, group: u32| {
+        let (id, index) = (LeafId::holding(cell), cell.index_in_leaf());
+        let mut written = records.get(&id).into_iter().flat_map(|record| record.written());
+        Ok(Edit {
+            cell,
+            old: before.leaf_or_blank(id).cell(index)?,
+            new: after.leaf_or_blank(id).cell(index)?,
+            group,
+            obeys_protection: written
+                .any(|(by, cells)| !by.ignores_protection && cells.contains(index)),
+        })
+    };
+    let mut ids = Vec::from_iter(records.keys().copied());
+    ids.sort_unstable();
+    let mut chains = Chains::new(records);
+    let mut edits = Vec::<Edit>::new();
+    for id in ids {
+        let paired = &records[&id].paired;
+        let mut cells = paired.clone();
+        add_cells(
+            simd,
+            &mut cells,
+            &*before.leaf_or_blank(id).differences(simd, after.leaf_or_blank(id))?,
+        );
+        for index in cells.iter().flat_map(|cells| cells.cells()) {
+            let group = edits.last().map_or(0, |last| last.group + 1);
+            if paired.as_ref().is_some_and(|paired| paired.contains(index)) {
+                for cell in chains.take(id.cell(index)) {
+                    edits.push(edit(cell, group)?);
+                }
+            } else {
+                edits.push(edit(id.cell(index), group)?);
+            }
+        }
+    }
+    Ok(edits)
+}
