@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use voxherd::{CellBox, CellPos, LeafReader, NewChunk, NodeId, Volume};
+use voxherd::{CellBox, CellPos, Error, LeafReader, NewChunk, NodeId, Volume};
 
 use crate::engine::{VoxherdEngine, with};
 use crate::pointers::{VoxherdString, array, fill, growing_in, required};
@@ -208,6 +208,9 @@ pub unsafe extern "C" fn voxherd_read_sides(
     with(engine, |handle| {
         let (cells, world) = (cells.checked()?, handle.engine.world());
         length(cells, count)?;
+        if !world.has_side_masks() {
+            return Err(Error::NoSideMasks.into());
+        }
         // A volume for its size limit and its indices; the masks go in a byte plane.
         let mut volume = Volume::new(cells, NodeId::IGNORE)?;
         let mut reader = LeafReader::new();

@@ -2,11 +2,13 @@
 
 use std::mem::MaybeUninit;
 
-use voxherd::{Engine, GameTime};
+use voxherd::{Due, Engine, GameTime};
 
+use crate::attachments::Listed;
 use crate::events::Events;
-use crate::options::VoxherdOptions;
-use crate::pointers::{VoxherdString, growing_in, required};
+use crate::lending::VoxherdEdit;
+use crate::options::{FIRST_SIZE, VoxherdOptions, flag};
+use crate::pointers::{VoxherdString, grown_in, required};
 use crate::status::{Failure, Outcome, VOXHERD_ERROR_PANIC, VoxherdStatus, guard};
 use crate::types::VoxherdBytes;
 
@@ -14,6 +16,11 @@ use crate::types::VoxherdBytes;
 pub struct VoxherdEngine {
     pub(crate) engine: Engine,
     pub(crate) events: Events,
+    /// What `voxherd_next_due` gave last, until it is handed over.
+    pub(crate) due: Option<Due>,
+    /// The lists that were lent last.
+    pub(crate) edits: Vec<VoxherdEdit>,
+    pub(crate) attachments: Listed,
     /// What the last `VoxherdBytes` points to.
     lent: Vec<u8>,
     /// Set during a call, so that it stays set after a panic.
@@ -21,6 +28,11 @@ pub struct VoxherdEngine {
 }
 
 impl VoxherdEngine {
+    fn new(engine: Engine, events: Events) -> VoxherdEngine {
+        let (due, edits, attachments, lent) = Default::default();
+        VoxherdEngine { engine, events, due, edits, attachments, lent, poisoned: false }
+    }
+
     pub(crate) fn lend(&mut self, bytes: impl Into<Vec<u8>>) -> VoxherdBytes {
         self.lent = bytes.into();
         self.lent.push(0);
@@ -56,18 +68,19 @@ pub unsafe extern "C" fn voxherd_open(
     guard(|| {
         let out = required(engine, "engine")?.write(None);
         let options = match options.is_null() {
-            true => &VoxherdOptions::default(),
+            true => VoxherdOptions::default(),
             // SAFETY: the header's contract, and the struct is its size and then integers.
-            false => unsafe { growing_in(options, "options") }?,
+            false => unsafe { grown_in(options, FIRST_SIZE, "options") }?,
         };
         let (world, setup) = (options.world()?, options.engine()?);
+        let keeps_details = flag("change_details", options.change_details)?;
         let world = match store.optional("store")? {
             Some(folder) => world.open(folder)?,
             None => world.in_memory()?,
         };
         let mut engine = setup.start(world)?;
-        let events = Events::listen(&mut engine, options.ignored_causes);
-        *out = Some(Box::new(VoxherdEngine { engine, events, lent: Vec::new(), poisoned: false }));
+        let events = Events::listen(&mut engine, options.ignored_causes, keeps_details);
+        *out = Some(Box::new(VoxherdEngine::new(engine, events)));
         Ok(())
     })
 }
@@ -112,8 +125,8 @@ mod tests {
         let options = VoxherdOptions::default();
         let (Ok(world), Ok(setup)) = (options.world(), options.engine()) else { panic!() };
         let mut engine = setup.start(world.in_memory().unwrap()).unwrap();
-        let events = Events::listen(&mut engine, 0);
-        let mut handle = VoxherdEngine { engine, events, lent: Vec::new(), poisoned: false };
+        let events = Events::listen(&mut engine, 0, false);
+        let mut handle = VoxherdEngine::new(engine, events);
         assert_eq!(voxherd_tick(Some(&mut handle), 1), VOXHERD_OK);
 
         assert_eq!(with(Some(&mut handle), |_| panic!("a\0b")), VOXHERD_ERROR_PANIC);

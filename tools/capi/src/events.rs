@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use voxherd::{Cause, Change, Engine, LeafId, Place, TierEvent};
 
+use crate::details::{Details, Polled};
 use crate::engine::{VoxherdEngine, with};
 use crate::pending::Pending;
 use crate::pointers::{growing_out, size};
@@ -20,9 +21,11 @@ pub const VOXHERD_CAUSE_HOST: VoxherdCauses = 1;
 pub const VOXHERD_CAUSE_WORKER: VoxherdCauses = 2;
 /// A generated chunk.
 pub const VOXHERD_CAUSE_GENERATOR: VoxherdCauses = 4;
+/// A job, or the undoing of one.
+pub const VOXHERD_CAUSE_JOB: VoxherdCauses = 8;
 
 pub(crate) const ALL_CAUSES: VoxherdCauses =
-    VOXHERD_CAUSE_HOST | VOXHERD_CAUSE_WORKER | VOXHERD_CAUSE_GENERATOR;
+    VOXHERD_CAUSE_HOST | VOXHERD_CAUSE_WORKER | VOXHERD_CAUSE_GENERATOR | VOXHERD_CAUSE_JOB;
 
 /// What a tier event is about. Pass over a kind that you do not know.
 pub type VoxherdPlace = u32;
@@ -66,22 +69,35 @@ pub struct VoxherdTierEvent {
 /// The locks are only for the listeners' sake: those run on the host's thread too.
 #[derive(Default)]
 pub(crate) struct Events {
-    changes: Arc<Mutex<Pending<LeafId, Box<VoxherdChange>>>>,
+    changes: Arc<Mutex<Pending<LeafId, (Box<VoxherdChange>, Details)>>>,
+    /// Of the change that was polled last, if they are kept.
+    pub(crate) polled: Option<Polled>,
     tiers: Arc<Mutex<Pending<Place, VoxherdTierEvent>>>,
 }
 
 impl Events {
-    pub(crate) fn listen(engine: &mut Engine, ignored: VoxherdCauses) -> Events {
-        let events = Events::default();
+    pub(crate) fn listen(
+        engine: &mut Engine,
+        ignored: VoxherdCauses,
+        keeps_details: bool,
+    ) -> Events {
+        let events = Events { polled: keeps_details.then(Polled::default), ..Events::default() };
         let (changes, tiers) = (Arc::clone(&events.changes), Arc::clone(&events.tiers));
         engine.world_mut().on_change(move |change, _| {
             let cause = match change.cause() {
                 Cause::Worker => VOXHERD_CAUSE_WORKER,
                 Cause::Generator => VOXHERD_CAUSE_GENERATOR,
+                Cause::Job => VOXHERD_CAUSE_JOB,
                 _ => VOXHERD_CAUSE_HOST,
             };
             if cause & ignored == 0 {
-                merge_change(&mut changes.lock(), change, cause);
+                let mut pending = changes.lock();
+                let (merged, details) =
+                    pending.entry(change.leaf(), || (blank(change.leaf()), Details::default()));
+                merge_change(merged, change, cause);
+                if keeps_details {
+                    details.add(change);
+                }
             }
         });
         engine.on_tier(move |event, _| merge_tier(&mut tiers.lock(), event));
@@ -89,22 +105,19 @@ impl Events {
     }
 }
 
-fn merge_change(
-    pending: &mut Pending<LeafId, Box<VoxherdChange>>,
-    change: &Change,
-    cause: VoxherdCauses,
-) {
-    let merged = pending.entry(change.leaf(), || {
-        Box::new(VoxherdChange {
-            size: size::<VoxherdChange>(),
-            causes: 0,
-            version: 0,
-            corner: change.leaf().corner().into(),
-            batches: 0,
-            cells: [0; 1024],
-            sides: [0; 1024],
-        })
-    });
+fn blank(leaf: LeafId) -> Box<VoxherdChange> {
+    Box::new(VoxherdChange {
+        size: size::<VoxherdChange>(),
+        causes: 0,
+        version: 0,
+        corner: leaf.corner().into(),
+        batches: 0,
+        cells: [0; 1024],
+        sides: [0; 1024],
+    })
+}
+
+fn merge_change(merged: &mut VoxherdChange, change: &Change, cause: VoxherdCauses) {
     merged.causes |= cause;
     merged.version = change.version();
     merged.batches = merged.batches.saturating_add(1);
@@ -146,7 +159,11 @@ pub unsafe extern "C" fn voxherd_poll_change(
     with(engine, |handle| {
         // SAFETY: the header's contract, and the struct starts with its size.
         let out = unsafe { growing_out(change, "change") }?;
-        out.write(*handle.events.changes.lock().pop().ok_or(Failure::None)?);
+        let (merged, details) = handle.events.changes.lock().pop().ok_or(Failure::None)?;
+        if let Some(polled) = &mut handle.events.polled {
+            *polled = Polled::of(merged.corner.into(), details);
+        }
+        out.write(*merged);
         Ok(())
     })
 }

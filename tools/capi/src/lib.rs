@@ -10,15 +10,21 @@
 #![allow(unsafe_code, reason = "exporting symbols and taking pointers is this crate's job")]
 #![allow(clippy::missing_safety_doc, reason = "the header's opening comment covers every function")]
 
+mod attachments;
 mod backup;
 mod cells;
+mod details;
 mod engine;
 mod events;
+mod jobs;
 mod labels;
+mod lending;
+mod loads;
 mod options;
 mod pending;
 mod players;
 mod pointers;
+mod protection;
 mod rules;
 mod stats;
 mod status;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use voxherd::{EngineOptions, Tracker, Unwritten, WorldOptions, Zones};
+use voxherd::{EngineOptions, Priority, Tracker, Unwritten, WorldOptions, Zones};
 
 use crate::events::{ALL_CAUSES, VoxherdCauses};
 use crate::status::{Outcome, bad_argument};
@@ -23,6 +23,24 @@ pub type VoxherdUnwritten = u32;
 pub const VOXHERD_UNWRITTEN_IGNORE: VoxherdUnwritten = 0;
 /// `air`, for tile maps.
 pub const VOXHERD_UNWRITTEN_AIR: VoxherdUnwritten = 1;
+
+/// Whether something is on. 0 is its default.
+pub type VoxherdSwitch = u32;
+
+/// On.
+pub const VOXHERD_ON: VoxherdSwitch = 1;
+/// Off.
+pub const VOXHERD_OFF: VoxherdSwitch = 2;
+
+/// How the engine's threads rank against the host's. Only Linux lets threads differ.
+pub type VoxherdPriority = u32;
+
+/// A host that keeps every core busy leaves them a tenth.
+pub const VOXHERD_PRIORITY_LOWER: VoxherdPriority = 0;
+/// As the thread that opens the engine.
+pub const VOXHERD_PRIORITY_SAME: VoxherdPriority = 1;
+/// Such a host leaves them a seventieth.
+pub const VOXHERD_PRIORITY_LOWEST: VoxherdPriority = 2;
 
 /// How to open an engine. A field that is 0 has its default, given in brackets.
 #[repr(C)]
@@ -68,10 +86,23 @@ pub struct VoxherdOptions {
     pub world_memory: u64,
     /// The bytes of finished work that may wait to be published. [64 MiB]
     pub engine_memory: u64,
+    /// The bytes that are kept to undo jobs. [256 MiB]
+    pub undo_memory: u64,
+    /// [a store's own choice, or on]
+    pub side_masks: VoxherdSwitch,
+    /// Of the engine's threads.
+    pub priority: VoxherdPriority,
+    /// 1 keeps no cells in the engine; see `voxherd_next_due`.
+    pub no_copy: u32,
+    /// 1 keeps what `voxherd_changed_cells` gives, at some 40 bytes a changed cell until it is polled.
+    pub change_details: u32,
 }
 
+/// The size of the options when they were first released.
+pub(crate) const FIRST_SIZE: usize = std::mem::offset_of!(VoxherdOptions, undo_memory);
+
 // No padding, now or at the end, where a later field would find bytes that nobody zeroed.
-const _: () = assert!(size_of::<VoxherdOptions>() == 22 * 4 + 7 * 8);
+const _: () = assert!(size_of::<VoxherdOptions>() == 26 * 4 + 8 * 8);
 
 /// Calls a builder's method unless `value` is 0.
 fn set<B>(builder: B, value: impl Into<u64>, method: impl FnOnce(B, u64) -> B) -> B {
@@ -89,6 +120,10 @@ fn unknown<T>(option: &str, value: u32) -> Outcome<T> {
     Err(bad_argument(format!("{value} is not a value of the option {option}")))
 }
 
+pub(crate) fn flag(option: &str, value: u32) -> Outcome<bool> {
+    if value <= 1 { Ok(value == 1) } else { unknown(option, value) }
+}
+
 impl VoxherdOptions {
     pub(crate) fn world(&self) -> Outcome<WorldOptions> {
         let options = WorldOptions::new()
@@ -97,10 +132,12 @@ impl VoxherdOptions {
                 VOXHERD_UNWRITTEN_AIR => Unwritten::Air,
                 other => return unknown("unwritten", other),
             })
-            .purge_to_resize(match self.purge_to_resize {
-                0 | 1 => self.purge_to_resize == 1,
-                other => return unknown("purge_to_resize", other),
-            });
+            .purge_to_resize(flag("purge_to_resize", self.purge_to_resize)?);
+        let options = match self.side_masks {
+            0 => options,
+            VOXHERD_ON | VOXHERD_OFF => options.side_masks(self.side_masks == VOXHERD_ON),
+            other => return unknown("side_masks", other),
+        };
         let options = set(options, self.chunk_size, |o, _| o.chunk_size(self.chunk_size));
         Ok(set(options, self.world_memory, |o, bytes| o.memory(size(bytes))))
     }
@@ -110,6 +147,13 @@ impl VoxherdOptions {
             return unknown("ignored_causes", self.ignored_causes);
         }
         let mut o = EngineOptions::new().tracker(self.tracker()?).seed(self.seed);
+        o = o.no_copy(flag("no_copy", self.no_copy)?).priority(match self.priority {
+            VOXHERD_PRIORITY_LOWER => Priority::Lower,
+            VOXHERD_PRIORITY_SAME => Priority::Same,
+            VOXHERD_PRIORITY_LOWEST => Priority::Lowest,
+            other => return unknown("priority", other),
+        });
+        o = set(o, self.undo_memory, |o, bytes| o.undo_memory(size(bytes)));
         if self.bounds != VoxherdBox::default() {
             o = o.bounds(self.bounds.checked()?);
         }

@@ -69,39 +69,53 @@ pub(crate) unsafe fn fill<T: Copy>(to: *mut T, items: &[T], what: &str) -> Outco
     Ok(())
 }
 
-/// The `size` that a growing struct starts with. Every struct is still as it was first released,
-/// so none is smaller than `T`.
+/// The `size` that a growing struct starts with. `least` is its size when it was first released.
 ///
 /// # Safety
 /// `T` starts with a `u32`, and `growing` is null or points to one.
-unsafe fn size_field<T>(growing: *const T, what: &str) -> Outcome<usize> {
+unsafe fn size_field<T>(growing: *const T, least: usize, what: &str) -> Outcome<usize> {
     check_array(growing, 1, what)?;
     // SAFETY: null and alignment are checked, and the rest is the caller's promise.
     let size = unsafe { growing.cast::<u32>().read() } as usize;
-    if !(size_of::<T>()..=MAX_STRUCT_SIZE).contains(&size) {
+    if !(least..=MAX_STRUCT_SIZE).contains(&size) {
         let message = format!("the size of {what} is {size}; set it to the struct's sizeof");
         return Err(Failure::Error(VOXHERD_ERROR_SIZE, message));
     }
     Ok(size)
 }
 
-/// A growing struct to read. Fields of a later release must be zero, since they would be ignored.
+/// A copy of a struct that has not grown yet; see [`grown_in`].
 ///
 /// # Safety
-/// `T` starts with its `u32` size and takes any bits. `growing` is null or has that many bytes,
-/// which stay as they are for `'a`.
-pub(crate) unsafe fn growing_in<'a, T>(growing: *const T, what: &str) -> Outcome<&'a T> {
+/// As for [`grown_in`].
+pub(crate) unsafe fn growing_in<T>(growing: *const T, what: &str) -> Outcome<T> {
     // SAFETY: the caller's promise.
-    let later = unsafe { size_field(growing, what) }? - size_of::<T>();
-    // SAFETY: the size says that a whole `T` is there, and `later` bytes after it.
-    let (known, rest) = unsafe { (&*growing, array(growing.add(1).cast::<u8>(), later, what)?) };
-    match rest.iter().all(|&byte| byte == 0) {
-        true => Ok(known),
-        false => Err(bad_argument(format!("{what} sets a field that only a later voxherd has"))),
+    unsafe { grown_in(growing, size_of::<T>(), what) }
+}
+
+/// A copy of a struct whose size was `first` when it was released. Fields that the caller's header
+/// lacks are zero. Those of a later release must be, since they would be ignored.
+///
+/// # Safety
+/// `T` starts with its `u32` size and takes any bits. `growing` is null or has that many bytes.
+pub(crate) unsafe fn grown_in<T>(growing: *const T, first: usize, what: &str) -> Outcome<T> {
+    // SAFETY: the caller's promise.
+    let size = unsafe { size_field(growing, first, what) }?;
+    let known = size.min(size_of::<T>());
+    // SAFETY: the size says that these bytes are there.
+    let later = unsafe { array(growing.cast::<u8>().add(known), size - known, what) }?;
+    if later.iter().any(|&byte| byte != 0) {
+        return Err(bad_argument(format!("{what} sets a field that only a later voxherd has")));
+    }
+    let mut copy = MaybeUninit::<T>::zeroed();
+    // SAFETY: both have `known` bytes, and `T` takes any bits.
+    unsafe {
+        copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(growing.cast(), known);
+        Ok(copy.assume_init())
     }
 }
 
-/// A growing struct to fill. Fields of a later release are left as they are.
+/// A growing struct to fill. Each is still as it was first released. Fields of a later release are left as they are.
 ///
 /// # Safety
 /// `T` starts with its `u32` size. `growing` is null or has that many bytes, which nothing else
@@ -112,9 +126,21 @@ pub(crate) unsafe fn growing_out<'a, T>(
 ) -> Outcome<&'a mut MaybeUninit<T>> {
     // SAFETY: the caller's promise, and then the size says that there is room for a `T`.
     unsafe {
-        size_field(growing, what)?;
+        size_field(growing, size_of::<T>(), what)?;
         Ok(&mut *growing.cast())
     }
+}
+
+/// Points `items` and `count` at a list that the engine keeps.
+pub(crate) fn lend_list<T>(
+    list: &[T],
+    items: Option<&mut MaybeUninit<*const T>>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> Outcome {
+    let (items, count) = (required(items, "the list")?, required(count, "count")?);
+    items.write(list.as_ptr());
+    count.write(list.len());
+    Ok(())
 }
 
 /// The value for the `size` of a struct that the library fills.

@@ -23,6 +23,29 @@ pub extern "C" fn voxherd_register_node(
     })
 }
 
+/// Gives a node a second name, which rules may use as a target. A Minecraft host gives each block's
+/// name to its default state. An alias is not stored.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_alias_node(
+    engine: Option<&mut VoxherdEngine>,
+    name: VoxherdString,
+    node: u16,
+) -> VoxherdStatus {
+    with(engine, |handle| {
+        Ok(handle.engine.world().names().alias(name.get("name")?, NodeId(node))?)
+    })
+}
+
+/// Refuses every new node name from now on, so that no worker makes a node which the host lacks. A
+/// rule with such a target is then a mistake. This is not stored.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_close_names(engine: Option<&mut VoxherdEngine>) -> VoxherdStatus {
+    with(engine, |handle| {
+        handle.engine.world().names().close();
+        Ok(())
+    })
+}
+
 /// The name of a node id, or `VOXHERD_NONE`. Ids have no gaps, and workers register what they write.
 #[unsafe(no_mangle)]
 pub extern "C" fn voxherd_node_name(
@@ -67,6 +90,46 @@ pub extern "C" fn voxherd_unregister_worker(
     name: VoxherdString,
 ) -> VoxherdStatus {
     with(engine, |handle| found(handle.engine.unregister(name.get("name")?)))
+}
+
+/// Removes the finders that are in the text of a rule file, or returns `VOXHERD_NONE` if the engine
+/// has none of them.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_remove_finders(
+    engine: Option<&mut VoxherdEngine>,
+    toml: VoxherdString,
+) -> VoxherdStatus {
+    with(engine, |handle| {
+        let rules = Rules::parse(toml.get("toml")?)?;
+        found(rules.finders().iter().filter(|it| handle.engine.remove_finder(it)).count() > 0)
+    })
+}
+
+/// What is allowed but probably not meant, a line each: in the rules, and in which chunks are loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_warnings(
+    engine: Option<&mut VoxherdEngine>,
+    lines: Option<&mut MaybeUninit<VoxherdBytes>>,
+) -> VoxherdStatus {
+    with(engine, |handle| {
+        let warnings = handle.engine.warnings();
+        required(lines, "lines")?.write(handle.lend(warnings.join("\n")));
+        Ok(())
+    })
+}
+
+/// The names in the rules that match no registered node, a line each.
+#[unsafe(no_mangle)]
+pub extern "C" fn voxherd_unmatched(
+    engine: Option<&mut VoxherdEngine>,
+    lines: Option<&mut MaybeUninit<VoxherdBytes>>,
+) -> VoxherdStatus {
+    with(engine, |handle| {
+        let unmatched =
+            Vec::from_iter(handle.engine.unmatched().iter().map(|it| it.describe("node")));
+        required(lines, "lines")?.write(handle.lend(unmatched.join("\n")));
+        Ok(())
+    })
 }
 
 /// Gives a declared parameter another value, from the next tick on.

@@ -11,7 +11,7 @@ pub type VoxherdStatus = i32;
 
 /// Done.
 pub const VOXHERD_OK: VoxherdStatus = 0;
-/// No error, but there is no such thing: no event, label, player, pin, worker or command.
+/// No error, but there is no such thing: no event, label, player, pin, worker, job or command.
 pub const VOXHERD_NONE: VoxherdStatus = 1;
 /// A pointer is NULL.
 pub const VOXHERD_ERROR_NULL: VoxherdStatus = -1;
@@ -75,8 +75,9 @@ impl<E: Into<Error>> From<E> for Failure {
         let error = error.into();
         let status = match &error {
             Error::Rules(_) | Error::Tie { .. } => VOXHERD_ERROR_RULES,
-            Error::Name(NameError::TooLong(_)) => VOXHERD_ERROR_ARGUMENT,
-            Error::Name(_) | Error::Volume(_) => VOXHERD_ERROR_LIMIT,
+            Error::Name(NameError::TableFull(_) | NameError::TooManyBytes) | Error::Volume(_) => {
+                VOXHERD_ERROR_LIMIT
+            }
             Error::Store(StoreError::Locked(_)) => VOXHERD_ERROR_LOCKED,
             Error::Store(StoreError::DiskFull { .. }) => VOXHERD_ERROR_DISK_FULL,
             Error::Damage(_) | Error::Store(StoreError::DamagedIndex { .. }) => {

@@ -77,7 +77,7 @@ static void bad_values(void) {
   CHECK(other == NULL);
   FAILS(OPEN(.unwritten = 2), ARGUMENT, "unwritten");
   FAILS(OPEN(.purge_to_resize = 2), ARGUMENT, "purge_to_resize");
-  FAILS(OPEN(.ignored_causes = 8), ARGUMENT, "ignored_causes");
+  FAILS(OPEN(.ignored_causes = 16), ARGUMENT, "ignored_causes");
   FAILS(OPEN(.chunk_size = 17), ARGUMENT, "17");
   FAILS(OPEN(.threads = 5000), ARGUMENT, "threads");
   FAILS(OPEN(.viewing_range = UINT32_MAX), ARGUMENT, "viewing_range");

@@ -66,6 +66,11 @@ fn every_call_does_its_work() {
 }
 
 #[test]
+fn a_game_server_gets_what_it_needs() {
+    assert_eq!(build_and_run("tests/host.c", Link::Shared), "done\n");
+}
+
+#[test]
 fn wrong_calls_get_errors() {
     assert_eq!(build_and_run("tests/errors.c", Link::Shared), "done\n");
 }
