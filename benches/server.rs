@@ -1,15 +1,15 @@
 //! What the live engine costs a server's frame, and how it behaves under overload.
 //!
 //! Each run is `voxherd simulate` on a store, with the 14 workers of `labelled.toml`, paced at a real 20 Hz.
-
-use std::time::Duration;
+//! An argument chooses one part: `overload`, `frames` or `scale`.
 
 use voxherd::Rules;
 use voxherd_convert::{Job, Simulation, SimulationReport, simulate};
 
 type Failure = Box<dyn std::error::Error>;
 
-const FRAME: Duration = Duration::from_millis(50);
+const SIDE: u16 = 2048;
+const TEN_TIMES_THE_LAND: u16 = 6476;
 const SECONDS: u32 = 30;
 
 fn run(simulation: Simulation) -> Result<SimulationReport, Failure> {
@@ -27,30 +27,41 @@ fn main() -> Result<(), Failure> {
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
-    overload()?;
-    if std::env::args().any(|argument| argument == "overload") {
-        return Ok(());
+    let chosen = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let is_chosen = |part: &str| chosen.is_empty() || chosen.iter().any(|it| it == part);
+    if is_chosen("overload") {
+        overload()?;
     }
-    let mut costs = Vec::new();
-    for players in [100, 1000] {
-        let rules = Some(Rules::parse(include_str!("labelled.toml"))?);
-        let report =
-            run(Simulation { rules, realtime: true, ..Simulation::new(players, SECONDS) })?;
-        let (time, cost) = (report.tick_time, report.tick_total + report.move_total);
-        println!(
-            "{players} players: tick median {:.2?}, 99th percentile {:.2?} ({:.1}% of the frame), max {:.2?}; \
-             tick and moves {:.2?} a frame; {} visits, {} cells changed",
-            time.median,
-            time.p99,
-            100.0 * time.p99.div_duration_f64(FRAME),
-            time.max,
-            cost / report.ticks as u32,
-            report.stats.chunks_visited,
-            report.stats.cells_changed,
-        );
-        costs.push(cost);
+    if is_chosen("frames") {
+        (0..5).try_for_each(|_| frames(1000, SIDE))?;
     }
-    println!("10 times the players cost {:.1} times as much", costs[1].div_duration_f64(costs[0]));
+    if is_chosen("scale") {
+        frames(100, SIDE)?;
+        frames(10_000, SIDE)?;
+        frames(1000, TEN_TIMES_THE_LAND)?;
+    }
+    Ok(())
+}
+
+fn frames(players: u32, side: u16) -> Result<(), Failure> {
+    let report = run(Simulation {
+        rules: Some(Rules::parse(include_str!("labelled.toml"))?),
+        realtime: true,
+        area: Simulation::square(side),
+        ..Simulation::new(players, SECONDS)
+    })?;
+    let time = report.tick_time;
+    println!(
+        "{players} players on {side} x {side}: tick median {:.2?}, 99th percentile {:.2?}, max {:.2?}, \
+         of CPU {:.2?}; tick and moves {:.2?} a frame; {} visits, {} cells changed",
+        time.median,
+        time.p99,
+        time.max,
+        report.tick_cpu_time.max,
+        (report.tick_total + report.move_total) / report.ticks as u32,
+        report.stats.chunks_visited,
+        report.stats.cells_changed,
+    );
     Ok(())
 }
 

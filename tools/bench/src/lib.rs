@@ -49,6 +49,7 @@ pub const ROWS: &[(&str, Build)] = &[
     ("store_count", jobs::store_count),
     ("dense_edit", jobs::dense_edit),
     ("dense_count", jobs::dense_count),
+    ("pipeline_claims", pipeline::claims),
 ];
 
 /// The benchmark cannot run, or must not be believed.

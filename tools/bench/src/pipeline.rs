@@ -10,8 +10,8 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use voxherd::exec::{Batch, Nothing, Scope};
 use voxherd::{
-    At, ChunkId, EngineOptions, GameTime, Name, NodeId, Rules, Test, Tier, Worker, World,
-    WorldOptions,
+    At, CellBox, ChunkId, Engine, EngineOptions, GameTime, Name, NodeId, Rules, Test, Tier, Worker,
+    World, WorldOptions,
 };
 use voxherd_storage::Leaf;
 
@@ -52,11 +52,22 @@ fn live(
     (world, keep): (World, Option<tempfile::TempDir>),
     threads: usize,
     year: Year,
+    land: (&[ChunkId], usize),
+) -> Result<(Side, u64), BenchError> {
+    live_on(name, (start(world, threads)?, keep), year, land)
+}
+
+fn start(world: World, threads: usize) -> Result<Engine, BenchError> {
+    Ok(EngineOptions::new().threads(threads).commit_interval(Duration::MAX).start(world)?)
+}
+
+fn live_on(
+    name: &'static str,
+    (mut engine, keep): (Engine, Option<tempfile::TempDir>),
+    year: Year,
     (chunks, units): (&[ChunkId], usize),
 ) -> Result<(Side, u64), BenchError> {
-    let (grid, durable) = (world.chunk_grid(), keep.is_some());
-    let mut engine =
-        EngineOptions::new().threads(threads).commit_interval(Duration::MAX).start(world)?;
+    let (grid, durable) = (engine.world().chunk_grid(), keep.is_some());
     let workers = year.into_iter().zip(SEASONS).flat_map(|(workers, season)| {
         workers.into_iter().map(move |w| w.enabled_when("season", [season]))
     });
@@ -171,6 +182,31 @@ pub(crate) fn threads(scene: &Scene) -> Result<Case, BenchError> {
     let (ours, baseline) =
         (side("voxherd", scene.threads)?, side("the pipeline on one thread", 1)?);
     check(ours.1 == baseline.1, "the number of threads changes the result")?;
+    Ok(Case::new("cells", vec![ours.0, baseline.0]))
+}
+
+/// With 100,000 claims of 16 x 16 cells at every height: one in each 64 x 64, all over the scene and
+/// far beyond. The workers visit as many cells, and change fewer.
+pub(crate) fn claims(scene: &Scene) -> Result<Case, BenchError> {
+    const ROW: i32 = 317;
+    let mut engine = start(in_memory(scene)?, scene.threads)?;
+    let centre = scene.surface.corner();
+    for number in 0..100_000 {
+        // Not in step with the leaves, so that many lie across a border.
+        let [x, z] = [number % ROW, number / ROW].map(|place| (place - ROW / 2) * 64 + number % 23);
+        let corner = centre.offset([x, -2048, z]);
+        engine.protect(CellBox::new(corner, corner.offset([15, 4095, 15])))?;
+    }
+    let ours = live_on("voxherd", (engine, None), snow_and_ice(), everywhere(scene))?;
+    let unclaimed = (in_memory(scene)?, None);
+    let baseline = live(
+        "the pipeline with no claim",
+        unclaimed,
+        scene.threads,
+        snow_and_ice(),
+        everywhere(scene),
+    )?;
+    check(ours.1 < baseline.1, "the claims protect nothing")?;
     Ok(Case::new("cells", vec![ours.0, baseline.0]))
 }
 
