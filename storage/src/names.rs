@@ -133,11 +133,11 @@ struct Names {
 
 impl Names {
     /// Counts a new name towards the limits.
-    fn admit(&mut self, name: &[u8]) -> Result<Name, NameError> {
+    fn admit(&mut self, name: &[u8], even_if_closed: bool) -> Result<Name, NameError> {
         if name.len() > Name::MAX_LEN {
             return Err(NameError::TooLong(name.len()));
         }
-        if self.is_closed {
+        if self.is_closed && !even_if_closed {
             return Err(NameError::Closed(name.into()));
         }
         if self.bytes + name.len() > NameTable::MAX_BYTES {
@@ -175,7 +175,16 @@ impl NameTable {
 
     /// The id of `name`, which is added if it is new.
     pub fn register(&self, name: impl AsRef<[u8]>) -> Result<NodeId, NameError> {
-        let name = name.as_ref();
+        self.add(name.as_ref(), false)
+    }
+
+    /// As [`NameTable::register`], also when the table is [closed](NameTable::close). It is for a
+    /// host that meets a node which it did not expect, such as one of a removed mod.
+    pub fn register_met(&self, name: impl AsRef<[u8]>) -> Result<NodeId, NameError> {
+        self.add(name.as_ref(), true)
+    }
+
+    fn add(&self, name: &[u8], even_if_closed: bool) -> Result<NodeId, NameError> {
         if let Some(id) = self.id(name) {
             return Ok(id);
         }
@@ -186,7 +195,7 @@ impl NameTable {
         let Ok(id) = u16::try_from(names.by_id.len()).map(NodeId) else {
             return Err(NameError::TableFull(name.into()));
         };
-        let name = names.admit(name)?;
+        let name = names.admit(name, even_if_closed)?;
         names.by_id.push(name.clone());
         names.ids.insert(name, id);
         Ok(id)
@@ -204,7 +213,7 @@ impl NameTable {
                 Err(NameError::NoSuchNode(name.into()))
             }
             None => {
-                let name = names.admit(name)?;
+                let name = names.admit(name, false)?;
                 names.ids.insert(name, node);
                 Ok(())
             }

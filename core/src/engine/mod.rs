@@ -195,6 +195,14 @@ impl Engine {
         self.tracking.unpin(pin)
     }
 
+    /// Looks for due work on a chunk in the next tick, and not only when its interval is over. For
+    /// a host that has just given it labels, or has just loaded it.
+    pub fn scan_again(&mut self, chunk: ChunkId) {
+        if let Some(taken) = self.taken(chunk) {
+            self.schedule.scan_at(taken.index, GameTime::ZERO);
+        }
+    }
+
     /// A chunk's tier as of the last tick, whether the chunk exists or not.
     pub fn chunk_tier(&self, chunk: ChunkId) -> Option<Tier> {
         self.tracking.chunks.tier(chunk)

@@ -122,6 +122,11 @@ impl Schedule {
             .for_each(|page| (page.scan_at, page.earliest) = ([0; PAGE_CHUNKS], 0));
     }
 
+    /// Whether a chunk's turn to be scanned has come.
+    pub(super) fn has_scan_due(&self, now: GameTime) -> bool {
+        self.pages.iter().any(|page| page.earliest <= now.as_millis())
+    }
+
     /// A visit starts the interval again, so the next scan does not come just too early for it.
     pub(super) fn taken(&mut self, index: ChunkIndex, now: GameTime) {
         self.scan_at(index, now + self.interval);
@@ -174,7 +179,7 @@ impl Schedule {
         true
     }
 
-    fn scan_at(&mut self, index: ChunkIndex, time: GameTime) {
+    pub(super) fn scan_at(&mut self, index: ChunkIndex, time: GameTime) {
         if let Some(page) = self.pages.get_mut(index.page()) {
             page.scan_at[index.place()] = time.as_millis();
             page.earliest = page.earliest.min(time.as_millis());

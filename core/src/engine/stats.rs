@@ -128,6 +128,19 @@ impl Engine {
         }
     }
 
+    /// Whether work is due, under way, or waits for the host. Players and pins count from the
+    /// next tick on.
+    pub fn is_busy(&self) -> bool {
+        let newly_woken = self.world.journal.as_ref().and_then(|journal| journal.woken.as_ref());
+        self.has_work()
+            || self.roster.is_stale
+            || self.schedule.has_scan_due(self.world.time())
+            || self.queue_length() > 0
+            || !self.woken.is_empty()
+            || newly_woken.is_some_and(|blocks| !blocks.is_empty())
+            || !self.lending.is_empty()
+    }
+
     /// The chunks that are due and not yet in a batch.
     pub fn queue_length(&self) -> usize {
         self.schedule.queue.len()

@@ -14,6 +14,12 @@ pub(super) fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec
 }
 
 impl Finder {
+    /// Its biomes, its decorations, and the labels that it adds and removes.
+    #[doc(hidden)]
+    pub fn lists(&self) -> [&[String]; 4] {
+        [&self.biomes, &self.decorations, &self.add_labels, &self.remove_labels]
+    }
+
     /// Finds each new chunk in which one of these biomes occurs.
     pub fn biomes(names: impl IntoIterator<Item = impl Into<String>>) -> Finder {
         Finder { biomes: strings(names), ..Finder::default() }

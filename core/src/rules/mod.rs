@@ -2,6 +2,7 @@
 //!
 //! A file is parsed into the same values that the Rust API builds, and one check serves both.
 
+mod aliases;
 mod check;
 mod finder;
 mod game;
@@ -125,6 +126,18 @@ impl Rules {
         let path = path.as_ref();
         let toml = text::read(path).map_err(|error| Mistake::new(error.to_string()).into());
         toml.and_then(|toml| parse::rules(&toml, Some(path))).map_err(|error| error.in_file(path))
+    }
+
+    /// The tags that these rules register.
+    #[doc(hidden)]
+    pub fn own_tags(&self) -> &[String] {
+        &self.tags
+    }
+
+    /// The names of the workers that have a `work_every`.
+    #[doc(hidden)]
+    pub fn periodic_workers(&self) -> impl Iterator<Item = &str> {
+        self.workers.iter().filter(|it| it.work_every.is_some()).map(|it| it.name.as_str())
     }
 
     /// Registers tags, so that workers can use them as labels.

@@ -32,6 +32,16 @@ impl LabelPlan {
         }
     }
 
+    /// Whether a label can decide if the worker is due.
+    pub(crate) fn reads_any(&self) -> bool {
+        [&self.needed, &self.one_of, &self.none_of, &self.rework].iter().any(|it| !it.is_empty())
+    }
+
+    /// Whether a visit can add or remove a label.
+    pub(crate) fn writes_any(&self) -> bool {
+        self.edits.as_flattened().iter().any(|it| !it.is_empty())
+    }
+
     /// Those of `chunks`, which are of `page`, that meet the label conditions.
     #[inline(always)]
     pub(crate) fn allowed(&self, table: &LabelTable, page: usize, mut chunks: Bits) -> Bits {

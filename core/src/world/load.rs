@@ -7,7 +7,7 @@ use voxherd_kernels::{BLOCK_CELLS, Block, HALF};
 use voxherd_storage::{BlockBytes, BlockCells, ByteBits, Leaf, LeafBuilder, MapblockPos};
 
 use super::{World, Writing};
-use crate::{CellPos, Error, LeafId, NodeId, Simd};
+use crate::{CellBox, CellPos, Error, LeafId, NodeId, Simd};
 
 /// The order of a section's 4,096 cells. In both, x changes fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -206,6 +206,32 @@ impl LoadBuilder {
     /// All the sections.
     pub fn finish(self) -> Load {
         Load { leaves: self.0.into_iter().map(|(id, leaf)| (id, leaf.finish())).collect() }
+    }
+
+    /// All the sections, and `node` in every other mapblock of the leaves that a box touches. That
+    /// costs far less than adding them. It serves [`Due::needed`](crate::Due::needed).
+    pub fn finish_filled(mut self, cells: CellBox, node: NodeId) -> Result<Load, Error> {
+        let zeros = &[0; BLOCK_CELLS];
+        let zeros = BlockBytes { bytes: zeros, bits: ByteBits::of(Simd::detect()?, zeros) };
+        let nodes = &[(0, node.0)];
+        let filled = BlockCells { ids: &[0; BLOCK_CELLS], nodes, light: zeros, param2: zeros };
+        let mut whole = Vec::new();
+        for id in cells.checked()?.leaves() {
+            if let Some(leaf) = self.0.get_mut(&id) {
+                for eighth in 0..8 {
+                    if !leaf.has(eighth) {
+                        leaf.add(eighth, filled);
+                    }
+                }
+            } else {
+                let mut leaf = Leaf::filled(node);
+                leaf.present = u8::MAX;
+                whole.push((id, leaf));
+            }
+        }
+        let mut load = self.finish();
+        load.leaves.append(&mut whole);
+        Ok(load)
     }
 }
 

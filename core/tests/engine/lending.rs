@@ -1,5 +1,6 @@
 //! A host that keeps no copy in the engine. Here its own storage is a second world.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use voxherd::*;
@@ -14,25 +15,52 @@ struct Host {
 
 impl Host {
     fn new(options: EngineOptions, cells: CellBox, node: NodeId) -> Host {
-        let mut own = empty_world(1);
+        Host::with_chunk_size(1, options, cells, node)
+    }
+
+    fn with_chunk_size(size: u32, options: EngineOptions, cells: CellBox, node: NodeId) -> Host {
+        let mut own = empty_world(size);
         fill(&mut own, cells, node);
-        let mut engine = options.no_copy(true).start(empty_world(1)).unwrap();
+        let mut engine = options.no_copy(true).start(empty_world(size)).unwrap();
         engine.pin(cells, Tier::Loaded).unwrap();
         Host { engine, own }
     }
 
+    fn read(&self, corners: impl IntoIterator<Item = CellPos>) -> LoadBuilder {
+        let mut builder = LoadBuilder::new();
+        for corner in corners {
+            let cells = self.own.read(CellBox::cube(corner, 16)).unwrap();
+            let ids = Vec::from_iter(cells.nodes().iter().map(|node| node.0));
+            let table = Vec::from_iter((0..8).map(NodeId));
+            let section = Section::new(corner, &table, &ids);
+            builder.add(section.light(cells.light()).param2(cells.param2())).unwrap();
+        }
+        builder
+    }
+
     fn hand_over_all(&mut self) {
         while let Some(due) = self.engine.next_due() {
-            let mut builder = LoadBuilder::new();
-            for block in due.around().mapblocks() {
-                let cells = self.own.read(block.cells()).unwrap();
-                let ids = Vec::from_iter(cells.nodes().iter().map(|node| node.0));
-                let table = Vec::from_iter((0..8).map(NodeId));
-                let section = Section::new(block.corner(), &table, &ids);
-                builder.add(section.light(cells.light()).param2(cells.param2())).unwrap();
-            }
-            self.engine.hand_over(due, builder.finish()).unwrap();
+            let load = self.read(due.around().mapblocks().map(|block| block.corner())).finish();
+            self.engine.hand_over(due, load).unwrap();
         }
+    }
+
+    /// Returns how many mapblocks that took.
+    fn hand_over_needed(&mut self) -> usize {
+        let mut count = 0;
+        while let Some(due) = self.engine.next_due() {
+            let nodes_of = |corner| {
+                let cells = self.own.read(CellBox::cube(corner, 16)).unwrap();
+                (corner, Vec::from_iter(BTreeSet::from_iter(cells.nodes().iter().copied())))
+            };
+            let nodes = BTreeMap::from_iter(due.mapblocks().into_iter().map(nodes_of));
+            let needed = due.needed(|corner| &nodes[&corner]);
+            count += needed.len();
+            assert!(!due.has_source(&[STONE]));
+            let load = self.read(needed).finish_filled(due.cells(), STONE).unwrap();
+            self.engine.hand_over(due, load).unwrap();
+        }
+        count
     }
 
     fn take_all_edits(&mut self) {
@@ -138,4 +166,43 @@ fn water_is_conserved_though_the_host_digs_before_it_takes_the_edits() {
         assert_eq!(total(&host.own, cells, SNOW), water);
     }
     assert!(total(&host.own, top, SNOW) < 100, "moves keep the worker awake");
+}
+
+#[test]
+fn the_needed_mapblocks_give_what_all_of_them_do() {
+    let cells = CellBox::new([-32, -32, -32], [127, 47, 47]);
+    let to = Move::new().replace("air", "snow").to(At::Below).to(At::Sides).passes(16);
+    // Each later worker can have its sources from the one before, and the last is due only by its label.
+    let rules = Rules::new()
+        .worker(Worker::new("make").replace("dirt", "snow").when(Test::at(At::Above).is(["air"])))
+        .worker(Worker::new("run").replace("snow", "air").moves(to).add_labels(["a"]))
+        .worker(
+            Worker::new("set")
+                .replace("snow", "ice")
+                .needed_labels(["a"])
+                .when(Test::at(At::Around).is(["air"]).at_least(26)),
+        );
+    for seed in 0..3 {
+        let mut blocks = 0;
+        let [all, needed] = [false, true].map(|is_choosy| {
+            let (mut host, mut rng) = (Host::with_chunk_size(5, options(), cells, AIR), Rng(seed));
+            // At the corners of mapblocks.
+            let place =
+                |_| (CellPos::from(rng.cell_in(cells).to_array().map(|part| part & -16)), DIRT);
+            host.own.write((0..4).map(place)).unwrap();
+            host.engine.add_rules(&rules).unwrap();
+            frame(&mut host.engine);
+            assert!(host.engine.is_busy());
+            if is_choosy {
+                blocks = host.hand_over_needed();
+            } else {
+                host.hand_over_all();
+            }
+            host.engine.drain().unwrap();
+            host.take_all_edits();
+            (host.own.read(cells).unwrap(), host.engine.world().export_labels(HOME))
+        });
+        assert!(all == needed && all.0.nodes().contains(&ICE), "seed {seed}");
+        assert!(blocks < 2 * 7 * 7 * 7);
+    }
 }

@@ -40,15 +40,15 @@
 // A world, and the engine that runs workers on it.
 typedef struct VoxherdEngine VoxherdEngine;
 
+// Mapblocks that are ready to load or to hand over. Any thread may make and free one.
+typedef struct VoxherdLoad VoxherdLoad;
+
 // A world at one moment. Any thread may use it while the engine goes on. Until it is freed, the
 // store stays locked and the space of what it sees is not reused.
 typedef struct VoxherdSnapshot VoxherdSnapshot;
 
 // How a call ended. Errors are negative, and later releases may add some.
 typedef int32_t VoxherdStatus;
-
-// A UTF-8 string that ends in a NUL.
-typedef const char *VoxherdString;
 
 // A cell's position.
 typedef struct VoxherdPos {
@@ -57,18 +57,31 @@ typedef struct VoxherdPos {
   int32_t z;
 } VoxherdPos;
 
-// A chunk, in chunk coordinates.
-typedef struct VoxherdChunk {
-  int32_t x;
-  int32_t y;
-  int32_t z;
-} VoxherdChunk;
+// Bytes of one kind on one cell, such as a chest's contents.
+typedef struct VoxherdAttachment {
+  struct VoxherdPos position;
+  // Kinds under 128 are those of worlds converted from other programs.
+  uint8_t kind;
+  // To `voxherd_attach`, NULL says to drop them.
+  const void *data;
+  size_t length;
+} VoxherdAttachment;
 
 // The cells from `min` to `max`, ends included. In its arrays x changes fastest, then y, then z.
 typedef struct VoxherdBox {
   struct VoxherdPos min;
   struct VoxherdPos max;
 } VoxherdBox;
+
+// A UTF-8 string that ends in a NUL.
+typedef const char *VoxherdString;
+
+// A chunk, in chunk coordinates.
+typedef struct VoxherdChunk {
+  int32_t x;
+  int32_t y;
+  int32_t z;
+} VoxherdChunk;
 
 // What a cell holds.
 typedef struct VoxherdCell {
@@ -100,6 +113,24 @@ typedef struct VoxherdNewChunk {
   size_t decoration_count;
 } VoxherdNewChunk;
 
+// Bytes that the engine lends, followed by a NUL that `length` does not count. They are valid
+// until that engine next lends some, or is closed.
+typedef struct VoxherdBytes {
+  const char *data;
+  size_t length;
+} VoxherdBytes;
+
+// One cell of a change.
+typedef struct VoxherdChangedCell {
+  struct VoxherdPos position;
+  // What it held before the first of the merged changes.
+  struct VoxherdCell old;
+  // The job that changed it last, or 0.
+  uint64_t job;
+  // The name of the worker that changed it last. It is empty if that was no worker.
+  struct VoxherdBytes worker;
+} VoxherdChangedCell;
+
 // What space that was never written reads as.
 typedef uint32_t VoxherdUnwritten;
 
@@ -108,6 +139,12 @@ typedef uint32_t VoxherdTracker;
 
 // A set of those who change cells.
 typedef uint32_t VoxherdCauses;
+
+// Whether something is on. 0 is its default.
+typedef uint32_t VoxherdSwitch;
+
+// How the engine's threads rank against the host's. Only Linux lets threads differ.
+typedef uint32_t VoxherdPriority;
 
 // How to open an engine. A field that is 0 has its default, given in brackets.
 typedef struct VoxherdOptions {
@@ -151,6 +188,16 @@ typedef struct VoxherdOptions {
   uint64_t world_memory;
   // The bytes of finished work that may wait to be published. [64 MiB]
   uint64_t engine_memory;
+  // The bytes that are kept to undo jobs. [256 MiB]
+  uint64_t undo_memory;
+  // [a store's own choice, or on]
+  VoxherdSwitch side_masks;
+  // Of the engine's threads.
+  VoxherdPriority priority;
+  // 1 keeps no cells in the engine; see `voxherd_next_due`.
+  uint32_t no_copy;
+  // 1 keeps what `voxherd_changed_cells` gives, at some 40 bytes a changed cell until it is polled.
+  uint32_t change_details;
 } VoxherdOptions;
 
 // All that has happened to one leaf of 32 x 32 x 32 cells since it was last polled. In both masks,
@@ -188,12 +235,88 @@ typedef struct VoxherdTierEvent {
   VoxherdTier new_tier;
 } VoxherdTierEvent;
 
-// Bytes that the engine lends, followed by a NUL that `length` does not count. They are valid
-// until that engine next lends some, or is closed.
-typedef struct VoxherdBytes {
-  const char *data;
-  size_t length;
-} VoxherdBytes;
+// Rules to run once over a box.
+typedef struct VoxherdJob {
+  uint32_t size;
+  // 1 keeps nothing to undo it with.
+  uint32_t no_undo;
+  // The text of a rule file.
+  VoxherdString rules;
+  struct VoxherdBox cells;
+  // Seeds the chance rolls. With 0, each job rolls differently.
+  uint64_t seed;
+} VoxherdJob;
+
+// How far a job is. From `VOXHERD_JOB_DONE` on, it has ended.
+typedef uint32_t VoxherdJobState;
+
+// What a job has published so far.
+typedef struct VoxherdJobStatus {
+  uint32_t size;
+  VoxherdJobState state;
+  // The steps that are done, of `total`.
+  uint64_t done;
+  uint64_t total;
+  uint64_t cells_changed;
+  // The cells that it left because something else had changed them since; for an undo, also
+  // those that are protected.
+  uint64_t cells_kept;
+  // The chunks of its box that the world does not hold, and that it skipped.
+  uint64_t chunks_missing;
+  // 1 if all that it changed is on record for `voxherd_undo_job`.
+  uint64_t can_undo;
+  // Why it failed, or "".
+  struct VoxherdBytes error;
+} VoxherdJobStatus;
+
+// A chunk on which a worker is due.
+typedef struct VoxherdDue {
+  uint32_t size;
+  struct VoxherdChunk chunk;
+  // Its cells. All of them within the bounds must be handed over, or its workers fail.
+  struct VoxherdBox cells;
+  // Those and all that a worker may test or move into. A mapblock of these that is not handed
+  // over passes no test and takes no move.
+  struct VoxherdBox around;
+} VoxherdDue;
+
+// One cell that a visit changes.
+typedef struct VoxherdEdit {
+  struct VoxherdPos position;
+  // What it held when it was handed over.
+  struct VoxherdCell before;
+  // What it is to hold. Recomputing the light is up to the host.
+  struct VoxherdCell after;
+  // The edits of one group follow each other. Write them only if each of their cells still has
+  // the node and param2 from `before`: moves have tied them.
+  uint32_t group;
+} VoxherdEdit;
+
+// The order of a section's cells. In both, x changes fastest.
+typedef uint32_t VoxherdOrder;
+
+// One mapblock of 16 x 16 x 16 cells as the host keeps it. With neither `ids` nor `words`, every
+// cell holds `table[0]`.
+typedef struct VoxherdSection {
+  // Its lowest cell. Each part is a multiple of 16.
+  struct VoxherdPos corner;
+  VoxherdOrder order;
+  // The node of each id: the section's palette, or that of all the host's ids.
+  const uint16_t *table;
+  size_t table_count;
+  // NULL, or 4,096 ids.
+  const uint16_t *ids;
+  // NULL, or ids of `bits` each, from the lowest bits of each word, and none across two words.
+  const uint64_t *words;
+  size_t word_count;
+  // NULL for `filled_light` everywhere, or 4,096 bytes.
+  const uint8_t *light;
+  // NULL for zeros, or 4,096 bytes.
+  const uint8_t *param2;
+  // From 1 to 16.
+  uint32_t bits;
+  uint8_t filled_light;
+} VoxherdSection;
 
 // An engine's state, and its totals since it was opened.
 typedef struct VoxherdStats {
@@ -241,11 +364,35 @@ typedef struct VoxherdWorkerStats {
 // A generated chunk.
 #define VOXHERD_CAUSE_GENERATOR 4
 
+// A job, or the undoing of one.
+#define VOXHERD_CAUSE_JOB 8
+
 // A chunk, whether it exists or not.
 #define VOXHERD_PLACE_CHUNK 0
 
 // A zone, whose y is 0.
 #define VOXHERD_PLACE_ZONE 1
+
+// It has not begun.
+#define VOXHERD_JOB_WAITING 0
+
+// It has begun.
+#define VOXHERD_JOB_RUNNING 1
+
+// All of it is published.
+#define VOXHERD_JOB_DONE 2
+
+// It was cancelled. What was published stays.
+#define VOXHERD_JOB_CANCELLED 3
+
+// It met an error. What was published stays.
+#define VOXHERD_JOB_FAILED 4
+
+// Then y, and z slowest, as in a box and in Luanti.
+#define VOXHERD_ORDER_XYZ 0
+
+// Then z, and y slowest, as in Minecraft.
+#define VOXHERD_ORDER_XZY 1
 
 // A cube of chunks, by `viewing_range`.
 #define VOXHERD_TRACKER_NEIGHBOURHOOD 0
@@ -259,10 +406,25 @@ typedef struct VoxherdWorkerStats {
 // `air`, for tile maps.
 #define VOXHERD_UNWRITTEN_AIR 1
 
+// On.
+#define VOXHERD_ON 1
+
+// Off.
+#define VOXHERD_OFF 2
+
+// A host that keeps every core busy leaves them a tenth.
+#define VOXHERD_PRIORITY_LOWER 0
+
+// As the thread that opens the engine.
+#define VOXHERD_PRIORITY_SAME 1
+
+// Such a host leaves them a seventieth.
+#define VOXHERD_PRIORITY_LOWEST 2
+
 // Done.
 #define VOXHERD_OK 0
 
-// No error, but there is no such thing: no event, label, player, pin, worker or command.
+// No error, but there is no such thing: no event, label, player, pin, worker, job or command.
 #define VOXHERD_NONE 1
 
 // A pointer is NULL.
@@ -319,6 +481,18 @@ typedef struct VoxherdWorkerStats {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Sets or drops `count` attachments, all or nothing. A worker with `clear_metadata` drops all that
+// is attached to a cell whose node it changes.
+VoxherdStatus voxherd_attach(struct VoxherdEngine *engine,
+                             const struct VoxherdAttachment *attachments,
+                             size_t count);
+
+// Lends all that is attached to the cells of a box, until the next call.
+VoxherdStatus voxherd_attachments(struct VoxherdEngine *engine,
+                                  struct VoxherdBox cells,
+                                  const struct VoxherdAttachment **attachments,
+                                  size_t *count);
 
 // Writes all that is visible as a new, compact store in `folder`, which must be missing or empty,
 // and returns when that is durable. The engine's threads go on meanwhile. After an error the folder
@@ -394,6 +568,12 @@ VoxherdStatus voxherd_relight(struct VoxherdEngine *engine, struct VoxherdBox ce
 VoxherdStatus voxherd_add_generated(struct VoxherdEngine *engine,
                                     const struct VoxherdNewChunk *chunk);
 
+// Lends the cells of the change that was polled last, until the next is. It needs the option
+// `change_details`.
+VoxherdStatus voxherd_changed_cells(struct VoxherdEngine *engine,
+                                    const struct VoxherdChangedCell **cells,
+                                    size_t *count);
+
 // Opens or makes the store in the folder `store`, or with NULL a world with no files, and starts
 // the engine's threads. `options` may be NULL for the defaults. After an error `*engine` is NULL.
 VoxherdStatus voxherd_open(VoxherdString store,
@@ -420,6 +600,27 @@ VoxherdStatus voxherd_poll_change(struct VoxherdEngine *engine, struct VoxherdCh
 // Takes the oldest tier event, or returns `VOXHERD_NONE`. While a place's event waits, later ones
 // are merged into it, and if the place is back at its old tier there is nothing left to tell.
 VoxherdStatus voxherd_poll_tier(struct VoxherdEngine *engine, struct VoxherdTierEvent *event);
+
+// Queues a job. From the next tick on it runs on the engine's threads, and is published a few whole
+// chunks at a time, whether a player is near or not. No id is 0.
+VoxherdStatus voxherd_start_job(struct VoxherdEngine *engine,
+                                const struct VoxherdJob *job,
+                                uint64_t *id);
+
+// A job's status, or `VOXHERD_NONE`. The last 1,024 that have ended are remembered.
+VoxherdStatus voxherd_job(struct VoxherdEngine *engine,
+                          uint64_t id,
+                          struct VoxherdJobStatus *status);
+
+// Stops a job, or returns `VOXHERD_NONE` if it has ended. From now on it changes nothing; each of
+// its chunks is done, or untouched.
+VoxherdStatus voxherd_cancel_job(struct VoxherdEngine *engine, uint64_t id);
+
+// Queues a job that takes back one that has ended. It leaves each cell that has changed since.
+VoxherdStatus voxherd_undo_job(struct VoxherdEngine *engine, uint64_t id, uint64_t *undo_id);
+
+// Cancels a job and frees what was kept to undo it, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_forget_job(struct VoxherdEngine *engine, uint64_t id);
 
 // Registers a tag, as `tags` in a rule file does. Registrations are not stored.
 VoxherdStatus voxherd_register_tag(struct VoxherdEngine *engine, VoxherdString tag);
@@ -460,6 +661,42 @@ VoxherdStatus voxherd_export_state(struct VoxherdEngine *engine, struct VoxherdB
 // The inverse of `voxherd_export_state`.
 VoxherdStatus voxherd_import_state(struct VoxherdEngine *engine, const void *data, size_t length);
 
+// With the option `no_copy`: takes the next chunk from the queue, or returns `VOXHERD_NONE`. One that
+// is not handed over before the next call is due again after the interval.
+VoxherdStatus voxherd_next_due(struct VoxherdEngine *engine,
+                               struct VoxherdDue *due);
+
+// Has the workers visit the chunk that `voxherd_next_due` gave last, on these cells, from the next
+// tick on. The load is still to be freed.
+VoxherdStatus voxherd_hand_over(struct VoxherdEngine *engine, const struct VoxherdLoad *load);
+
+// Lends the oldest edits that have come back, until the next call; or returns `VOXHERD_NONE`. They
+// stay the oldest until `voxherd_finish_edits`. `chunk` may be NULL.
+VoxherdStatus voxherd_edits(struct VoxherdEngine *engine,
+                            struct VoxherdChunk *chunk,
+                            const struct VoxherdEdit **edits,
+                            size_t *count);
+
+// Ends the oldest edits, or returns `VOXHERD_NONE`. With 1 for `were_written` the visit counts, and
+// its labels are set. With 0 the chunk stays due.
+VoxherdStatus voxherd_finish_edits(struct VoxherdEngine *engine, uint32_t were_written);
+
+// Makes `count` sections ready. It needs no engine, so any thread may do it. After an error `*load`
+// is NULL.
+VoxherdStatus voxherd_prepare_load(const struct VoxherdSection *sections,
+                                   size_t count,
+                                   struct VoxherdLoad **load);
+
+// Writes every cell of a load, all or nothing. It wakes no worker. The load is still to be freed.
+VoxherdStatus voxherd_load(struct VoxherdEngine *engine, const struct VoxherdLoad *load);
+
+// Frees a load. NULL is allowed.
+void voxherd_load_free(struct VoxherdLoad *load);
+
+// Evicts a box, and forgets the labels and visit times of the chunks that lie wholly in it. Export
+// those first to keep them.
+VoxherdStatus voxherd_unload(struct VoxherdEngine *engine, struct VoxherdBox cells);
+
 // Says where a player is, from the next tick on. The first call for an id is that player joining.
 VoxherdStatus voxherd_move_player(struct VoxherdEngine *engine,
                                   uint64_t player,
@@ -497,10 +734,29 @@ VoxherdStatus voxherd_command(struct VoxherdEngine *engine,
                               double z,
                               struct VoxherdBytes *reply);
 
+// From now on no worker, move or job changes a node or param2 in a box, work in flight included,
+// unless it has `ignore_protection`. The host's own writes and light are not held back. Boxes are
+// not stored.
+VoxherdStatus voxherd_protect(struct VoxherdEngine *engine, struct VoxherdBox cells, uint64_t *id);
+
+// Ends the protection of a box, or returns `VOXHERD_NONE`.
+VoxherdStatus voxherd_unprotect(struct VoxherdEngine *engine, uint64_t id);
+
+// Wakes the workers with `wake_on_change` in and near a box, as a change to its cells does.
+VoxherdStatus voxherd_wake(struct VoxherdEngine *engine, struct VoxherdBox cells);
+
 // The id of a node name, which is registered if it is new. An id never changes.
 VoxherdStatus voxherd_register_node(struct VoxherdEngine *engine,
                                     VoxherdString name,
                                     uint16_t *node);
+
+// Gives a node a second name, which rules may use as a target. A Minecraft host gives each block's
+// name to its default state. An alias is not stored.
+VoxherdStatus voxherd_alias_node(struct VoxherdEngine *engine, VoxherdString name, uint16_t node);
+
+// Refuses every new node name from now on, so that no worker makes a node which the host lacks. A
+// rule with such a target is then a mistake. This is not stored.
+VoxherdStatus voxherd_close_names(struct VoxherdEngine *engine);
 
 // The name of a node id, or `VOXHERD_NONE`. Ids have no gaps, and workers register what they write.
 VoxherdStatus voxherd_node_name(struct VoxherdEngine *engine,
@@ -517,6 +773,17 @@ VoxherdStatus voxherd_add_rules(struct VoxherdEngine *engine, VoxherdString toml
 
 // Unregisters a worker, or returns `VOXHERD_NONE`.
 VoxherdStatus voxherd_unregister_worker(struct VoxherdEngine *engine, VoxherdString name);
+
+// Removes the finders that are in the text of a rule file, or returns `VOXHERD_NONE` if the engine
+// has none of them.
+VoxherdStatus voxherd_remove_finders(struct VoxherdEngine *engine, VoxherdString toml);
+
+// What is allowed but probably not meant, a line each: in the rules, and in which chunks are loaded.
+VoxherdStatus voxherd_warnings(struct VoxherdEngine *engine,
+                               struct VoxherdBytes *lines);
+
+// The names in the rules that match no registered node, a line each.
+VoxherdStatus voxherd_unmatched(struct VoxherdEngine *engine, struct VoxherdBytes *lines);
 
 // Gives a declared parameter another value, from the next tick on.
 VoxherdStatus voxherd_set_param(struct VoxherdEngine *engine,

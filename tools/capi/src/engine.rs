@@ -14,7 +14,8 @@ use crate::types::VoxherdBytes;
 
 /// A world, and the engine that runs workers on it.
 pub struct VoxherdEngine {
-    pub(crate) engine: Engine,
+    /// The engine itself.
+    pub engine: Engine,
     pub(crate) events: Events,
     /// What `voxherd_next_due` gave last, until it is handed over.
     pub(crate) due: Option<Due>,
@@ -33,7 +34,8 @@ impl VoxherdEngine {
         VoxherdEngine { engine, events, due, edits, attachments, lent, poisoned: false }
     }
 
-    pub(crate) fn lend(&mut self, bytes: impl Into<Vec<u8>>) -> VoxherdBytes {
+    /// Keeps bytes for the caller, until the next are lent.
+    pub fn lend(&mut self, bytes: impl Into<Vec<u8>>) -> VoxherdBytes {
         self.lent = bytes.into();
         self.lent.push(0);
         VoxherdBytes { data: self.lent.as_ptr().cast(), length: self.lent.len() - 1 }
@@ -41,7 +43,7 @@ impl VoxherdEngine {
 }
 
 /// Runs the body of a call on an engine.
-pub(crate) fn with(
+pub fn with(
     engine: Option<&mut VoxherdEngine>,
     body: impl FnOnce(&mut VoxherdEngine) -> Outcome,
 ) -> VoxherdStatus {

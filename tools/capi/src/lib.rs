@@ -9,6 +9,7 @@
 
 #![allow(unsafe_code, reason = "exporting symbols and taking pointers is this crate's job")]
 #![allow(clippy::missing_safety_doc, reason = "the header's opening comment covers every function")]
+#![allow(missing_docs, reason = "fields such as x need none, and the header is the documentation")]
 
 mod attachments;
 mod backup;
@@ -29,3 +30,12 @@ mod rules;
 mod stats;
 mod status;
 mod types;
+
+/// For the Luanti mod's library, which adds functions to this one.
+#[doc(hidden)]
+pub mod extend {
+    pub use crate::engine::{VoxherdEngine, with};
+    pub use crate::pointers::{VoxherdString, array, lend_list, required};
+    pub use crate::status::{Failure, Outcome, VoxherdStatus, bad_argument, found, guard};
+    pub use crate::types::{VoxherdBytes, VoxherdCell, VoxherdChunk, VoxherdPos};
+}

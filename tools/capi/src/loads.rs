@@ -66,7 +66,9 @@ impl VoxherdSection {
                 Section::packed(corner, table, self.bits, words)
             }
             _ => {
-                return Err(bad_argument("a section needs a table, and has not both ids and words"));
+                return Err(bad_argument(
+                    "a section needs a table, and has not both ids and words",
+                ));
             }
         };
         section = section.filled_light(self.filled_light).order(match self.order {

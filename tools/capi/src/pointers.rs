@@ -29,12 +29,14 @@ impl VoxherdString {
             .map_err(|_| Failure::Error(VOXHERD_ERROR_UTF8, format!("{what} is not UTF-8")))
     }
 
-    pub(crate) fn get(&self, what: &str) -> Outcome<&str> {
+    /// The text. `what` names it in an error.
+    pub fn get(&self, what: &str) -> Outcome<&str> {
         required(self.optional(what)?, what)
     }
 }
 
-pub(crate) fn required<T>(pointer: Option<T>, what: &str) -> Outcome<T> {
+/// What a pointer that must not be null points to.
+pub fn required<T>(pointer: Option<T>, what: &str) -> Outcome<T> {
     pointer.ok_or_else(|| Failure::Error(VOXHERD_ERROR_NULL, format!("{what} is NULL")))
 }
 
@@ -49,7 +51,7 @@ fn check_array<T>(items: *const T, count: usize, what: &str) -> Outcome {
 
 /// # Safety
 /// `items` is null or has `count` items, which stay as they are for `'a`.
-pub(crate) unsafe fn array<'a, T>(items: *const T, count: usize, what: &str) -> Outcome<&'a [T]> {
+pub unsafe fn array<'a, T>(items: *const T, count: usize, what: &str) -> Outcome<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
@@ -132,7 +134,7 @@ pub(crate) unsafe fn growing_out<'a, T>(
 }
 
 /// Points `items` and `count` at a list that the engine keeps.
-pub(crate) fn lend_list<T>(
+pub fn lend_list<T>(
     list: &[T],
     items: Option<&mut MaybeUninit<*const T>>,
     count: Option<&mut MaybeUninit<usize>>,

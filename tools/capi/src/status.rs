@@ -55,18 +55,18 @@ pub extern "C" fn voxherd_version() -> *const c_char {
 }
 
 /// Any status but `VOXHERD_OK`.
-pub(crate) enum Failure {
+pub enum Failure {
     None,
     Error(VoxherdStatus, String),
 }
 
-pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+pub type Outcome<T = ()> = Result<T, Failure>;
 
-pub(crate) fn found(is_found: bool) -> Outcome {
+pub fn found(is_found: bool) -> Outcome {
     is_found.then_some(()).ok_or(Failure::None)
 }
 
-pub(crate) fn bad_argument(message: impl Into<String>) -> Failure {
+pub fn bad_argument(message: impl Into<String>) -> Failure {
     Failure::Error(VOXHERD_ERROR_ARGUMENT, message.into())
 }
 
@@ -92,7 +92,7 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 /// Runs a call's body, and turns its outcome or its panic into a status.
-pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> VoxherdStatus {
+pub fn guard(body: impl FnOnce() -> Outcome) -> VoxherdStatus {
     let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<&str>().copied();
         let text = text.or(panic.downcast_ref::<String>().map(String::as_str));

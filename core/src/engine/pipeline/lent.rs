@@ -1,10 +1,12 @@
 //! Visits a chunk whose cells the host has lent, and lists what changed as edits.
 
+use voxherd_storage::MapblockPos;
+
 use super::stages::Computed;
 use super::visit::Visiting;
 use super::{Attempt, Batch, Failure, Round, Settings};
 use crate::engine::Edit;
-use crate::exec::{Chains, Recording, Records, add_cells};
+use crate::exec::{Chains, LeafCells, Recording, Records, add_cells};
 use crate::{Cause, CellPos, Damage, LeafId, Load, Snapshot};
 
 /// The round's own world stays as it is: the visit counts only when the host has taken the edits.
@@ -28,12 +30,18 @@ pub(super) fn run(
     let Computed { leaves, origin, mut effects } = computed?;
     let mut after = before.clone();
     leaves.into_iter().for_each(|(id, leaf, _)| after.state.leaves.insert_mut(id, leaf));
-    effects.edits = edits(&before, &after, &origin.records)?;
+    let cleared = LeafCells::from_iter(effects.reattached.drain(..));
+    effects.edits = edits(&before, &after, &origin.records, &cleared)?;
     Ok(Computed::new(Cause::Worker, effects))
 }
 
 /// Group by group. A cell that is as it was is listed only if a move has passed through it.
-fn edits(before: &Snapshot, after: &Snapshot, records: &Records) -> Result<Vec<Edit>, Damage> {
+fn edits(
+    before: &Snapshot,
+    after: &Snapshot,
+    records: &Records,
+    cleared: &LeafCells,
+) -> Result<Vec<Edit>, Damage> {
     let simd = before.simd;
     let edit = |cell: CellPos, group: u32| {
         let (id, index) = (LeafId::holding(cell), cell.index_in_leaf());
@@ -43,6 +51,7 @@ fn edits(before: &Snapshot, after: &Snapshot, records: &Records) -> Result<Vec<E
             old: before.leaf_or_blank(id).cell(index)?,
             new: after.leaf_or_blank(id).cell(index)?,
             group,
+            clears_metadata: cleared.get(&id).is_some_and(|cells| cells.contains(index)),
             obeys_protection: written
                 .any(|(by, cells)| !by.ignores_protection && cells.contains(index)),
         })
@@ -59,7 +68,9 @@ fn edits(before: &Snapshot, after: &Snapshot, records: &Records) -> Result<Vec<E
             &mut cells,
             &*before.leaf_or_blank(id).differences(simd, after.leaf_or_blank(id))?,
         );
-        for index in cells.iter().flat_map(|cells| cells.cells()) {
+        let mut indices = Vec::from_iter(cells.iter().flat_map(|cells| cells.cells()));
+        indices.sort_by_key(|&index| MapblockPos::of(id.cell(index)));
+        for index in indices {
             let group = edits.last().map_or(0, |last| last.group + 1);
             if paired.as_ref().is_some_and(|paired| paired.contains(index)) {
                 for cell in chains.take(id.cell(index)) {
