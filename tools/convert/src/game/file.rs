@@ -13,9 +13,10 @@ use crate::{Job, JobError};
 /// What the mod writes in a world folder.
 pub const NODES_FILE: &str = "voxherd-nodes.toml";
 const MOD_NAME: &str = "voxherd_nodes";
-const MOD_FILES: [(&str, &str); 2] = [
+const MOD_FILES: [(&str, &str); 3] = [
     ("mod.conf", include_str!("../../nodes/voxherd_nodes/mod.conf")),
     ("init.lua", include_str!("../../nodes/voxherd_nodes/init.lua")),
+    ("describe.lua", include_str!("../../nodes/voxherd_nodes/describe.lua")),
 ];
 const WORLD_MODS: &str = "worldmods";
 /// A pack, a mod in it, and that mod's files.

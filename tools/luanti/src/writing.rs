@@ -1,0 +1,185 @@
+//! Compares a visit's edits with what Luanti holds now, and says how to write those that stand.
+//!
+//! A *piece* is the edits that begin in one mapblock. It is read, compared and written in one go, so
+//! the cells that a move ties together change together.
+
+use voxherd::{CellPos, Edit};
+
+use crate::nodes::{Flow, Nodes};
+use crate::{Block, corner_of, index_of};
+
+/// A piece ends at this many edits if each costs a call in Lua.
+const SLOW_EDITS: usize = 256;
+/// Up to this many cells that change light, `swap_node` is quicker than relighting their mapblock.
+const MAX_LIT_SWAPS: usize = 64;
+/// So few cells are swapped in any case. Players then get those cells, and not the whole mapblock.
+const FEW_SWAPS: usize = 4;
+
+const FACES: [[i32; 3]; 6] = [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
+
+/// Something for Lua to do.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    /// Read this mapblock. They are numbered from 0.
+    Read(CellPos),
+    /// Bar the edit of this number if its cell is protected.
+    Ask(CellPos, usize),
+    /// Write the mapblock of this number, with its light as it is.
+    Write(usize),
+    /// Write it, and recompute its light.
+    WriteAndLight(usize),
+    /// Give a cell this content id and param2.
+    Swap(CellPos, u16, u8),
+    ClearMetadata(CellPos),
+    /// Let liquids react to this cell.
+    Flow(CellPos),
+}
+
+/// How far the oldest edits are written.
+#[derive(Default)]
+pub(crate) struct Writing {
+    /// A number, and not a place, since a new claim takes edits out of the list.
+    next_group: u32,
+    piece: Vec<Edit>,
+    barred_groups: Vec<u32>,
+    corners: Vec<CellPos>,
+}
+
+/// What a piece comes to.
+#[derive(Default)]
+pub(crate) struct Patched {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) cells: u32,
+    pub(crate) blocks: u32,
+}
+
+impl Writing {
+    /// Takes the next piece, and says what to ask and read for it. Nothing, if all is written.
+    pub(crate) fn next_piece(&mut self, edits: &[Edit], asks_protection: bool) -> Vec<Step> {
+        self.piece.clear();
+        self.barred_groups.clear();
+        self.corners.clear();
+        let rest = &edits[edits.partition_point(|edit| edit.group < self.next_group)..];
+        let mut is_slow = asks_protection;
+        for group in groups(rest) {
+            let is_elsewhere = corner_of(group[0].cell) != corner_of(rest[0].cell);
+            if is_elsewhere || (is_slow && self.piece.len() >= SLOW_EDITS) {
+                break;
+            }
+            for edit in group {
+                is_slow |= edit.clears_metadata;
+                if !self.corners.contains(&corner_of(edit.cell)) {
+                    self.corners.push(corner_of(edit.cell));
+                }
+                self.piece.push(*edit);
+            }
+            self.next_group = group[0].group + 1;
+        }
+        let asked = self.piece.iter().enumerate().take_while(|_| asks_protection);
+        let asked = asked.filter(|(_, edit)| edit.obeys_protection);
+        let asks = asked.map(|(number, edit)| Step::Ask(edit.cell, number));
+        asks.chain(self.corners.iter().copied().map(Step::Read)).collect()
+    }
+
+    pub(crate) fn block_count(&self) -> usize {
+        self.corners.len()
+    }
+
+    pub(crate) fn bar(&mut self, number: usize) {
+        self.barred_groups.extend(self.piece.get(number).map(|edit| edit.group));
+    }
+
+    /// `blocks` are those that were to be read. It changes those that are to be written.
+    pub(crate) fn patch(&self, blocks: &mut [&mut Block], nodes: &Nodes) -> Patched {
+        let number_of = |edit: &Edit| {
+            self.corners.iter().position(|&it| it == corner_of(edit.cell)).unwrap_or_default()
+        };
+        let is_as_before = |edit: &Edit| {
+            let now = blocks[number_of(edit)][index_of(edit.cell)];
+            now.node == nodes.content(edit.old.node) && now.param2 == edit.old.param2
+        };
+        let stands = |group: &&[Edit]| {
+            !self.barred_groups.contains(&group[0].group) && group.iter().all(is_as_before)
+        };
+        let mut by_block = vec![Vec::new(); blocks.len()];
+        for edit in groups(&self.piece).filter(stands).flatten() {
+            if (edit.old.node, edit.old.param2) != (edit.new.node, edit.new.param2) {
+                by_block[number_of(edit)].push(edit);
+            }
+        }
+        let mut patched = Patched::default();
+        for (number, edits) in by_block.iter().enumerate().filter(|(_, edits)| !edits.is_empty()) {
+            patched.cells += edits.len() as u32;
+            patched.blocks += 1;
+            patch_block(number, blocks[number], edits, nodes, &mut patched.steps);
+        }
+        // A mapblock is written with the light that it was read with, so that goes before all that
+        // spreads light.
+        patched.steps.sort_by_key(|step| match step {
+            Step::Write(_) => 0,
+            Step::WriteAndLight(_) => 1,
+            _ => 2,
+        });
+        patched
+    }
+}
+
+fn groups(edits: &[Edit]) -> impl Iterator<Item = &[Edit]> {
+    edits.chunk_by(|a, b| a.group == b.group)
+}
+
+fn patch_block(
+    number: usize,
+    block: &mut Block,
+    edits: &[&Edit],
+    nodes: &Nodes,
+    steps: &mut Vec<Step>,
+) {
+    let optics = |node| nodes.kind(nodes.content(node)).optics;
+    let changes_light = |edit: &Edit| optics(edit.old.node) != optics(edit.new.node);
+    let relights = edits.iter().filter(|edit| changes_light(edit)).count() > MAX_LIT_SWAPS;
+    let mut written = Vec::new();
+    for &edit in edits {
+        let content = nodes.content(edit.new.node);
+        if edits.len() <= FEW_SWAPS || (changes_light(edit) && !relights) {
+            steps.push(Step::Swap(edit.cell, content, edit.new.param2));
+        } else {
+            let cell = &mut block[index_of(edit.cell)];
+            cell.node = content;
+            cell.param2 = edit.new.param2;
+            if changes_light(edit) {
+                cell.light = 0;
+            }
+            written.push(edit);
+        }
+        steps.extend(edit.clears_metadata.then_some(Step::ClearMetadata(edit.cell)));
+    }
+    if !written.is_empty() {
+        steps.push(if relights { Step::WriteAndLight(number) } else { Step::Write(number) });
+    }
+    // `swap_node` tells the liquids by itself.
+    written.into_iter().for_each(|edit| stir_liquids(edit, block, nodes, steps));
+}
+
+/// Lists the cells at which a liquid may start or stop flowing because of an edit.
+fn stir_liquids(edit: &Edit, block: &Block, nodes: &Nodes, steps: &mut Vec<Step>) {
+    let [old, new] = [edit.old, edit.new].map(|cell| nodes.kind(nodes.content(cell.node)).flow);
+    if old == new && !new.is_liquid() {
+        return;
+    }
+    let mut may_flow_here = new == Flow::Flowing;
+    for near in FACES.map(|step| edit.cell.offset(step)) {
+        // What lies in another mapblock is not known here.
+        let is_known = corner_of(near) == corner_of(edit.cell);
+        let flow = is_known.then(|| nodes.kind(block[index_of(near)].node).flow);
+        may_flow_here |= match new {
+            Flow::Floods => flow.is_none_or(Flow::is_liquid),
+            Flow::Source => flow.is_none_or(|it| matches!(it, Flow::Floods | Flow::Flowing)),
+            Flow::Blocks | Flow::Flowing => false,
+        };
+        if old.is_liquid() && flow.is_none_or(|it| it == Flow::Flowing) {
+            steps.push(Step::Flow(near));
+        }
+    }
+    steps.extend(may_flow_here.then_some(Step::Flow(edit.cell)));
+}

@@ -1,0 +1,1 @@
+../../convert/nodes/voxherd_nodes/describe.lua

@@ -1,0 +1,89 @@
+-- Keeps step with Luanti's saving.
+--
+-- Luanti saves all changed mapblocks in one step, and mod storage on a timer of its own. Once a whole
+-- save interval has passed since a change, the map has been saved with it.
+
+local mod = ...
+local saves = {}
+
+local clock = 0
+local is_closed = false
+
+local function new_queue()
+	return { first = 1, last = 0 }
+end
+
+local function push(queue, item)
+	-- The margin covers that Luanti adds its steps up less exactly.
+	item.saved_at = clock + mod.settings.save_interval * 1.001
+	queue.last = queue.last + 1
+	queue[queue.last] = item
+end
+
+local function pop_before(queue, time)
+	local item = queue[queue.first]
+	if not item or item.saved_at >= time then return nil end
+	queue[queue.first] = nil
+	queue.first = queue.first + 1
+	return item
+end
+
+local changes, unsaved_blocks = new_queue(), 0
+-- For each storage and key, the newest of the values that wait.
+local values, newest = new_queue(), {}
+
+function saves.has_room()
+	return unsaved_blocks < mod.settings.blocks_per_save
+end
+
+function saves.count_blocks(count)
+	unsaved_blocks = unsaved_blocks + count
+	push(changes, { count = count })
+end
+
+-- A value of mod storage, as it will be.
+function saves.get(storage, key)
+	local waiting = newest[storage] and newest[storage][key]
+	return waiting and waiting.text or storage:get_string(key)
+end
+
+-- Sets a value of mod storage, once the map has been saved as it is now.
+function saves.set(storage, key, text)
+	if is_closed then return storage:set_string(key, text) end
+	local value = { storage = storage, key = key, text = text }
+	newest[storage] = newest[storage] or {}
+	newest[storage][key] = value
+	push(values, value)
+end
+
+local function store_next(time)
+	local value = pop_before(values, time)
+	if not value then return false end
+	value.storage:set_string(value.key, value.text)
+	if newest[value.storage][value.key] == value then newest[value.storage][value.key] = nil end
+	return true
+end
+
+-- Stores all that waits.
+function saves.flush()
+	while store_next(math.huge) do end
+end
+
+function saves.step(dtime, deadline)
+	-- Luanti last decided whether to save at the end of the step before.
+	local settled = clock
+	clock = clock + dtime
+	local change = pop_before(changes, settled)
+	while change do
+		unsaved_blocks = unsaved_blocks - change.count
+		change = pop_before(changes, settled)
+	end
+	while store_next(settled) and core.get_us_time() < deadline do end
+end
+
+core.register_on_shutdown(function()
+	saves.flush()
+	is_closed = true
+end)
+
+return saves

@@ -1,0 +1,133 @@
+-- Trusted. Carries mapblocks to the workers and their edits back, in short steps.
+--
+-- The library says what to do next. Each function here does one such step, and returns whether there
+-- was any.
+
+local mod, library, manips = ...
+local ffi, C, check, tonumber = library.ffi, library.C, library.check, library.tonumber
+local land, saves, tracking = mod.land, mod.saves, mod.tracking
+
+local visits = { cells_changed = 0, is_direct = manips.is_direct, free = manips.free }
+
+local chunk = ffi.new("VoxherdChunk")
+local count = ffi.new("size_t[1]")
+local pos = { x = 0, y = 0, z = 0 }
+
+local function at(position)
+	pos.x, pos.y, pos.z = position.x, position.y, position.z
+	return pos
+end
+
+local corner = ffi.new("VoxherdPos")
+local unnamed = ffi.new("uint16_t[1]")
+local is_reading = false
+
+local function begin_reading()
+	if not check(C.voxherd_luanti_next_due(library.engine, library.state, chunk)) then return false end
+	local x, y, z = tracking.find_loaded(land.key(chunk.x, chunk.y, chunk.z))
+	if x then
+		is_reading = check(C.voxherd_luanti_begin(library.engine, library.state, x, y, z))
+	end
+	return true
+end
+
+function visits.read_some()
+	if not is_reading then return begin_reading() end
+	is_reading = check(C.voxherd_luanti_next_block(library.engine, library.state, corner))
+	if not is_reading then return true end
+	local manip, cells
+	if land.fetch(at(corner)) then manip, cells = manips.read(at(corner), 0) end
+	local is_taken = check(C.voxherd_luanti_give_block(library.engine, library.state, cells, unnamed))
+	manips.free(manip)
+	-- Luanti gives the node of a removed mod an id when it first loads one.
+	if not is_taken then mod.engine.add_node(unnamed[0]) end
+	return true
+end
+
+local entries = ffi.new("const VoxherdLuantiEntry *[1]")
+local LISTS = {
+	[tonumber(C.VoxherdLuantiEntryKind_Label)] = "labels",
+	[tonumber(C.VoxherdLuantiEntryKind_LostLabel)] = "lost_labels",
+	[tonumber(C.VoxherdLuantiEntryKind_Visit)] = "visits",
+	[tonumber(C.VoxherdLuantiEntryKind_PlainVisit)] = "plain_visits",
+}
+
+local function finish(were_written)
+	check(C.voxherd_luanti_finish_edits(library.engine, library.state, were_written, chunk, entries, count))
+	local result = {}
+	for i = 0, tonumber(count[0]) - 1 do
+		local entry = entries[0][i]
+		local list = LISTS[tonumber(entry.kind)]
+		result[list] = result[list] or {}
+		result[list][ffi.string(entry.name, entry.length)] = entry.seconds
+	end
+	mod.labels.take_visit(land.key(chunk.x, chunk.y, chunk.z), result)
+end
+
+local steps = ffi.new("const VoxherdLuantiStep *[1]")
+local changed = ffi.new("VoxherdLuantiChanged")
+local node = { name = "", param1 = 0, param2 = 0 }
+
+-- Asks for protection, and loads. Returns the mapblocks to read, or nil if one is gone.
+local function prepare_piece()
+	local corners = {}
+	for i = 0, tonumber(count[0]) - 1 do
+		local step = steps[0][i]
+		local position = vector.new(step.position.x, step.position.y, step.position.z)
+		if step.action == C.VoxherdLuantiAction_Read then
+			if not land.fetch(position) then return nil end
+			corners[#corners + 1] = position
+		elseif core.is_protected(position, "") then
+			check(C.voxherd_luanti_bar(library.engine, library.state, step.number))
+		end
+	end
+	return corners
+end
+
+local function do_step(step, blocks, cells)
+	local action = step.action
+	if action == C.VoxherdLuantiAction_Swap then
+		node.name, node.param2 = core.get_name_from_content_id(step.number), step.param2
+		core.swap_node(at(step.position), node)
+	elseif action == C.VoxherdLuantiAction_Flow then
+		core.transforming_liquid_add(at(step.position))
+	elseif action == C.VoxherdLuantiAction_ClearMetadata then
+		core.get_meta(at(step.position)):from_table(nil)
+		core.get_node_timer(at(step.position)):stop()
+	else
+		manips.write(blocks[step.number + 1], cells[step.number], action == C.VoxherdLuantiAction_WriteAndLight)
+	end
+end
+
+-- No other mod runs between the reading and the last write.
+local function write_piece(corners)
+	local blocks, cells = {}, ffi.new("VoxherdCell *[?]", #corners)
+	for i = 1, #corners do
+		blocks[i], cells[i - 1] = manips.read(corners[i], i)
+	end
+	check(C.voxherd_luanti_patch(library.engine, library.state, cells, changed, steps, count))
+	for i = 0, tonumber(count[0]) - 1 do
+		do_step(steps[0][i], blocks, cells)
+	end
+	for i = 1, #blocks do
+		manips.free(blocks[i])
+	end
+	visits.cells_changed = visits.cells_changed + changed.cells
+	saves.count_blocks(changed.blocks)
+end
+
+function visits.write_some()
+	local asks = mod.settings.ask_is_protected
+	if not check(C.voxherd_luanti_next_piece(library.engine, library.state, asks, steps, count)) then
+		return false
+	end
+	local corners = prepare_piece()
+	if corners and #corners > 0 then
+		write_piece(corners)
+	else
+		finish(corners ~= nil)
+	end
+	return true
+end
+
+return visits
