@@ -45,6 +45,7 @@ pub struct Server {
     child: Child,
     world: PathBuf,
     home: TempDir,
+    port: u16,
 }
 
 impl Server {
@@ -84,7 +85,7 @@ impl Server {
         let settings = format!(
             "bind_address = 127.0.0.1\nport = {port}\nipv6_server = false\n\
              server_announce = false\nmg_name = v7\nfixed_map_seed = 1225\n\
-             liquid_update = 100000\n"
+             liquid_update = 100000\nprometheus_listener_address = 127.0.0.1:0\n"
         );
         let config = home.path().join("server.conf");
         fs::write(&config, settings).unwrap();
@@ -99,7 +100,7 @@ impl Server {
             .stderr(log)
             .spawn()
             .unwrap();
-        Server { child, world: world.path().to_owned(), home }
+        Server { child, world: world.path().to_owned(), home, port }
     }
 
     /// Waits for the script's answer.
@@ -117,13 +118,25 @@ impl Server {
     }
 
     /// Lets the server save and end, asserts that it logged no error, and takes the script away.
-    pub fn stop(mut self) {
+    pub fn stop(self) {
+        let log = self.stop_for_log();
+        assert!(!log.contains("ERROR"), "{log}");
+    }
+
+    /// As [`Server::stop`], but gives the log, which may have errors.
+    pub fn stop_for_log(mut self) -> String {
         fs::write(self.world.join("stop"), "").unwrap();
         self.wait_until(|child| child.try_wait().unwrap().is_some());
         let log = self.log();
-        assert!(self.child.wait().unwrap().success() && !log.contains("ERROR"), "{log}");
+        assert!(self.child.wait().unwrap().success(), "{log}");
         fs::remove_file(self.world.join("stop")).unwrap();
         fs::remove_dir_all(self.world.join("worldmods/probe")).unwrap();
+        log
+    }
+
+    /// The port that it listens on.
+    pub fn port(&self) -> u16 {
+        self.port
     }
 
     fn wait_until(&mut self, done: impl Fn(&mut Child) -> bool) {
@@ -146,11 +159,17 @@ impl Drop for Server {
     }
 }
 
+/// The one that `VOXHERD_SERVER` names, or else Debian's.
 fn program() -> PathBuf {
+    std::env::var_os("VOXHERD_SERVER").map_or_else(|| installed("minetestserver"), PathBuf::from)
+}
+
+/// A program of Debian's packages of Luanti.
+pub fn installed(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::env::split_paths(&path).chain([Path::new("/usr/games").to_owned()]);
-    let mut programs = folders.map(|folder| folder.join("minetestserver"));
-    programs.find(|program| program.is_file()).expect("minetest-server is not installed")
+    let mut programs = folders.map(|folder| folder.join(name));
+    programs.find(|program| program.is_file()).unwrap_or_else(|| panic!("{name} is not installed"))
 }
 
 /// Lua has only floats, so the server writes 3 as `3.0`.

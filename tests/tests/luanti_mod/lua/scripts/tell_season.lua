@@ -1,0 +1,2 @@
+coroutine.yield()
+return kit.command("season")
