@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -85,33 +84,6 @@ class Bench:
             "file_ratio": ours["file_bytes"] / theirs["file_bytes"],
         }
 
-    def voxelmanip(self) -> Row:
-        copy = worlds.fresh_copy(self.world, self.scratch / "copy")
-        note("timing a VoxelManip worker")
-        worlds.run_mod(copy, "voxelmanip")
-        result = json.loads((copy / "result.json").read_text())
-        if "error" in result:
-            raise BenchError(result["error"])
-        visits = result["visits"]
-        if any(visit["cells"] != result["grass"] for visit in visits):
-            raise BenchError("the VoxelManip worker changed the wrong number of cells")
-        phases = ["read", "loop", "write"]
-        seconds = statistics.median(sum(visit[phase] for phase in phases) for visit in visits)
-        luanti = {
-            "seconds": seconds,
-            **{f"{p}_seconds": statistics.median(visit[p] for visit in visits) for p in phases},
-            "visits": len(visits),
-            "cells_changed": int(result["grass"]),
-            "corner": [int(part) for part in result["corner"]],
-        }
-        work = "dirt_with_grass to dirt_with_snow and back, on one loaded 80³ surface chunk"
-        row = {"name": "voxelmanip", "work": work, "target": 100, "luanti": luanti}
-        try:
-            rate = self.pipeline_rate()
-        except BenchError as error:
-            return {**row, "voxherd": None, "ratio": None, "missing": str(error)}
-        return {**row, "voxherd": {"chunks_per_second": rate}, "ratio": rate * seconds}
-
     def relight(self, runs: int) -> Row:
         """Ours is the whole command, from opening the map to the durable commit."""
         copy, costs = self.scratch / "copy", []
@@ -134,13 +106,6 @@ class Bench:
             "luanti": {"seconds": seconds, "cells_that_differ": left},
             "ratio": seconds / typical(costs).wall_seconds,
         }
-
-    def pipeline_rate(self) -> float:
-        note("running voxherd bench")
-        for result in run_json([self.voxherd, "bench", "--quick"])[1]["results"]:
-            if result["name"] == "pipeline_replace":
-                return float(result["per_second"])
-        raise BenchError("`voxherd bench` has no row pipeline_replace")
 
     def scaling(self, large: Path, origin: str, runs: int) -> Row:
         sources = {"small": self.world, "large": large}

@@ -9,7 +9,8 @@ COST_HEADINGS = f"{'':10}{'runs':>5}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}"
 
 def describe(row: Row) -> str:
     kinds = {
-        "voxelmanip": beside_luanti,
+        "shepherd": beside_shepherd,
+        "steps": steps,
         "relight": relight,
         "scaling": scaling,
         "agree": agreement,
@@ -62,17 +63,17 @@ def prune(row: Row) -> list[str]:
     ]
 
 
-def beside_luanti(row: Row) -> list[str]:
-    luanti = row["luanti"]
-    phases = ", ".join(f"{p} {luanti[f'{p}_seconds'] * 1e3:.1f}" for p in ["read", "loop", "write"])
-    theirs = (
-        f"Luanti    {luanti['seconds'] * 1e3:.3f} ms a chunk ({phases}), "
-        f"median of {luanti['visits']} visits that change {luanti['cells_changed']:,} cells"
-    )
-    if row["voxherd"] is None:
-        return [theirs, f"voxherd   not measured: {row['missing'].splitlines()[0]}"]
-    ours = f"voxherd   {1e3 / row['voxherd']['chunks_per_second']:.3f} ms a chunk"
-    return [theirs, f"{ours} (pipeline_replace of `voxherd bench --quick`)", speed(row)]
+def beside_shepherd(row: Row) -> list[str]:
+    times = f"Shepherd {row['shepherd_ms']:.2f} ms a chunk, voxherd {row['voxherd_ms']:.3f}"
+    return [times, speed(row)]
+
+
+def steps(row: Row) -> list[str]:
+    return [
+        f"{row['p99_ms']:.2f} ms at the 99th percentile of {row['steps']} steps with work "
+        f"(under 3: {verdict(row['p99_ms'] < 3)}), and at most {row['max_ms']:.2f}",
+        f"a step with no work takes {row['idle_ms']:.3f} ms",
+    ]
 
 
 def relight(row: Row) -> list[str]:

@@ -23,23 +23,27 @@ mod_storage_backend = sqlite3
 """
 
 
-def find_server() -> str | None:
+def find_program(*names: str) -> str | None:
     path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/games"])
-    return shutil.which("minetestserver", path=path) or shutil.which("luantiserver", path=path)
+    return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
 
 
-def run_mod(world: Path, mod: str, **settings: int) -> None:
-    """Runs the server on loopback with one of our mods, until that mod stops it."""
-    server = find_server()
-    if server is None:
-        raise BenchError("no Luanti server was found; install Debian's minetest-server")
+def free_port() -> int:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return int(probe.getsockname()[1])
+
+
+def run_mod(world: Path, mod: str, server: Path | None = None, /, **settings: object) -> None:
+    """Runs the server on loopback with one of our mods, until that mod stops it."""
+    program = server or find_program("minetestserver", "luantiserver")
+    if program is None:
+        raise BenchError("no Luanti server was found; install Debian's minetest-server")
     every_setting = {
         "bind_address": "127.0.0.1",
-        "port": port,
+        "port": free_port(),
         "ipv6_server": "false",
+        "prometheus_listener_address": "127.0.0.1:0",
         "server_announce": "false",
         "mg_name": "v7",
         "fixed_map_seed": 1225,
@@ -49,7 +53,7 @@ def run_mod(world: Path, mod: str, **settings: int) -> None:
     with tempfile.TemporaryDirectory() as home:
         config = Path(home, "server.conf")
         config.write_text("".join(f"{key} = {value}\n" for key, value in every_setting.items()))
-        command = [server, "--world", str(world), "--config", str(config), "--logfile", ""]
+        command = [str(program), "--world", str(world), "--config", str(config), "--logfile", ""]
         run(command, env={**os.environ, "HOME": home})
     shutil.rmtree(installed)
 
