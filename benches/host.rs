@@ -16,6 +16,8 @@ const BLOCK_STATES: usize = 26_684;
 const FLOOR: i32 = -64;
 const SECTIONS: i32 = 24;
 
+const PARTS: [&str; 2] = ["keep", "stream"];
+
 /// Two players' views of 21 x 21 columns.
 const VIEWS: [i32; 2] = [42, 21];
 const SECTIONS_TO_STREAM: usize = 1_000_000;
@@ -94,6 +96,16 @@ fn main() -> Result<(), Failure> {
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
+    // Each part has a process of its own, or it would fill the memory that the other has freed.
+    let Some(part) = std::env::args().find(|argument| PARTS.contains(&argument.as_str())) else {
+        for part in PARTS {
+            let status = std::process::Command::new(std::env::current_exe()?)
+                .args(["--bench", part])
+                .status()?;
+            status.success().then_some(()).ok_or("a part has failed")?;
+        }
+        return Ok(());
+    };
     let terrain = Terrain::new(7, &NameTable::default())?;
     let places = Vec::from_iter((0..VIEWS[0] * VIEWS[1]).map(|it| (it % VIEWS[0], it / VIEWS[0])));
     let mut columns = Vec::new();
@@ -102,8 +114,7 @@ fn main() -> Result<(), Failure> {
         columns
             .push(corners.map(|corner| generate(&terrain, corner)).collect::<Result<Vec<_>, _>>()?);
     }
-    keep(&places, &columns)?;
-    stream(&columns)
+    if part == "keep" { keep(&places, &columns) } else { stream(&columns) }
 }
 
 fn keep(places: &[(i32, i32)], columns: &[Vec<Paletted>]) -> Result<(), Failure> {

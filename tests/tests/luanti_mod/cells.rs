@@ -187,3 +187,18 @@ fn memory_is_flat_over_ten_thousand_visits() {
     assert!(late < early + 16 * 1024, "{early} KiB became {late}");
     server.stop();
 }
+
+#[test]
+#[ignore = "needs the server"]
+fn the_generator_takes_back_no_change_beside_a_new_chunk() {
+    let left = run(&minetest_game(), "while_generating", "");
+    assert!(left["coal"] == 0 && left["brick"].as_u64() > Some(10_000), "{left}");
+}
+
+#[test]
+#[ignore = "needs the server"]
+fn sunlight_falls_into_land_that_was_not_loaded() {
+    let world = hills();
+    assert_eq!(run(&world, "dig_shaft", ""), 0);
+    assert_eq!(run(&world, "open_shaft", ""), 15);
+}

@@ -89,3 +89,24 @@ fn finders_label_new_chunks_by_biome_and_decoration() {
         assert!(answer[kind].as_u64() > Some(0), "{answer}");
     }
 }
+
+#[test]
+#[ignore = "needs the server"]
+fn a_chunk_that_leaves_the_range_is_done_and_labelled_or_untouched() {
+    let answer = run(
+        &hills(),
+        "leave_midway",
+        "voxherd.blocks_per_save = 1\nserver_map_save_interval = 0.01",
+    );
+    let done = json!({ "labels": "done", "stone": false, "moss": true });
+    assert_eq!(answer, json!([done, { "labels": "", "stone": true, "moss": false }]));
+}
+
+#[test]
+#[ignore = "needs the server"]
+fn labels_from_a_start_without_trust_are_kept() {
+    let world = empty_world(5);
+    installer(&world).arg("--shepherd").run().exits(0);
+    run_for_log(&world, "call_everything", "secure.trusted_mods =");
+    assert_eq!(run(&world, "tell_labels", ""), "worker_failed");
+}

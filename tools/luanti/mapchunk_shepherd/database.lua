@@ -133,6 +133,9 @@ if problem then
 	host.step.stop(problem)
 end
 
+-- Also if voxherd cannot run: labels are still stored then, and with no version they would be purged.
+core.after(0, ms.ensure_compatibility)
+
 table.insert(host.step.on_start, function()
 	if ms.ensure_compatibility() then host.labels.move_own_labels() end
 end)

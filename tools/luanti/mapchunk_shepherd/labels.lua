@@ -22,7 +22,7 @@ end
 
 function Label.new(tag)
 	assert(ms.tag.check(tag), ("mapchunk_shepherd: the tag %q is not registered"):format(tostring(tag)))
-	return Label.from_raw({ tag, core.get_gametime() })
+	return Label.from_raw({ tag, core.get_gametime() or 0 })
 end
 
 function Label:format()
@@ -162,9 +162,9 @@ if stored and core.register_mapgen_script then
 	core.set_gen_notify({ custom = true }, nil, { NOTIFICATION })
 	core.register_on_generated(function()
 		for _, change in ipairs(core.get_mapgen_object("gennotify").custom[NOTIFICATION] or {}) do
-			local store = Store.new(change[1])
-			store.staged_labels = change[2]
-			store:save_to_disk()
+			local tags = { add = {}, remove = {} }
+			for tag, mark in pairs(change[2]) do table.insert(tags[mark], tag) end
+			stored.edit_new_land(change[1], tags.remove, tags.add)
 		end
 	end)
 end

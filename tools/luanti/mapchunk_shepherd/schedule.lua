@@ -10,7 +10,7 @@ local SEARCH_MICROSECONDS = 300
 
 local compiled, refused, in_lua = {}, {}, {}
 local queue, is_queued, last_visits = { first = 1, last = 0 }, {}, {}
-local clock, next_scan = 0, 0
+local clock, next_scan, last_visit = 0, 0, 0
 
 local function enqueue(hash)
 	if #in_lua == 0 or is_queued[hash] then return end
@@ -93,7 +93,11 @@ local function visit(hash)
 		if is_due(worker, store) then due[#due + 1] = worker end
 	end
 	if #due == 0 then return false end
-	last_visits[hash] = clock
+	if host.generating.is_near(ms.mapchunk_min_max(hash)) then
+		enqueue(hash)
+		return true
+	end
+	last_visits[hash], last_visit = clock, clock
 	local began = core.get_us_time()
 	if own.visit(hash, due, vector.new(x, y, z)) then
 		for _, worker in ipairs(due) do run_afterworker(worker, hash) end
@@ -107,7 +111,9 @@ core.register_globalstep(function(dtime)
 	clock = clock + dtime
 	if ms.workers_changed or clock >= next_scan then scan() end
 	local deadline = core.get_us_time() + SEARCH_MICROSECONDS
-	while queue[queue.first] and host.saves.has_room() do
+	-- voxherd's own workers come first, and could take all the room for ever.
+	local has_turn = host.saves.has_room() or clock - last_visit > host.settings.save_interval
+	while has_turn and queue[queue.first] do
 		if visit(dequeue()) or core.get_us_time() >= deadline then break end
 	end
 end)

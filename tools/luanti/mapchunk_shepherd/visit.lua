@@ -8,6 +8,7 @@ local host = own.voxherd
 
 local BLOCK = 16
 local FAILED = "worker_failed"
+local IGNORE = core.get_content_id("ignore")
 
 local side = ms.chunk_side()
 local data = { nodes = {}, param2 = {}, light = {} }
@@ -61,8 +62,10 @@ local function write(manip, min, max, changes)
 	end
 end
 
+-- Returns false if the chunk is not wholly generated.
 local function run(hash, workers, manip, min, max)
 	manip:get_data(data.nodes)
+	if table.indexof(data.nodes, IGNORE) > 0 then return false end
 	manip:get_param2_data(data.param2)
 	-- Luanti 5.6 makes a new table for this one.
 	data.light = manip:get_light_data(data.light)
@@ -83,23 +86,28 @@ local function run(hash, workers, manip, min, max)
 	store:set_labels()
 	write(manip, min, max, changes)
 	if has_marks then store:save_to_disk() end
+	return true
+end
+
+local function is_all_there(min)
+	for _, place in ipairs(host.land.blocks) do
+		if not host.land.fetch(min + place) then return false end
+	end
+	return true
 end
 
 -- `loaded` is a cell of the chunk that is loaded. Returns whether the workers ran.
 return function(hash, workers, loaded)
+	if core.get_node(loaded).name == "ignore" then return false end
 	local min, max = ms.mapchunk_min_max(hash)
-	for _, place in ipairs(host.land.blocks) do
-		if not host.land.fetch(min + place) then
-			if core.get_node(loaded).name ~= "ignore" then host.labels.edit(hash, {}, { FAILED }) end
-			return false
-		end
+	local have_run = false
+	if is_all_there(min) then
+		local manip = VoxelManip(min, max)
+		local is_done, result = pcall(run, hash, workers, manip, min, max)
+		host.step.free(manip)
+		if not is_done then host.report.problem("a worker in Lua failed: " .. tostring(result)) end
+		have_run = is_done and result
 	end
-	local manip = VoxelManip(min, max)
-	local is_done, problem = pcall(run, hash, workers, manip, min, max)
-	host.step.free(manip)
-	if not is_done then
-		host.report.problem("a worker in Lua failed: " .. tostring(problem))
-		host.labels.edit(hash, {}, { FAILED })
-	end
-	return is_done
+	if not have_run then host.labels.edit(hash, {}, { FAILED }) end
+	return have_run
 end

@@ -22,6 +22,8 @@ const FACES: [[i32; 3]; 6] = [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 
 pub(crate) enum Step {
     /// Read this mapblock. They are numbered from 0.
     Read(CellPos),
+    /// Load the mapblocks that sunlight passes on its way through this one.
+    LoadColumn(CellPos),
     /// Bar the edit of this number if its cell is protected.
     Ask(CellPos, usize),
     /// Write the mapblock of this number, with its light as it is.
@@ -55,7 +57,12 @@ pub(crate) struct Patched {
 
 impl Writing {
     /// Takes the next piece, and says what to ask and read for it. Nothing, if all is written.
-    pub(crate) fn next_piece(&mut self, edits: &[Edit], asks_protection: bool) -> Vec<Step> {
+    pub(crate) fn next_piece(
+        &mut self,
+        edits: &[Edit],
+        nodes: &Nodes,
+        asks_protection: bool,
+    ) -> Vec<Step> {
         self.piece.clear();
         self.barred_groups.clear();
         self.corners.clear();
@@ -73,12 +80,14 @@ impl Writing {
                 }
                 self.piece.push(*edit);
             }
-            self.next_group = group[0].group + 1;
         }
         let asked = self.piece.iter().enumerate().take_while(|_| asks_protection);
         let asked = asked.filter(|(_, edit)| edit.obeys_protection);
         let asks = asked.map(|(number, edit)| Step::Ask(edit.cell, number));
-        asks.chain(self.corners.iter().copied().map(Step::Read)).collect()
+        let corners = self.corners.iter().copied();
+        let is_lit = self.piece.iter().any(|edit| changes_light(edit, nodes));
+        let columns = corners.clone().filter(|_| is_lit).map(Step::LoadColumn);
+        asks.chain(corners.map(Step::Read)).chain(columns).collect()
     }
 
     pub(crate) fn block_count(&self) -> usize {
@@ -90,7 +99,8 @@ impl Writing {
     }
 
     /// `blocks` are those that were to be read. It changes those that are to be written.
-    pub(crate) fn patch(&self, blocks: &mut [&mut Block], nodes: &Nodes) -> Patched {
+    pub(crate) fn patch(&mut self, blocks: &mut [&mut Block], nodes: &Nodes) -> Patched {
+        self.next_group = self.piece.last().map_or(self.next_group, |last| last.group + 1);
         let number_of = |edit: &Edit| {
             self.corners.iter().position(|&it| it == corner_of(edit.cell)).unwrap_or_default()
         };
@@ -128,6 +138,11 @@ fn groups(edits: &[Edit]) -> impl Iterator<Item = &[Edit]> {
     edits.chunk_by(|a, b| a.group == b.group)
 }
 
+fn changes_light(edit: &Edit, nodes: &Nodes) -> bool {
+    let optics = |node| nodes.kind(nodes.content(node)).optics;
+    optics(edit.old.node) != optics(edit.new.node)
+}
+
 fn patch_block(
     number: usize,
     block: &mut Block,
@@ -135,19 +150,17 @@ fn patch_block(
     nodes: &Nodes,
     steps: &mut Vec<Step>,
 ) {
-    let optics = |node| nodes.kind(nodes.content(node)).optics;
-    let changes_light = |edit: &Edit| optics(edit.old.node) != optics(edit.new.node);
-    let relights = edits.iter().filter(|edit| changes_light(edit)).count() > MAX_LIT_SWAPS;
+    let relights = edits.iter().filter(|edit| changes_light(edit, nodes)).count() > MAX_LIT_SWAPS;
     let mut written = Vec::new();
     for &edit in edits {
         let content = nodes.content(edit.new.node);
-        if edits.len() <= FEW_SWAPS || (changes_light(edit) && !relights) {
+        if edits.len() <= FEW_SWAPS || (changes_light(edit, nodes) && !relights) {
             steps.push(Step::Swap(edit.cell, content, edit.new.param2));
         } else {
             let cell = &mut block[index_of(edit.cell)];
             cell.node = content;
             cell.param2 = edit.new.param2;
-            if changes_light(edit) {
+            if changes_light(edit, nodes) {
                 cell.light = 0;
             }
             written.push(edit);

@@ -20,7 +20,7 @@ end
 -- C would read a text only up to its first zero byte.
 local function text(value, what)
 	if type(value) ~= "string" then error(what .. " must be a string", 0) end
-	if value:find("\0", 1, true) then error(what .. " must not have a zero byte", 0) end
+	if library.find(value, "\0", 1, true) then error(what .. " must not have a zero byte", 0) end
 	return value
 end
 

@@ -100,7 +100,7 @@ core.register_on_generated(function(min)
 			biomes = biomes or present_biomes()
 			if biomes[core.get_biome_id(name) or false] then add_chunks(keys, min, min) end
 		end
-		for key in pairs(keys) do mod.labels.edit(key, finder.remove, finder.add) end
+		for key in pairs(keys) do mod.labels.edit_new_land(key, finder.remove, finder.add) end
 	end
 end)
 

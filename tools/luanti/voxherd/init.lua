@@ -23,6 +23,7 @@ mod.report = part("report")
 mod.settings = part("settings")
 mod.describe_nodes = part("describe")
 mod.land = part("land")
+mod.generating = part("generating")
 mod.saves = part("saves")
 
 local library = part("library", insecure, folder)
@@ -51,10 +52,11 @@ voxherd = {
 	internal = {
 		claims = mod.claims,
 		finders = mod.finders,
+		generating = mod.generating,
 		labels = mod.labels,
 		land = mod.land,
 		report = mod.report,
-		rules = mod.rules,
+		rules = { add = mod.rules.add, unregister = mod.rules.unregister },
 		saves = mod.saves,
 		settings = mod.settings,
 		step = mod.step,

@@ -20,10 +20,11 @@ local function decode(text)
 	if type(list) ~= "table" then return nil end
 	local times = {}
 	for _, entry in pairs(list) do
-		if type(entry) ~= "table" or type(entry[1]) ~= "string" or type(entry[2]) ~= "number" then
+		-- Mapchunk Shepherd stores no time for a label that was set while the mods loaded.
+		if type(entry) ~= "table" or type(entry[1]) ~= "string" or type(entry[2] or 0) ~= "number" then
 			return nil
 		end
-		times[entry[1]] = entry[2]
+		times[entry[1]] = entry[2] or 0
 	end
 	return times
 end
@@ -58,12 +59,29 @@ function labels.set(key, times)
 	return true
 end
 
+local function edited(times, removed, added)
+	for _, tag in ipairs(removed) do times[tag] = nil end
+	for _, tag in ipairs(added) do times[tag] = core.get_gametime() or 0 end
+	return times
+end
+
 -- Removes the tags of one list, and then adds those of another at the present time.
 function labels.edit(key, removed, added)
-	local times = labels.get(key) or {}
-	for _, tag in ipairs(removed) do times[tag] = nil end
-	for _, tag in ipairs(added) do times[tag] = core.get_gametime() end
-	return labels.set(key, times)
+	return labels.set(key, edited(labels.get(key) or {}, removed, added))
+end
+
+-- Passes a chunk's labels through `change`, and stores them without waiting for the map.
+local function change_now(key, change)
+	if is_frozen or not labels.get(key) then return false end
+	saves.change_now(storage, key, function(text) return encode(change(decode(text) or {})) end)
+	mod.tracking.refresh(key)
+	return true
+end
+
+-- As `edit`, for what the generator has made. That land is never generated again once it is saved, so
+-- its labels must not come later.
+function labels.edit_new_land(key, removed, added)
+	change_now(key, function(times) return edited(times, removed, added) end)
 end
 
 local NONE = {}
@@ -101,13 +119,11 @@ end
 function labels.move_own_labels()
 	for key, text in pairs(own_storage:to_table().fields) do
 		local own = mod.land.is_key(key) and decode(text)
-		local times = own and labels.get(key)
-		if times then
+		local function merge(times)
 			for tag, time in pairs(own) do times[tag] = math.max(time, times[tag] or 0) end
-			storage:set_string(key, encode(times))
-			own_storage:set_string(key, "")
-			if saves.get(storage, key) ~= encode(times) then saves.set(storage, key, encode(times)) end
+			return times
 		end
+		if own and change_now(key, merge) then own_storage:set_string(key, "") end
 	end
 end
 

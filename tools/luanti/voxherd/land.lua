@@ -3,6 +3,7 @@
 local land = {}
 
 local BLOCK = 16
+local MAX_SHADOW_BLOCKS = 16
 local MAX_COORDINATE = 10000000
 
 -- In mapblocks; nil if Luanti's chunks are no cubes.
@@ -56,6 +57,20 @@ function land.fetch(pos)
 	if core.get_node_or_nil(pos) then return true end
 	core.find_nodes_with_meta(pos, pos)
 	return core.get_node_or_nil(pos) ~= nil
+end
+
+-- Loads what sunlight passes on its way through the mapblock at `corner`. Luanti takes the light no
+-- further than is loaded, and never mends that.
+function land.fetch_column(corner)
+	land.fetch(corner:offset(0, BLOCK, 0))
+	for depth = 1, MAX_SHADOW_BLOCKS do
+		local below = corner:offset(0, -depth * BLOCK, 0)
+		if not core.get_node_or_nil(below) then
+			local floor = below:offset(0, BLOCK, 0)
+			local is_open = core.find_nodes_in_area(floor, floor:offset(BLOCK - 1, 0, BLOCK - 1), "air")[1]
+			if not (is_open and land.fetch(below)) then return end
+		end
+	end
 end
 
 local function every_place(first, last, stride)

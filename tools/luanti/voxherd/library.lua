@@ -82,6 +82,7 @@ local library = {
 	engine = opened[0],
 	state = C.voxherd_luanti_open(core.register_on_mapblocks_changed ~= nil),
 	tonumber = insecure.tonumber,
+	find = strings.find,
 	is_running = true,
 }
 

@@ -4,6 +4,8 @@
 typedef enum VoxherdLuantiAction {
   // Read the mapblock at `position`. They are numbered from 0.
   VoxherdLuantiAction_Read,
+  // Load the mapblocks that sunlight passes on its way through the one at `position`.
+  VoxherdLuantiAction_LoadColumn,
   // Bar the edit `number` if `position` is protected.
   VoxherdLuantiAction_Ask,
   // Write the mapblock `number`, with its light as it is.
@@ -90,7 +92,8 @@ VoxherdStatus voxherd_luanti_changed(VoxherdEngine *engine,
 // follows, it is due again after the interval.
 VoxherdStatus voxherd_luanti_next_due(VoxherdEngine *engine,
                                       struct VoxherdLuanti *state,
-                                      VoxherdChunk *chunk);
+                                      VoxherdChunk *chunk,
+                                      bool *is_woken);
 
 // Begins to read that chunk, whose mapblock at x, y, z is loaded.
 VoxherdStatus voxherd_luanti_begin(VoxherdEngine *engine,
@@ -112,7 +115,7 @@ VoxherdStatus voxherd_luanti_give_block(VoxherdEngine *engine,
                                         uint16_t *unnamed);
 
 // Lends what to ask and read for the next piece of the oldest edits: nothing, if they are all
-// written. Returns `VOXHERD_NONE` if no edits wait.
+// written. Returns `VOXHERD_NONE` if no edits wait. A piece stays the next until it is patched.
 VoxherdStatus voxherd_luanti_next_piece(VoxherdEngine *engine,
                                         struct VoxherdLuanti *state,
                                         bool asks_protection,

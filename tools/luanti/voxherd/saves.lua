@@ -6,6 +6,9 @@
 local mod = ...
 local saves = {}
 
+-- Workers pause while this many values wait.
+local MAX_VALUES = 20000
+
 local clock = 0
 local is_closed = false
 
@@ -33,7 +36,7 @@ local changes, unsaved_blocks = new_queue(), 0
 local values, newest = new_queue(), {}
 
 function saves.has_room()
-	return unsaved_blocks < mod.settings.blocks_per_save
+	return unsaved_blocks < mod.settings.blocks_per_save and values.last - values.first < MAX_VALUES
 end
 
 function saves.count_blocks(count)
@@ -50,16 +53,31 @@ end
 -- Sets a value of mod storage, once the map has been saved as it is now.
 function saves.set(storage, key, text)
 	if is_closed then return storage:set_string(key, text) end
-	local value = { storage = storage, key = key, text = text }
 	newest[storage] = newest[storage] or {}
-	newest[storage][key] = value
-	push(values, value)
+	local older = newest[storage][key]
+	if older and older.clock == clock then
+		older.text = text
+		return
+	end
+	newest[storage][key] = { storage = storage, key = key, text = text, clock = clock, older = older }
+	push(values, newest[storage][key])
+end
+
+-- Passes a stored value through `change` at once, and each that waits to replace it.
+function saves.change_now(storage, key, change)
+	storage:set_string(key, change(storage:get_string(key)))
+	local value = newest[storage] and newest[storage][key]
+	while value do
+		value.text = change(value.text)
+		value = value.older
+	end
 end
 
 local function store_next(time)
 	local value = pop_before(values, time)
 	if not value then return false end
 	value.storage:set_string(value.key, value.text)
+	value.older = nil
 	if newest[value.storage][value.key] == value then newest[value.storage][value.key] = nil end
 	return true
 end

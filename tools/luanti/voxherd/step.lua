@@ -75,7 +75,9 @@ end
 -- Does one short thing, and returns whether there was any. Edits are written before more is read, so
 -- that they are fresh. A chunk is read only when it has its labels.
 local function work()
-	return saves.has_room() and (visits.write_some() or visits.read_some())
+	if not saves.has_room() then return false end
+	local has_written, must_wait = visits.write_some()
+	return has_written or not must_wait and visits.read_some()
 end
 
 local function run(dtime, began, deadline)

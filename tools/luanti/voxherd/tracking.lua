@@ -33,10 +33,10 @@ function tracking.refresh(key)
 end
 
 -- The lowest cell of a loaded mapblock of a chunk that can be worked on, or nil.
-function tracking.find_loaded(key)
+function tracking.find_loaded(key, tries_all)
 	local chunk = chunks[key]
 	if chunk and not chunk.is_unreadable then
-		return land.find_loaded(chunk, chunk.tier ~= "near")
+		return land.find_loaded(chunk, tries_all or chunk.tier ~= "near")
 	end
 end
 

@@ -20,11 +20,12 @@ end
 
 local corner = ffi.new("VoxherdPos")
 local unnamed = ffi.new("uint16_t[1]")
+local is_woken = ffi.new("bool[1]")
 local is_reading = false
 
 local function begin_reading()
-	if not check(C.voxherd_luanti_next_due(library.engine, library.state, chunk)) then return false end
-	local x, y, z = tracking.find_loaded(land.key(chunk.x, chunk.y, chunk.z))
+	if not check(C.voxherd_luanti_next_due(library.engine, library.state, chunk, is_woken)) then return false end
+	local x, y, z = tracking.find_loaded(land.key(chunk.x, chunk.y, chunk.z), is_woken[0])
 	if x then
 		is_reading = check(C.voxherd_luanti_begin(library.engine, library.state, x, y, z))
 	end
@@ -77,6 +78,8 @@ local function prepare_piece()
 		if step.action == C.VoxherdLuantiAction_Read then
 			if not land.fetch(position) then return nil end
 			corners[#corners + 1] = position
+		elseif step.action == C.VoxherdLuantiAction_LoadColumn then
+			land.fetch_column(position)
 		elseif core.is_protected(position, "") then
 			check(C.voxherd_luanti_bar(library.engine, library.state, step.number))
 		end
@@ -116,17 +119,21 @@ local function write_piece(corners)
 	saves.count_blocks(changed.blocks)
 end
 
+-- The second result says that edits wait, and cannot be written yet.
 function visits.write_some()
 	local asks = mod.settings.ask_is_protected
 	if not check(C.voxherd_luanti_next_piece(library.engine, library.state, asks, steps, count)) then
 		return false
 	end
 	local corners = prepare_piece()
-	if corners and #corners > 0 then
-		write_piece(corners)
-	else
+	if not corners or #corners == 0 then
 		finish(corners ~= nil)
+		return true
 	end
+	for _, min in ipairs(corners) do
+		if mod.generating.is_near(min, min) then return false, true end
+	end
+	write_piece(corners)
 	return true
 end
 

@@ -83,11 +83,12 @@ end
 
 local visits = 0
 
-local function register(name, fun, chance)
+local function register(name, fun, chance, work_every)
 	local worker = ms.worker.new({
 		name = name,
 		fun = fun,
 		chance = chance,
+		work_every = work_every,
 		needed_labels = { "surface" },
 		afterworker = function() visits = visits + 1 end,
 	})
@@ -114,7 +115,8 @@ local function time_round()
 end
 
 local function round(name, fun, chance)
-	local worker = register(name, fun, chance)
+	-- A round can outlast the interval, and no chunk is to come twice in it.
+	local worker = register(name, fun, chance, name ~= "nothing" and 1000 or nil)
 	result.chunk_ms[name] = time_round()
 	if name == "nothing" then result.chunk_ms.nothing_again = time_round() end
 	worker:unregister()

@@ -42,6 +42,11 @@ impl Due {
         around.intersection(CellBox::WORLD).unwrap_or(around)
     }
 
+    /// Whether it is due because of a change nearby, and not by its period.
+    pub fn is_woken(&self) -> bool {
+        self.woken.is_some()
+    }
+
     /// The lowest cell of each mapblock that is visited: the chunk's, or only those in which
     /// workers were woken.
     pub fn mapblocks(&self) -> Vec<CellPos> {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub use due::Due;
 pub use edits::{Edit, Edits};
 use foldhash::HashSet;
+use voxherd_storage::MapblockPos;
 use voxherd_storage::labels::Bits;
 
 use super::Engine;
@@ -24,7 +25,11 @@ const MAX_LENT: usize = 64;
 pub(super) struct Lending {
     lent: HashSet<ChunkId>,
     ready: VecDeque<Edits>,
+    is_turn_of_woken: bool,
 }
+
+/// A chunk, and the mapblocks in which workers are woken if that is why it is due.
+type Next = (ChunkId, Option<Vec<MapblockPos>>);
 
 impl Lending {
     pub(super) fn give_up(&mut self, batch: &Batch) {
@@ -50,13 +55,12 @@ impl Engine {
             return None;
         }
         loop {
-            let is_free = |chunk: ChunkId| !self.lending.lent.contains(&chunk);
-            let (chunk, woken) = match self.schedule.queue.pop_where(is_free) {
-                Some(chunk) => (chunk, None),
-                None => {
-                    let chunk = self.woken.keys().copied().find(|&chunk| is_free(chunk))?;
-                    (chunk, self.woken.remove(&chunk).map(Vec::from_iter))
-                }
+            // In turns, so that neither kind waits for all of the other.
+            self.lending.is_turn_of_woken ^= true;
+            let (chunk, woken) = if self.lending.is_turn_of_woken {
+                self.pop_woken().or_else(|| self.pop_queued())?
+            } else {
+                self.pop_queued().or_else(|| self.pop_woken())?
             };
             let Some(taken) = self.taken(chunk) else { continue };
             let workers = self.workers_for(taken, woken.is_some());
@@ -78,6 +82,16 @@ impl Engine {
                 names: Arc::clone(&self.world.state.names),
             });
         }
+    }
+
+    fn pop_queued(&mut self) -> Option<Next> {
+        let chunk = self.schedule.queue.pop_where(|chunk| !self.lending.lent.contains(&chunk))?;
+        Some((chunk, None))
+    }
+
+    fn pop_woken(&mut self) -> Option<Next> {
+        let chunk = self.woken.keys().copied().find(|chunk| !self.lending.lent.contains(chunk))?;
+        Some((chunk, self.woken.remove(&chunk).map(Vec::from_iter)))
     }
 
     /// The workers that are due on a chunk, and those that their labels may make due.

@@ -5,7 +5,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use voxherd::{CellBox, CellPos};
+use voxherd::{CellBox, CellPos, Engine, Tier};
 use voxherd_capi::extend::{
     Failure, Outcome, VoxherdCell, VoxherdChunk, VoxherdEngine, VoxherdPos, VoxherdStatus, array,
     bad_argument, found, lend_list, required,
@@ -23,6 +23,8 @@ use crate::{Block, SIDE};
 pub enum VoxherdLuantiAction {
     /// Read the mapblock at `position`. They are numbered from 0.
     Read,
+    /// Load the mapblocks that sunlight passes on its way through the one at `position`.
+    LoadColumn,
     /// Bar the edit `number` if `position` is protected.
     Ask,
     /// Write the mapblock `number`, with its light as it is.
@@ -60,6 +62,7 @@ impl From<Step> for VoxherdLuantiStep {
         let nowhere = CellPos::new(0, 0, 0);
         let (action, position, number, param2) = match step {
             Step::Read(corner) => (Action::Read, corner, 0, 0),
+            Step::LoadColumn(corner) => (Action::LoadColumn, corner, 0, 0),
             Step::Ask(cell, edit) => (Action::Ask, cell, edit, 0),
             Step::Write(block) => (Action::Write, nowhere, block, 0),
             Step::WriteAndLight(block) => (Action::WriteAndLight, nowhere, block, 0),
@@ -72,6 +75,23 @@ impl From<Step> for VoxherdLuantiStep {
 }
 
 impl VoxherdLuanti {
+    /// Only a tracked chunk gets its labels. So edits that are begun pin theirs, and those of a
+    /// chunk that has left are dropped.
+    fn hold_next_chunk(&mut self, engine: &mut Engine) -> Outcome {
+        while self.pin.is_none()
+            && let Some(edits) = engine.edits().filter(|edits| !edits.all().is_empty())
+        {
+            let chunk = edits.chunk();
+            if engine.chunk_tier(chunk) >= Some(Tier::Loaded) {
+                self.pin =
+                    Some(engine.pin(engine.world().chunk_grid().cells(chunk), Tier::Loaded)?);
+            } else {
+                engine.finish_edits(false);
+            }
+        }
+        Ok(())
+    }
+
     fn lend_steps(
         &mut self,
         steps: Vec<Step>,
@@ -135,11 +155,13 @@ pub extern "C" fn voxherd_luanti_next_due(
     engine: Option<&mut VoxherdEngine>,
     state: Option<&mut VoxherdLuanti>,
     chunk: Option<&mut MaybeUninit<VoxherdChunk>>,
+    is_woken: Option<&mut MaybeUninit<bool>>,
 ) -> VoxherdStatus {
     with_both(engine, state, |engine, state| {
         state.due = engine.next_due();
         let due = state.due.as_ref().ok_or(Failure::None)?;
         required(chunk, "chunk")?.write(due.chunk().into());
+        required(is_woken, "is_woken")?.write(due.is_woken());
         Ok(())
     })
 }
@@ -203,7 +225,7 @@ pub unsafe extern "C" fn voxherd_luanti_give_block(
 }
 
 /// Lends what to ask and read for the next piece of the oldest edits: nothing, if they are all
-/// written. Returns `VOXHERD_NONE` if no edits wait.
+/// written. Returns `VOXHERD_NONE` if no edits wait. A piece stays the next until it is patched.
 #[unsafe(no_mangle)]
 pub extern "C" fn voxherd_luanti_next_piece(
     engine: Option<&mut VoxherdEngine>,
@@ -213,8 +235,9 @@ pub extern "C" fn voxherd_luanti_next_piece(
     count: Option<&mut MaybeUninit<usize>>,
 ) -> VoxherdStatus {
     with_both(engine, state, |engine, state| {
+        state.hold_next_chunk(engine)?;
         let edits = engine.edits().ok_or(Failure::None)?;
-        let next = state.writing.next_piece(edits.all(), asks_protection);
+        let next = state.writing.next_piece(edits.all(), &state.nodes, asks_protection);
         state.lend_steps(next, steps, count)
     })
 }

@@ -120,6 +120,9 @@ pub extern "C" fn voxherd_luanti_finish_edits(
         engine.finish_edits(were_written);
         let after = engine.world().export_labels(id);
         state.writing = Default::default();
+        if let Some(pin) = state.pin.take() {
+            engine.unpin(pin);
+        }
 
         let mut listed = Listed::default();
         for label in after.labels.iter().filter(|it| !before.labels.contains(it)) {

@@ -7,7 +7,7 @@ mod rules;
 use std::ffi::c_char;
 
 use foldhash::HashSet;
-use voxherd::Due;
+use voxherd::{Due, PinId};
 use voxherd_capi::extend::{Outcome, VoxherdEngine, VoxherdStatus, found, guard, required, with};
 
 use self::blocks::VoxherdLuantiStep;
@@ -35,6 +35,8 @@ pub struct VoxherdLuanti {
     due: Option<Due>,
     reading: Option<Reading>,
     writing: Writing,
+    /// On the chunk that is being written.
+    pin: Option<PinId>,
     /// The lists that were lent last.
     steps: Vec<VoxherdLuantiStep>,
     labels: Listed,
