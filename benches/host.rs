@@ -45,6 +45,7 @@ fn generate(terrain: &Terrain, corner: CellPos) -> Result<Paletted, Failure> {
     let mut palette = volume.nodes().to_vec();
     palette.sort_unstable();
     palette.dedup();
+    palette.shrink_to_fit();
     let id = |node: &NodeId| palette.partition_point(|other| other < node) as u64;
     let pack = |nodes: &[NodeId]| {
         nodes.iter().rev().fold(0, |word, node| word << bits(&palette) | id(node))

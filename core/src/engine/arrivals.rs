@@ -3,7 +3,6 @@
 
 use voxherd_kernels::eighths;
 
-use super::land::is_incomplete;
 use super::pipeline::{Chore, Task};
 use super::{Engine, Place, TierEvent};
 use crate::{ChunkId, Tier, Unwritten};
@@ -16,9 +15,13 @@ impl Engine {
         events.iter().for_each(|event| self.tier_listeners.call(event, &self.world));
         self.page(&events);
 
+        for (&id, &set) in self.world.journal.iter().flat_map(|journal| &journal.changed) {
+            self.land.note_change(&self.world, id, set);
+        }
         let moved = affected.clone();
         for chunk in std::mem::take(&mut self.land.done) {
-            self.land.look_at(&self.world, chunk, false);
+            let is_complete = self.land.is_complete(&self.world, chunk);
+            self.land.look_at(&self.world, chunk, is_complete);
             self.land.release(chunk, &mut affected);
             affected.push(chunk);
         }
@@ -62,7 +65,7 @@ impl Engine {
                 self.land.release(chunk, affected);
             }
         } else if self.land.queue.contains(chunk)
-            || !self.land.is_awaited(chunk) && is_incomplete(&self.world, chunk)
+            || !self.land.is_awaited(chunk) && !self.land.is_complete(&self.world, chunk)
         {
             self.land.request(
                 chunk,

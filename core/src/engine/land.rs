@@ -6,11 +6,14 @@ use foldhash::{HashMap, HashSet};
 use voxherd_kernels::eighths;
 
 use super::queue::Queue;
-use crate::{ChunkId, GameTime, Snapshot};
+use crate::{ChunkId, GameTime, LeafId, Snapshot};
 
 pub(super) struct Land {
     /// The chunks that have a mapblock.
     existing: HashSet<ChunkId>,
+    /// Chunks that are known to have every mapblock finished. Finding that out takes dozens of
+    /// look-ups, and a crowd that joins brings thousands of chunks into range in one tick.
+    complete: HashSet<ChunkId>,
     /// Queued for the generator or on their way back from it.
     awaited: HashSet<ChunkId>,
     pub(super) queue: Queue,
@@ -24,12 +27,18 @@ pub(super) struct Land {
 impl Land {
     pub(super) fn new(world: &Snapshot, handicap: Duration) -> Land {
         let grid = world.chunk_grid();
-        let leaves = world.state.leaves.iter();
-        let existing = leaves
-            .flat_map(|(id, leaf)| eighths(leaf.present).map(move |e| grid.chunk_of_eighth(id, e)));
+        let mut finished = HashMap::<ChunkId, u32>::default();
+        for (id, leaf) in world.state.leaves.iter() {
+            for eighth in eighths(leaf.present) {
+                let count = finished.entry(grid.chunk_of_eighth(id, eighth)).or_default();
+                *count += u32::from(leaf.unfinished >> eighth & 1 == 0);
+            }
+        }
+        let complete = finished.iter().filter(|(_, count)| **count == grid.chunk_size().pow(3));
         let (awaited, waiting_for, done) = Default::default();
         Land {
-            existing: existing.collect(),
+            existing: finished.keys().copied().collect(),
+            complete: complete.map(|(chunk, _)| *chunk).collect(),
             awaited,
             queue: Queue::new(handicap),
             waiting_for,
@@ -47,6 +56,21 @@ impl Land {
 
     pub(super) fn is_awaited(&self, chunk: ChunkId) -> bool {
         self.awaited.contains(&chunk)
+    }
+
+    /// The opposite of [`is_incomplete`], from memory where it can be.
+    pub(super) fn is_complete(&mut self, world: &Snapshot, chunk: ChunkId) -> bool {
+        if !self.complete.contains(&chunk) && !is_incomplete(world, chunk) {
+            self.complete.insert(chunk);
+        }
+        self.complete.contains(&chunk)
+    }
+
+    /// Takes in that some eighths of a leaf were written or evicted.
+    pub(super) fn note_change(&mut self, world: &Snapshot, id: LeafId, set: u8) {
+        for eighth in eighths(unfinished(world, id) & set) {
+            self.complete.remove(&world.chunk_grid().chunk_of_eighth(id, eighth));
+        }
     }
 
     /// Looks whether a chunk exists. `surely` says that the caller knows that it does.
@@ -99,8 +123,11 @@ impl Land {
 
 /// Whether a generator has anything left to fill in a chunk.
 pub(super) fn is_incomplete(world: &Snapshot, chunk: ChunkId) -> bool {
-    world.chunk_grid().leaves(chunk).any(|(id, set)| {
-        let leaf = world.leaf_or_blank(id);
-        (!leaf.present | leaf.unfinished) & set != 0
-    })
+    world.chunk_grid().leaves(chunk).any(|(id, set)| unfinished(world, id) & set != 0)
+}
+
+/// The eighths of a leaf that are missing, or not generated.
+fn unfinished(world: &Snapshot, id: LeafId) -> u8 {
+    let leaf = world.leaf_or_blank(id);
+    !leaf.present | leaf.unfinished
 }

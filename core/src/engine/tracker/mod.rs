@@ -86,9 +86,14 @@ struct Wants([u32; 4]);
 const TIERS: [Tier; 4] = [Tier::Generated, Tier::Loaded, Tier::Active, Tier::Current];
 
 impl Wants {
-    fn shift(&mut self, from: Option<Tier>, to: Option<Tier>) {
+    /// Returns whether the highest tier may have changed: only the first and the last want of a tier
+    /// can do that.
+    fn shift(&mut self, from: Option<Tier>, to: Option<Tier>) -> bool {
         to.into_iter().for_each(|tier| self.0[tier as usize] += 1);
         from.into_iter().for_each(|tier| self.0[tier as usize] -= 1);
+        let has =
+            |tier: Option<Tier>, count| tier.is_some_and(|tier| self.0[tier as usize] == count);
+        has(to, 1) || has(from, 0)
     }
 
     fn highest(&self) -> Option<Tier> {

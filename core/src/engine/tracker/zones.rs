@@ -1,6 +1,6 @@
 //! The zone tracker: ranges around each player, zones that load one at a time and linger.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashMap;
 
@@ -11,7 +11,10 @@ use crate::{GameTime, Tier, ZoneId};
 pub(super) struct ZoneTiers {
     options: Zones,
     zones: HashMap<ZoneId, Zone>,
-    touched: BTreeSet<ZoneId>,
+    /// Those whose tier may have changed, some of them twice.
+    touched: Vec<ZoneId>,
+    /// The steps from a player's zone to all in range, each with its tier.
+    range: Vec<(i32, i32, Tier)>,
     /// The steps from a player's zone to those in the loaded range, nearest first.
     load_order: Vec<(i32, i32)>,
     /// For each player, the game time from which the next zone may load.
@@ -35,12 +38,20 @@ fn square(radius: u32) -> impl Iterator<Item = (i32, i32)> {
     (-radius..=radius).flat_map(move |dx| (-radius..=radius).map(move |dz| (dx, dz)))
 }
 
+fn tier_at(radii: [u32; 4], distance: u32) -> Option<Tier> {
+    radii.iter().rposition(|&radius| distance <= radius).map(|index| TIERS[index])
+}
+
 impl ZoneTiers {
     pub(super) fn new(options: Zones) -> ZoneTiers {
         let mut load_order = Vec::from_iter(square(options.radii[Tier::Loaded as usize]));
         load_order.sort_by_key(|&(dx, dz)| dx * dx + dz * dz);
+        let with_tier = |(dx, dz): (i32, i32)| {
+            Some((dx, dz, tier_at(options.radii, dx.unsigned_abs().max(dz.unsigned_abs()))?))
+        };
+        let range = square(options.radii[0]).filter_map(with_tier).collect();
         let (zones, touched, next_load, loading, unloading) = Default::default();
-        ZoneTiers { options, zones, touched, load_order, next_load, loading, unloading }
+        ZoneTiers { options, zones, touched, range, load_order, next_load, loading, unloading }
     }
 
     pub(super) fn tier(&self, zone: ZoneId) -> Option<Tier> {
@@ -59,22 +70,26 @@ impl ZoneTiers {
         }
         let radii = self.options.radii;
         let wanted = |centre: Option<ZoneId>, zone: ZoneId| {
-            let distance =
-                centre.map(|centre| centre.x.abs_diff(zone.x).max(centre.z.abs_diff(zone.z)))?;
-            radii.iter().rposition(|&radius| distance <= radius).map(|index| TIERS[index])
+            let centre = centre?;
+            tier_at(radii, centre.x.abs_diff(zone.x).max(centre.z.abs_diff(zone.z)))
         };
-        let around = |centre: Option<ZoneId>| {
-            centre.into_iter().flat_map(move |c| {
-                square(radii[0]).map(move |(dx, dz)| ZoneId::new(c.x + dx, c.z + dz))
-            })
+        let mut shift = |zone: ZoneId, old: Option<Tier>, new: Option<Tier>| {
+            let wants = &mut self.zones.entry(zone).or_default().wants;
+            if wants.shift(old, new) {
+                self.touched.push(zone);
+            }
         };
-        for zone in around(to).chain(around(from).filter(|&zone| wanted(to, zone).is_none())) {
-            let (old, new) = (wanted(from, zone), wanted(to, zone));
-            if old != new {
-                let wants = &mut self.zones.entry(zone).or_default().wants;
-                let before = wants.highest();
-                wants.shift(old, new);
-                self.touched.extend((wants.highest() != before).then_some(zone));
+        for &(dx, dz, tier) in &self.range {
+            if let Some(zone) = to.map(|centre| ZoneId::new(centre.x + dx, centre.z + dz)) {
+                let old = wanted(from, zone);
+                if old != Some(tier) {
+                    shift(zone, old, Some(tier));
+                }
+            }
+            if let Some(zone) = from.map(|centre| ZoneId::new(centre.x + dx, centre.z + dz))
+                && wanted(to, zone).is_none()
+            {
+                shift(zone, Some(tier), None);
             }
         }
         let Some(zone) = to else {
@@ -98,8 +113,10 @@ impl ZoneTiers {
         self.load(now);
         while let Some(&(_, zone)) = self.unloading.front().filter(|(at, _)| *at <= now) {
             self.unloading.pop_front();
-            self.touched.insert(zone);
+            self.touched.push(zone);
         }
+        self.touched.sort_unstable();
+        self.touched.dedup();
         for id in std::mem::take(&mut self.touched) {
             let zone = self.zones.entry(id).or_default();
             let wanted = zone.wants.highest();
@@ -139,7 +156,7 @@ impl ZoneTiers {
                         return true;
                     }
                     zone.loaded = true;
-                    self.touched.insert(id);
+                    self.touched.push(id);
                     *next_load = *next_load + self.options.load_every;
                 }
                 *done += 1;
