@@ -45,7 +45,7 @@ use jobs::Jobs;
 pub use jobs::{Job, JobId, JobState, JobStatus};
 use land::Land;
 use lending::Lending;
-pub use lending::{Due, Edit, Edits};
+pub use lending::{Contents, Due, Edit, Edits};
 pub use options::{EngineOptions, Priority, Tracker, Zones};
 use pipeline::Pipeline;
 use protect::Protected;

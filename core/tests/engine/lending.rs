@@ -49,15 +49,16 @@ impl Host {
     fn hand_over_needed(&mut self) -> usize {
         let mut count = 0;
         while let Some(due) = self.engine.next_due() {
-            let nodes_of = |corner| {
+            let contents_of = |corner| {
                 let cells = self.own.read(CellBox::cube(corner, 16)).unwrap();
-                (corner, Vec::from_iter(BTreeSet::from_iter(cells.nodes().iter().copied())))
+                let nodes = Vec::from_iter(BTreeSet::from_iter(cells.nodes().iter().copied()));
+                let bits = |bytes: &[u8]| bytes.iter().fold(0, |bits, byte| bits | byte);
+                (corner, Contents::new(nodes, bits(cells.light()), bits(cells.param2())))
             };
-            let nodes = BTreeMap::from_iter(due.mapblocks().into_iter().map(nodes_of));
-            let needed = due.needed(|corner| &nodes[&corner]);
+            let contents = BTreeMap::from_iter(due.mapblocks().into_iter().map(contents_of));
+            let needed = due.needed(|corner| &contents[&corner]);
             count += needed.len();
-            assert!(!due.has_source(&[STONE]));
-            let load = self.read(needed).finish_filled(due.cells(), STONE).unwrap();
+            let load = self.read(needed).finish_filled(due.cells(), AIR).unwrap();
             self.engine.hand_over(due, load).unwrap();
         }
         count
@@ -174,6 +175,8 @@ fn the_needed_mapblocks_give_what_all_of_them_do() {
     let to = Move::new().replace("air", "snow").to(At::Below).to(At::Sides).passes(16);
     // Each later worker can have its sources from the one before, and the last is due only by its label.
     let rules = Rules::new()
+        .worker(Worker::new("bud").replace("air", "dirt").when(Test::itself().param2(5..)))
+        .worker(Worker::new("glow").replace("air", "dirt").when(Test::itself().night_light(2..)))
         .worker(Worker::new("make").replace("dirt", "snow").when(Test::at(At::Above).is(["air"])))
         .worker(Worker::new("run").replace("snow", "air").moves(to).add_labels(["a"]))
         .worker(
@@ -190,6 +193,9 @@ fn the_needed_mapblocks_give_what_all_of_them_do() {
             let place =
                 |_| (CellPos::from(rng.cell_in(cells).to_array().map(|part| part & -16)), DIRT);
             host.own.write((0..4).map(place)).unwrap();
+            for (light, param2) in [(0, 4), (0, 5), (0x1f, 0), (0x20, 0)] {
+                host.own.set(rng.cell_in(cells), Cell { node: AIR, light, param2 }).unwrap();
+            }
             host.engine.add_rules(&rules).unwrap();
             frame(&mut host.engine);
             assert!(host.engine.is_busy());

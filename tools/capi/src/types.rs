@@ -62,7 +62,7 @@ pub struct VoxherdBox {
 
 /// What a cell holds.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::NoUninit)]
 pub struct VoxherdCell {
     pub node: u16,
     /// Day light + 16 * night light.

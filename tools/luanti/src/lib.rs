@@ -12,6 +12,7 @@
 #![allow(clippy::missing_safety_doc, reason = "the contract is that of the C library's header")]
 
 mod calls;
+mod copies;
 mod layout;
 mod memory;
 mod nodes;

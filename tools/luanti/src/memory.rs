@@ -1,4 +1,4 @@
-//! Which nodes each mapblock held when it was last read, so that one in which no worker can find
+//! What each mapblock held when it was last read, so that one in which no worker can find
 //! anything is not read again.
 //!
 //! Luanti reports every change. If it missed one, work there would only come late: the memory is
@@ -8,27 +8,27 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use voxherd::{CellPos, ChunkId, GameTime, NodeId};
+use voxherd::{CellPos, ChunkId, Contents, GameTime};
 
 const KEPT_FOR: Duration = Duration::from_secs(300);
 
-/// The nodes of some mapblocks, each under its lowest cell.
-pub(crate) type Contents = HashMap<CellPos, Rc<[NodeId]>>;
+/// Some mapblocks, each under its lowest cell.
+pub(crate) type Known = HashMap<CellPos, Rc<Contents>>;
 
 #[derive(Default)]
 pub(crate) struct Memory {
     /// Before 5.7 Luanti reports no changes.
     pub(crate) is_on: bool,
-    chunks: HashMap<ChunkId, (GameTime, Contents)>,
+    chunks: HashMap<ChunkId, (GameTime, Known)>,
 }
 
 impl Memory {
-    pub(crate) fn recall(&mut self, chunk: ChunkId, now: GameTime) -> Contents {
+    pub(crate) fn recall(&mut self, chunk: ChunkId, now: GameTime) -> Known {
         match self.chunks.get(&chunk) {
             Some((since, contents)) if now.since(*since) < KEPT_FOR => contents.clone(),
             _ => {
                 self.forget_chunk(chunk);
-                Contents::default()
+                Known::default()
             }
         }
     }
@@ -38,14 +38,14 @@ impl Memory {
         chunk: ChunkId,
         now: GameTime,
         corner: CellPos,
-        nodes: Rc<[NodeId]>,
+        contents: Rc<Contents>,
     ) {
         if self.is_on {
             self.chunks
                 .entry(chunk)
-                .or_insert_with(|| (now, Contents::default()))
+                .or_insert_with(|| (now, Known::default()))
                 .1
-                .insert(corner, nodes);
+                .insert(corner, contents);
         }
     }
 

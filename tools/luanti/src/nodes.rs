@@ -1,5 +1,7 @@
 //! Luanti's content ids and ours, and what each node means to light and liquids.
 
+use std::sync::Arc;
+
 use voxherd::NodeId;
 
 const IDS: usize = 1 << 16;
@@ -23,7 +25,7 @@ pub(crate) struct Kind {
 
 pub(crate) struct Nodes {
     /// By content id.
-    ids: Vec<NodeId>,
+    ids: Arc<Vec<NodeId>>,
     /// By content id; `None` for one that Lua has not named yet.
     kinds: Vec<Option<Kind>>,
     /// By our id.
@@ -36,22 +38,32 @@ impl Flow {
     }
 }
 
+impl Kind {
+    pub(crate) fn passes_sun(self) -> bool {
+        self.optics & 32 != 0
+    }
+}
+
 impl Default for Nodes {
     fn default() -> Nodes {
-        Nodes { ids: vec![NodeId::IGNORE; IDS], kinds: vec![None; IDS], contents: vec![0; IDS] }
+        Nodes {
+            ids: Arc::new(vec![NodeId::IGNORE; IDS]),
+            kinds: vec![None; IDS],
+            contents: vec![0; IDS],
+        }
     }
 }
 
 impl Nodes {
     pub(crate) fn add(&mut self, content: u16, node: NodeId, kind: Kind) {
-        self.ids[usize::from(content)] = node;
+        Arc::make_mut(&mut self.ids)[usize::from(content)] = node;
         self.kinds[usize::from(content)] = Some(kind);
         self.contents[usize::from(node.0)] = content;
     }
 
     /// Our id for each content id.
-    pub(crate) fn table(&self) -> &[NodeId] {
-        &self.ids
+    pub(crate) fn table(&self) -> Arc<Vec<NodeId>> {
+        Arc::clone(&self.ids)
     }
 
     pub(crate) fn id(&self, content: u16) -> Option<NodeId> {

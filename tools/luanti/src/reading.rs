@@ -6,19 +6,20 @@
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use voxherd::{CellPos, Due, Engine, Error, Load, LoadBuilder, NodeId, Section, Simd};
+use voxherd::{CellPos, Contents, Due, Engine, Error, NodeId};
 
-use crate::memory::{Contents, Memory};
+use crate::Block;
+use crate::copies::{Copies, any_and_all, ids_of};
+use crate::memory::{Known, Memory};
 use crate::nodes::Nodes;
-use crate::{BLOCK_CELLS, Block};
 
 pub(crate) struct Reading {
     due: Due,
     stage: Stage,
     /// What is still to be read in this stage, from the end.
     wanted: Vec<CellPos>,
-    contents: Contents,
-    builder: LoadBuilder,
+    known: Known,
+    copies: Copies,
     added: HashSet<CellPos>,
 }
 
@@ -30,17 +31,21 @@ enum Stage {
     NotWhole,
 }
 
-/// A content id that Lua must name before it gives the mapblock again.
-pub(crate) struct Unnamed(pub(crate) u16);
+/// What Lua must do before it gives a mapblock again.
+pub(crate) enum Lacking {
+    /// Name this content id.
+    Name(u16),
+    /// Read the light and the param2 too.
+    Bytes,
+}
 
 impl Reading {
     /// `first` is a mapblock that is loaded. If that is not generated, the disk is never asked.
-    pub(crate) fn new(due: Due, contents: Contents, first: CellPos) -> Reading {
+    pub(crate) fn new(due: Due, known: Known, first: CellPos, copies: Copies) -> Reading {
         let mut wanted = due.mapblocks();
-        wanted.retain(|corner| contents.get(corner).is_none_or(|nodes| due.has_source(nodes)));
+        wanted.retain(|corner| known.get(corner).is_none_or(|contents| due.may_find(contents)));
         wanted.sort_by_key(|&corner| corner == first);
-        let (builder, added) = Default::default();
-        Reading { due, stage: Stage::Visited, wanted, contents, builder, added }
+        Reading { due, stage: Stage::Visited, wanted, known, copies, added: HashSet::default() }
     }
 
     /// The mapblock to give next, or `None` when it is time to finish.
@@ -48,92 +53,81 @@ impl Reading {
         if self.wanted.is_empty() && self.stage == Stage::Visited {
             self.stage = Stage::Reached;
             if !self.added.is_empty() {
-                let needed = self.due.needed(|corner| &self.contents[&corner]);
+                let needed = self.due.needed(|corner| &self.known[&corner]);
                 self.wanted.extend(needed.into_iter().filter(|it| !self.added.contains(it)));
             }
         }
         self.wanted.last().copied()
     }
 
-    /// Takes the mapblock that was asked for; `None` if Luanti has none there.
+    /// Takes the mapblock that was asked for. Without `has_bytes`, only its nodes are right.
     pub(crate) fn give(
         &mut self,
-        block: Option<&Block>,
+        block: &Block,
+        has_bytes: bool,
         nodes: &Nodes,
         memory: &mut Memory,
         engine: &Engine,
-    ) -> Result<Option<Unnamed>, Error> {
-        let Some(&corner) = self.wanted.last() else { return Ok(None) };
-        let Some(block) = block else {
-            return self.take_missing(corner).map(|()| None);
-        };
+    ) -> Result<(), Lacking> {
+        let Some(&corner) = self.wanted.last() else { return Ok(()) };
         let simd = engine.world().simd();
-        let ids = part_of(simd, block, |cell| cell.node);
-        let named = |content| nodes.id(content).ok_or(Unnamed(content));
-        let found: Rc<[NodeId]> =
-            match simd.distinct_ids(ids.as_chunks().0).into_iter().map(named).collect() {
-                Ok(found) => found,
-                Err(unnamed) => return Ok(Some(unnamed)),
-            };
-        if self.stage == Stage::Visited {
-            if found.contains(&NodeId::IGNORE) {
-                return self.take_missing(corner).map(|()| None);
+        let (any, all) = any_and_all(simd, block);
+        let distinct = if any as u16 == all as u16 {
+            vec![block[0].node]
+        } else {
+            simd.distinct_ids(ids_of(simd, block).as_chunks().0)
+        };
+        let named = |content| nodes.id(content).ok_or(Lacking::Name(content));
+        let found = distinct.into_iter().map(named).collect::<Result<_, _>>()?;
+        let [_, _, light_bits, param2_bits] = if has_bytes { any } else { u32::MAX }.to_le_bytes();
+        let contents = Rc::new(Contents::new(found, light_bits, param2_bits));
+        let is_visited = self.stage == Stage::Visited;
+        if is_visited && contents.nodes.contains(&NodeId::IGNORE) {
+            self.give_none();
+            return Ok(());
+        }
+        if !is_visited || self.due.may_find(&contents) {
+            if !has_bytes {
+                return Err(Lacking::Bytes);
             }
-            memory.note(self.due.chunk(), engine.world().time(), corner, Rc::clone(&found));
-            self.contents.insert(corner, Rc::clone(&found));
+            self.added.insert(corner);
+            if any == all && param2_bits == 0 {
+                self.copies.add_plain(corner, contents.nodes[0], light_bits);
+            } else {
+                self.copies.add(corner, block);
+            }
+        }
+        if is_visited {
+            memory.note(self.due.chunk(), engine.world().time(), corner, Rc::clone(&contents));
+            self.known.insert(corner, contents);
         }
         self.wanted.pop();
-        if self.stage == Stage::Reached || self.due.has_source(&found) {
-            let light = part_of(simd, block, |cell| cell.light);
-            let param2 = part_of(simd, block, |cell| cell.param2);
-            self.builder
-                .add(Section::new(corner, nodes.table(), &ids).light(&light).param2(&param2))?;
-            self.added.insert(corner);
+        Ok(())
+    }
+
+    /// Luanti has no mapblock where one was asked for.
+    pub(crate) fn give_none(&mut self) {
+        if self.stage == Stage::Visited {
+            self.stage = Stage::NotWhole;
+            self.wanted.clear();
+        } else if let Some(corner) = self.wanted.pop() {
+            self.copies.add_plain(corner, NodeId::IGNORE, 0);
         }
-        Ok(None)
     }
 
     /// Hands the chunk to the workers, who fail on one that is not whole. A chunk with no generated
     /// mapblock is dropped, so that the rim of the world gets no labels.
-    pub(crate) fn finish(self, engine: &mut Engine) -> Result<(), Error> {
-        if self.stage == Stage::NotWhole {
-            if self.contents.is_empty() {
-                return Ok(());
-            }
-            let ignore = LoadBuilder::new().finish_filled(self.due.cells(), NodeId::IGNORE)?;
-            return engine.hand_over(self.due, ignore);
-        }
-        let mut unread = self.due.mapblocks().into_iter().filter(|it| !self.added.contains(it));
-        let idle_node = unread.next().map_or(NodeId::AIR, |corner| self.contents[&corner][0]);
-        let load: Load = self.builder.finish_filled(self.due.cells(), idle_node)?;
-        engine.hand_over(self.due, load)
-    }
-
-    fn take_missing(&mut self, corner: CellPos) -> Result<(), Error> {
-        if self.stage == Stage::Visited {
-            self.stage = Stage::NotWhole;
-            self.wanted.clear();
+    pub(crate) fn finish(self, nodes: &Nodes, engine: &mut Engine) -> Result<(), Error> {
+        let idle_node = if self.stage != Stage::NotWhole {
+            let mut unread = self.due.mapblocks().into_iter().filter(|it| !self.added.contains(it));
+            unread.next().map_or(NodeId::AIR, |corner| self.known[&corner].nodes[0])
+        } else if self.known.is_empty() {
             return Ok(());
-        }
-        self.wanted.pop();
-        self.added.insert(corner);
-        self.builder.add(Section::filled(corner, NodeId::IGNORE))
+        } else {
+            NodeId::IGNORE
+        };
+        let Reading { due, copies, .. } = self;
+        let (simd, table, cells) = (engine.world().simd(), nodes.table(), due.cells());
+        engine.hand_over_with(due, move || copies.to_load(simd, &table, cells, idle_node))
     }
-}
-
-fn part_of<T: Copy + Default>(
-    simd: Simd,
-    block: &Block,
-    part: impl Fn(&voxherd_capi::extend::VoxherdCell) -> T,
-) -> [T; BLOCK_CELLS] {
-    let mut parts = [T::default(); BLOCK_CELLS];
-    simd.widened(
-        #[inline(always)]
-        || {
-            for (out, cell) in parts.iter_mut().zip(block) {
-                *out = part(cell);
-            }
-        },
-    );
-    parts
 }

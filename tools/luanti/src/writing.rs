@@ -6,7 +6,7 @@
 use voxherd::{CellPos, Edit};
 
 use crate::nodes::{Flow, Nodes};
-use crate::{Block, corner_of, index_of};
+use crate::{Block, SIDE, corner_of, index_of};
 
 /// A piece ends at this many edits if each costs a call in Lua.
 const SLOW_EDITS: usize = 256;
@@ -57,12 +57,7 @@ pub(crate) struct Patched {
 
 impl Writing {
     /// Takes the next piece, and says what to ask and read for it. Nothing, if all is written.
-    pub(crate) fn next_piece(
-        &mut self,
-        edits: &[Edit],
-        nodes: &Nodes,
-        asks_protection: bool,
-    ) -> Vec<Step> {
+    pub(crate) fn next_piece(&mut self, edits: &[Edit], asks_protection: bool) -> Vec<Step> {
         self.piece.clear();
         self.barred_groups.clear();
         self.corners.clear();
@@ -84,10 +79,7 @@ impl Writing {
         let asked = self.piece.iter().enumerate().take_while(|_| asks_protection);
         let asked = asked.filter(|(_, edit)| edit.obeys_protection);
         let asks = asked.map(|(number, edit)| Step::Ask(edit.cell, number));
-        let corners = self.corners.iter().copied();
-        let is_lit = self.piece.iter().any(|edit| changes_light(edit, nodes));
-        let columns = corners.clone().filter(|_| is_lit).map(Step::LoadColumn);
-        asks.chain(corners.map(Step::Read)).chain(columns).collect()
+        asks.chain(self.corners.iter().copied().map(Step::Read)).collect()
     }
 
     pub(crate) fn block_count(&self) -> usize {
@@ -127,8 +119,9 @@ impl Writing {
         // spreads light.
         patched.steps.sort_by_key(|step| match step {
             Step::Write(_) => 0,
-            Step::WriteAndLight(_) => 1,
-            _ => 2,
+            Step::LoadColumn(_) => 1,
+            Step::WriteAndLight(_) => 2,
+            _ => 3,
         });
         patched
     }
@@ -170,8 +163,23 @@ fn patch_block(
     if !written.is_empty() {
         steps.push(if relights { Step::WriteAndLight(number) } else { Step::Write(number) });
     }
+    if edits
+        .iter()
+        .any(|edit| changes_light(edit, nodes) && is_in_open_column(edit.cell, block, nodes))
+    {
+        steps.push(Step::LoadColumn(corner_of(edits[0].cell)));
+    }
     // `swap_node` tells the liquids by itself.
     written.into_iter().for_each(|edit| stir_liquids(edit, block, nodes, steps));
+}
+
+/// Whether a cell's sunlight comes straight from the mapblock above, or can reach the one below. What
+/// stops it may be a cell that is swapped too, but then that one is asked about.
+fn is_in_open_column(cell: CellPos, block: &Block, nodes: &Nodes) -> bool {
+    let height = cell.y - corner_of(cell).y;
+    let passes_sun =
+        |depth: i32| nodes.kind(block[index_of(cell.offset([0, -depth, 0]))].node).passes_sun();
+    height == SIDE - 1 || (1..=height).all(passes_sun)
 }
 
 /// Lists the cells at which a liquid may start or stop flowing because of an edit.

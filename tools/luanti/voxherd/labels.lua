@@ -29,13 +29,14 @@ local function decode(text)
 	return times
 end
 
+-- Several times as quick as core.serialize, which looks for shared tables.
 local function encode(times)
-	local list = {}
+	local entries = {}
 	for name, time in pairs(times) do
-		list[#list + 1] = { name, time }
+		entries[#entries + 1] = ("{%q,%.14g}"):format(name, time)
 	end
-	table.sort(list, function(a, b) return a[1] < b[1] end)
-	return #list == 0 and "" or core.serialize(list)
+	table.sort(entries)
+	return #entries == 0 and "" or "return {" .. table.concat(entries, ",") .. "}"
 end
 
 -- A chunk's labels, as game times by tag; nil if what is stored cannot be read.
@@ -95,7 +96,8 @@ function labels.take_visit(key, result)
 		saves.set(storage, key, encode(times))
 	end
 	if result.visits then
-		local visits = labels.get_visits(key)
+		local chunk = mod.tracking.chunks[key]
+		local visits = chunk and chunk.visits or labels.get_visits(key)
 		for worker, seconds in pairs(result.visits) do visits[worker] = seconds end
 		saves.set(own_storage, VISITS .. key, encode(visits))
 	end
@@ -133,6 +135,7 @@ function labels.purge()
 	for key in pairs(own_storage:to_table().fields) do
 		if key:sub(1, #VISITS) == VISITS then own_storage:set_string(key, "") end
 	end
+	for _, chunk in pairs(mod.tracking.chunks) do chunk.visits = nil end
 	mod.engine.purge_labels()
 end
 

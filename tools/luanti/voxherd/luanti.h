@@ -107,12 +107,14 @@ VoxherdStatus voxherd_luanti_next_block(VoxherdEngine *engine,
                                         struct VoxherdLuanti *state,
                                         VoxherdPos *corner);
 
-// Gives that mapblock, or NULL if there is none. With `VOXHERD_NONE` it was not taken, because the
-// content id `*unnamed` has no name yet.
+// Gives that mapblock, or NULL if there is none. Without `has_bytes`, only its nodes are right.
+// With `VOXHERD_NONE` it must be given again: after the content id `*lacking` has been named, or if
+// that is -1, with its light and param2.
 VoxherdStatus voxherd_luanti_give_block(VoxherdEngine *engine,
                                         struct VoxherdLuanti *state,
                                         const VoxherdCell *cells,
-                                        uint16_t *unnamed);
+                                        bool has_bytes,
+                                        int32_t *lacking);
 
 // Lends what to ask and read for the next piece of the oldest edits: nothing, if they are all
 // written. Returns `VOXHERD_NONE` if no edits wait. A piece stays the next until it is patched.
@@ -155,8 +157,9 @@ VoxherdStatus voxherd_luanti_finish_edits(VoxherdEngine *engine,
                                           const struct VoxherdLuantiEntry **entries,
                                           size_t *count);
 
-// Names a content id. `optics` is equal for nodes that light cannot tell apart. `flow` is 0 for a
-// solid, 1 for what a liquid floods, 2 for a source and 3 for a flowing liquid.
+// Names a content id. `optics` is the light that it gives, plus 16 if it passes light and 32 if it
+// passes sunlight. `flow` is 0 for a solid,
+// 1 for what a liquid floods, 2 for a source and 3 for a flowing liquid.
 VoxherdStatus voxherd_luanti_add_node(VoxherdEngine *engine,
                                       struct VoxherdLuanti *state,
                                       uint16_t content,

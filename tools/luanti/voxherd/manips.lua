@@ -35,17 +35,29 @@ end
 local nodes, lights, param2s = {}, {}, {}
 local buffers = {}
 
-local function copy_out(manip, slot)
+local function copy_nodes(manip, slot)
 	buffers[slot] = buffers[slot] or ffi.new("VoxherdCell[?]", CELLS)
 	local cells = buffers[slot]
 	manip:get_data(nodes)
+	for i = 1, CELLS do cells[i - 1].node = nodes[i] end
+	return cells
+end
+
+function manips.add_param2(manip, cells)
+	manip:get_param2_data(param2s)
+	for i = 1, CELLS do cells[i - 1].param2 = param2s[i] end
+end
+
+function manips.add_light(manip, cells)
 	-- Luanti 5.6 makes a new table for this one.
 	lights = manip:get_light_data(lights)
-	manip:get_param2_data(param2s)
-	for i = 1, CELLS do
-		local cell = cells[i - 1]
-		cell.node, cell.light, cell.param2 = nodes[i], lights[i], param2s[i]
-	end
+	for i = 1, CELLS do cells[i - 1].light = lights[i] end
+end
+
+local function copy_out(manip)
+	local cells = copy_nodes(manip, 0)
+	manips.add_param2(manip, cells)
+	manips.add_light(manip, cells)
 	return cells
 end
 
@@ -73,21 +85,21 @@ local function try_direct_access(corner)
 	manip:set_data(nodes)
 	manip:set_light_data(lights)
 	manip:set_param2_data(param2s)
-	local expected = copy_out(manip, 0)
+	local expected = copy_out(manip)
 	local place = ffi.new("VoxherdPos", corner.x, corner.y, corner.z)
 	local works = check(C.voxherd_luanti_find_layout(library.engine, library.state, manip, place, expected))
 	if works then
 		local last = C.voxherd_luanti_cells_of(library.state, manip) + (CELLS - 1)
 		last.node, last.light, last.param2 = 102, 252, 242
-		local seen = copy_out(manip, 0)[CELLS - 1]
+		local seen = copy_out(manip)[CELLS - 1]
 		works = seen.node == 102 and seen.light == 252 and seen.param2 == 242
 	end
 	manips.free(manip)
 	return works
 end
 
--- A VoxelManip of the loaded mapblock at `corner`, and its cells. Those of one `slot` last until the
--- next read with it, or until the VoxelManip is freed.
+-- A VoxelManip of the loaded mapblock at `corner`, its cells, and whether those have their light and
+-- param2 yet. The cells of one `slot` last until the next read with it, or until the VoxelManip is freed.
 function manips.read(corner, slot)
 	if is_direct == nil then
 		is_direct = try_direct_access(corner)
@@ -96,10 +108,10 @@ function manips.read(corner, slot)
 		end
 	end
 	local manip = VoxelManip(corner, corner)
-	if not is_direct then return manip, copy_out(manip, slot) end
+	if not is_direct then return manip, copy_nodes(manip, slot), false end
 	local cells = is_genuine(manip) and C.voxherd_luanti_cells_of(library.state, manip)
 	if not cells or cells == nil then error("Luanti gave a VoxelManip with no cells", 0) end
-	return manip, cells
+	return manip, cells, true
 end
 
 function manips.write(manip, cells, recomputes_light)

@@ -34,7 +34,7 @@ return {
 	season_days = math.floor(number("voxherd.season_days", 7, 1, 100000)),
 	range = number("voxherd.range", 192, 0, 1000),
 	interval = number("voxherd.interval", 10, 0.01, 100000),
-	step_budget_ms = number("voxherd.step_budget_ms", 1.5, 0.01, 100000),
+	step_budget_ms = number("voxherd.step_budget_ms", 1.25, 0.01, 100000),
 	blocks_per_save = number("voxherd.blocks_per_save", 400, 1, 100000000),
 	ask_is_protected = switch("voxherd.ask_is_protected", false),
 	direct_access = switch("voxherd.direct_access", true),

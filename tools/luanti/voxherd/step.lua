@@ -73,8 +73,9 @@ local function take_news()
 end
 
 -- Does one short thing, and returns whether there was any. Edits are written before more is read, so
--- that they are fresh. A chunk is read only when it has its labels.
+-- that they are fresh.
 local function work()
+	if visits.is_reading() then return visits.read_some() end
 	if not saves.has_room() then return false end
 	local has_written, must_wait = visits.write_some()
 	return has_written or not must_wait and visits.read_some()
@@ -91,10 +92,14 @@ local function run(dtime, began, deadline)
 	repeat
 		has_backlog = tracking.take_change()
 	until not has_backlog or core.get_us_time() >= deadline
+	-- A chunk is read only when it has its labels.
 	if has_backlog or not engine.is_running() or not work() then return end
 	while core.get_us_time() < deadline and engine.is_running() and work() do end
-	-- The workers start on what was read now, and not a step later.
-	tick()
+	if visits.has_handed_over then
+		-- The workers start on that now, and not a step later.
+		visits.has_handed_over = false
+		tick()
+	end
 	step.note_time(core.get_us_time() - began)
 end
 

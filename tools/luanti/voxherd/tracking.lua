@@ -29,7 +29,8 @@ function tracking.refresh(key)
 	if not chunk then return end
 	local labels = mod.labels.get(key)
 	chunk.is_unreadable = labels == nil
-	engine.set_labels(chunk, labels or {}, mod.labels.get_visits(key))
+	chunk.visits = chunk.visits or mod.labels.get_visits(key)
+	engine.set_labels(chunk, labels or {}, chunk.visits)
 end
 
 -- The lowest cell of a loaded mapblock of a chunk that can be worked on, or nil.

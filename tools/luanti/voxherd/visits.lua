@@ -19,7 +19,7 @@ local function at(position)
 end
 
 local corner = ffi.new("VoxherdPos")
-local unnamed = ffi.new("uint16_t[1]")
+local lacking = ffi.new("int32_t[1]")
 local is_woken = ffi.new("bool[1]")
 local is_reading = false
 
@@ -32,16 +32,31 @@ local function begin_reading()
 	return true
 end
 
+function visits.is_reading()
+	return is_reading
+end
+
 function visits.read_some()
 	if not is_reading then return begin_reading() end
 	is_reading = check(C.voxherd_luanti_next_block(library.engine, library.state, corner))
-	if not is_reading then return true end
-	local manip, cells
-	if land.fetch(at(corner)) then manip, cells = manips.read(at(corner), 0) end
-	local is_taken = check(C.voxherd_luanti_give_block(library.engine, library.state, cells, unnamed))
+	if not is_reading then
+		visits.has_handed_over = true
+		return true
+	end
+	local manip, cells, has_bytes = nil, nil, true
+	if land.fetch(at(corner)) then manip, cells, has_bytes = manips.read(pos, 0) end
+	while not check(C.voxherd_luanti_give_block(library.engine, library.state, cells, has_bytes, lacking)) do
+		if lacking[0] >= 0 then
+			-- Luanti gives the node of a removed mod an id when it first loads one. Naming it runs
+			-- code that other mods can replace, so the mapblock is read again afterwards.
+			mod.engine.add_node(lacking[0])
+			break
+		end
+		manips.add_param2(manip, cells)
+		manips.add_light(manip, cells)
+		has_bytes = true
+	end
 	manips.free(manip)
-	-- Luanti gives the node of a removed mod an id when it first loads one.
-	if not is_taken then mod.engine.add_node(unnamed[0]) end
 	return true
 end
 
@@ -65,6 +80,13 @@ local function finish(were_written)
 	mod.labels.take_visit(land.key(chunk.x, chunk.y, chunk.z), result)
 end
 
+local READ = C.VoxherdLuantiAction_Read
+local SWAP = C.VoxherdLuantiAction_Swap
+local FLOW = C.VoxherdLuantiAction_Flow
+local LOAD_COLUMN = C.VoxherdLuantiAction_LoadColumn
+local CLEAR_METADATA = C.VoxherdLuantiAction_ClearMetadata
+local WRITE_AND_LIGHT = C.VoxherdLuantiAction_WriteAndLight
+
 local steps = ffi.new("const VoxherdLuantiStep *[1]")
 local changed = ffi.new("VoxherdLuantiChanged")
 local node = { name = "", param1 = 0, param2 = 0 }
@@ -75,11 +97,9 @@ local function prepare_piece()
 	for i = 0, tonumber(count[0]) - 1 do
 		local step = steps[0][i]
 		local position = vector.new(step.position.x, step.position.y, step.position.z)
-		if step.action == C.VoxherdLuantiAction_Read then
+		if tonumber(step.action) == READ then
 			if not land.fetch(position) then return nil end
 			corners[#corners + 1] = position
-		elseif step.action == C.VoxherdLuantiAction_LoadColumn then
-			land.fetch_column(position)
 		elseif core.is_protected(position, "") then
 			check(C.voxherd_luanti_bar(library.engine, library.state, step.number))
 		end
@@ -88,17 +108,19 @@ local function prepare_piece()
 end
 
 local function do_step(step, blocks, cells)
-	local action = step.action
-	if action == C.VoxherdLuantiAction_Swap then
+	local action = tonumber(step.action)
+	if action == SWAP then
 		node.name, node.param2 = core.get_name_from_content_id(step.number), step.param2
 		core.swap_node(at(step.position), node)
-	elseif action == C.VoxherdLuantiAction_Flow then
+	elseif action == FLOW then
 		core.transforming_liquid_add(at(step.position))
-	elseif action == C.VoxherdLuantiAction_ClearMetadata then
+	elseif action == LOAD_COLUMN then
+		land.fetch_column(vector.copy(at(step.position)))
+	elseif action == CLEAR_METADATA then
 		core.get_meta(at(step.position)):from_table(nil)
 		core.get_node_timer(at(step.position)):stop()
 	else
-		manips.write(blocks[step.number + 1], cells[step.number], action == C.VoxherdLuantiAction_WriteAndLight)
+		manips.write(blocks[step.number + 1], cells[step.number], action == WRITE_AND_LIGHT)
 	end
 end
 
@@ -106,7 +128,9 @@ end
 local function write_piece(corners)
 	local blocks, cells = {}, ffi.new("VoxherdCell *[?]", #corners)
 	for i = 1, #corners do
-		blocks[i], cells[i - 1] = manips.read(corners[i], i)
+		local has_bytes
+		blocks[i], cells[i - 1], has_bytes = manips.read(corners[i], i)
+		if not has_bytes then manips.add_param2(blocks[i], cells[i - 1]) end
 	end
 	check(C.voxherd_luanti_patch(library.engine, library.state, cells, changed, steps, count))
 	for i = 0, tonumber(count[0]) - 1 do

@@ -114,7 +114,15 @@ local function time_round()
 	return total / CHUNKS
 end
 
+-- Makes the next round a first visit: voxherd remembers the nodes of a mapblock until it is written.
+local function touch_all()
+	each_chunk(function(min) VoxelManip(min, min:add(79)):write_to_map(false) end)
+	collectgarbage()
+	sleep(6)
+end
+
 local function round(name, fun, chance)
+	if name:find("replacer") or name:find("snow") then touch_all() end
 	-- A round can outlast the interval, and no chunk is to come twice in it.
 	local worker = register(name, fun, chance, name ~= "nothing" and 1000 or nil)
 	result.chunk_ms[name] = time_round()
@@ -146,6 +154,12 @@ local function replacer(sources, target)
 	return ms.create_simple_replacer({ find_replace_pairs = targets })
 end
 
+local function finish()
+	result.direct_access = ours and ours.stats().direct_access
+	core.safe_file_write(core.get_worldpath() .. "/result.json", core.write_json(result))
+	core.request_shutdown()
+end
+
 local function measure()
 	sleep(0.5)
 	time_callbacks(core.registered_globalsteps)
@@ -160,13 +174,15 @@ local function measure()
 	-- The client takes in the land around it.
 	sleep(10)
 
-	round("nothing", replacer({ "default:goldblock" }, "default:stone"))
-	if core.settings:get("voxherd.direct_access") ~= "false" then
+	local is_direct = core.settings:get("voxherd.direct_access") ~= "false"
+	if is_direct then
+		round("nothing", replacer({ "default:goldblock" }, "default:stone"))
 		whole_server(replacer(TURF, "default:permafrost"))
 	end
 	-- What chance has changed, the next round changes too, so both mods end with the same cells.
 	round("sparse_replacer", replacer(TURF, "default:permafrost"), 0.02)
 	round("surface_replacer", replacer({ "default:permafrost", unpack(TURF) }, "default:dirt_with_snow"))
+	if not is_direct then return finish() end
 	local snow = ms.create_light_aware_top_placer({
 		to_find = { "default:dirt_with_snow" }, find_replace_pairs = { air = "default:snow" }, higher_than = 14,
 	})
@@ -181,10 +197,7 @@ local function measure()
 	round("light", ms.create_light_aware_replacer({
 		higher_than = 14, find_replace_pairs = { ["default:water_source"] = "default:ice" },
 	}))
-
-	result.direct_access = ours and ours.stats().direct_access
-	core.safe_file_write(core.get_worldpath() .. "/result.json", core.write_json(result))
-	core.request_shutdown()
+	finish()
 end
 
 local script = coroutine.create(measure)

@@ -8,7 +8,8 @@ use voxherd_storage::MapblockPos;
 
 use crate::engine::roster::Enabled;
 use crate::exec::{CompiledWorker, Reach};
-use crate::{CellBox, CellPos, ChunkId, GameTime, NameTable, NodeId};
+use crate::rules::Limits;
+use crate::{At, CellBox, CellPos, ChunkId, GameTime, NameTable, NodeId, Test};
 
 /// A chunk on which a worker is due.
 #[derive(Clone)]
@@ -21,6 +22,37 @@ pub struct Due {
     pub(super) cells: CellBox,
     pub(super) bounds: CellBox,
     pub(super) names: Arc<NameTable>,
+}
+
+/// What occurs in a mapblock. That is often enough to tell that a worker finds nothing there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Contents {
+    /// Its nodes.
+    pub nodes: Vec<NodeId>,
+    /// Each bit that the light of any cell has.
+    pub light_bits: u8,
+    /// Each bit that the param2 of any cell has.
+    pub param2_bits: u8,
+}
+
+impl Contents {
+    /// With `u8::MAX` for bits that the host does not know.
+    pub fn new(nodes: Vec<NodeId>, light_bits: u8, param2_bits: u8) -> Contents {
+        Contents { nodes, light_bits, param2_bits }
+    }
+
+    /// Whether a cell could pass a test of its own bytes. No byte is greater than its bits.
+    fn may_pass(&self, test: &Test) -> bool {
+        let reaches = |limits: Option<Limits>, most: u8| {
+            limits.and_then(|limits| limits.min).is_none_or(|min| i64::from(most) >= min)
+        };
+        test.at != At::Itself
+            || test.at_least == 0
+            || reaches(test.day_light, self.light_bits & 15)
+                && reaches(test.night_light, self.light_bits >> 4)
+                && reaches(test.param2, self.param2_bits)
+    }
 }
 
 impl Due {
@@ -55,17 +87,17 @@ impl Due {
         inside.map(MapblockPos::corner).collect()
     }
 
-    /// Whether a worker could find something among these nodes.
-    pub fn has_source(&self, nodes: &[NodeId]) -> bool {
-        self.compiled().any(|worker| self.has_source_of(worker, nodes))
+    /// Whether a worker could find something in a mapblock with these contents.
+    pub fn may_find(&self, contents: &Contents) -> bool {
+        self.compiled().any(|worker| self.may_be_found_by(worker, contents))
     }
 
-    /// The lowest cells of the mapblocks that decide what the visit does. `nodes_of` gives the nodes
-    /// that occur in each of [`Due::mapblocks`].
+    /// The lowest cells of the mapblocks that decide what the visit does. `contents_of` is asked
+    /// about each of [`Due::mapblocks`].
     ///
-    /// Every other mapblock may be [filled](crate::LoadBuilder::finish_filled) with a node for which
-    /// [`Due::has_source`] is false, so the host need not read it.
-    pub fn needed<'a>(&self, nodes_of: impl Fn(CellPos) -> &'a [NodeId]) -> BTreeSet<CellPos> {
+    /// The host need not read the others. It may [fill](crate::LoadBuilder::finish_filled) them with
+    /// any node of a mapblock for which [`Due::may_find`] is false.
+    pub fn needed<'a>(&self, contents_of: impl Fn(CellPos) -> &'a Contents) -> BTreeSet<CellPos> {
         let visited = self.mapblocks();
         let mut needed = BTreeSet::new();
         // An earlier worker may have made a source in these.
@@ -75,7 +107,7 @@ impl Due {
                 reach.around(CellBox::cube(corner, MapblockPos::SIDE)).mapblocks()
             };
             let may_fire = |corner: &CellPos| {
-                changed.contains(corner) || self.has_source_of(worker, nodes_of(*corner))
+                changed.contains(corner) || self.may_be_found_by(worker, contents_of(*corner))
             };
             for corner in Vec::from_iter(visited.iter().copied().filter(may_fire)) {
                 let read = near(corner, worker.reach()).map(MapblockPos::corner);
@@ -96,9 +128,12 @@ impl Due {
     }
 
     /// A tie counts as a match, so that the visit meets it and reports it.
-    fn has_source_of(&self, worker: &CompiledWorker, nodes: &[NodeId]) -> bool {
+    fn may_be_found_by(&self, worker: &CompiledWorker, contents: &Contents) -> bool {
         let matches = |&node: &NodeId| worker.matches(node, &self.names).unwrap_or(true);
-        worker.spec().hooks.custom.is_some() || nodes.iter().any(matches)
+        let spec = worker.spec();
+        spec.hooks.custom.is_some()
+            || contents.nodes.iter().any(matches)
+                && spec.tests.iter().all(|it| contents.may_pass(it))
     }
 }
 

@@ -7,7 +7,7 @@ mod edits;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-pub use due::Due;
+pub use due::{Contents, Due};
 pub use edits::{Edit, Edits};
 use foldhash::HashSet;
 use voxherd_storage::MapblockPos;
@@ -123,6 +123,16 @@ impl Engine {
     /// Nothing happens if the chunk is no longer tracked.
     pub fn hand_over(&mut self, due: Due, cells: Load) -> Result<(), Error> {
         cells.leaves.iter().try_for_each(|(_, leaf)| self.world.check_nodes(leaf))?;
+        self.hand_over_with(due, move || Ok(cells.clone()))
+    }
+
+    /// As [`Engine::hand_over`], but `prepare` makes the load on the engine's threads, so the host's
+    /// need only copy its cells. If that fails, a tick returns the error and the chunk stays due.
+    pub fn hand_over_with(
+        &mut self,
+        due: Due,
+        prepare: impl Fn() -> Result<Load, Error> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
         if !self.options.no_copy || self.lending.lent.contains(&due.chunk) {
             return Err(Error::BadOption(format!("chunk {} is not due", due.chunk)));
         }
@@ -130,7 +140,7 @@ impl Engine {
             let Due { chunk, time, workers, woken, .. } = due;
             let batch = Batch { time, chunks: vec![taken], workers, woken };
             self.lending.lent.insert(chunk);
-            self.rounds.push(Task::Lent(batch, cells));
+            self.rounds.push(Task::Lent(batch, Box::new(prepare)));
         }
         Ok(())
     }

@@ -3,24 +3,29 @@
 use voxherd_storage::MapblockPos;
 
 use super::stages::Computed;
+use super::task::Prepare;
 use super::visit::Visiting;
 use super::{Attempt, Batch, Failure, Round, Settings};
 use crate::engine::Edit;
 use crate::exec::{Chains, LeafCells, Recording, Records, add_cells};
-use crate::{Cause, CellPos, Damage, LeafId, Load, Snapshot};
+use crate::world::guarded;
+use crate::{Cause, CellPos, Damage, Error, LeafId, Snapshot};
 
 /// The round's own world stays as it is: the visit counts only when the host has taken the edits.
 pub(super) fn run(
     settings: &Settings,
     round: &mut Round,
     batch: &Batch,
-    load: &Load,
+    prepare: &Prepare,
 ) -> Result<Computed, Failure> {
     let _span = tracing::debug_span!("batch", chunks = batch.chunks.len()).entered();
+    let panicked = |cause| Error::BadOption(format!("a lent chunk is not visited: {cause}"));
+    let load = guarded("preparing its cells", prepare).map_err(panicked)??;
     let mut lent = round.world.clone();
     lent.state.leaves = Default::default();
-    for (id, leaf) in &load.leaves {
-        lent.state.leaves.insert_mut(*id, leaf.clone().into());
+    for (id, leaf) in load.leaves {
+        lent.check_nodes(&leaf)?;
+        lent.state.leaves.insert_mut(id, leaf.into());
     }
     let own = std::mem::replace(&mut round.world, lent);
     let visiting = Visiting::through(settings, round, batch, &Attempt::First, Recording::Pairs);

@@ -75,7 +75,7 @@ pub(super) fn kernels(
             let result = settings.pool.install(|| match &*task {
                 Task::Generate(chunks) => generate::run(settings, &mut round, chunks),
                 Task::Visit(batch) => visit::run(settings, &mut round, batch, &attempt),
-                Task::Lent(batch, load) => lent::run(settings, &mut round, batch, load),
+                Task::Lent(batch, cells) => lent::run(settings, &mut round, batch, cells),
                 Task::Piece(piece) => piece::run(settings, &round, piece, &attempt),
             });
             bytes += result.iter().map(|it| size_of_val(&it.effects.edits[..])).sum::<usize>();

@@ -8,13 +8,15 @@ use voxherd_storage::labels::ChunkIndex;
 use super::Piece;
 use crate::engine::roster::Enabled;
 use crate::exec::{Executor, LeafCells, Recording};
-use crate::{ChunkId, GameTime, Load, Tier};
+use crate::{ChunkId, Error, GameTime, Load, Tier};
+
+pub(in crate::engine) type Prepare = dyn Fn() -> Result<Load, Error> + Send + Sync;
 
 pub(in crate::engine) enum Task {
     Generate(Vec<ChunkId>),
     Visit(Batch),
     /// A visit to one chunk, whose cells the host has lent.
-    Lent(Batch, Load),
+    Lent(Batch, Box<Prepare>),
     /// A part of a job.
     Piece(Piece),
 }

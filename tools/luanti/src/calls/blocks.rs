@@ -12,8 +12,9 @@ use voxherd_capi::extend::{
 };
 
 use super::{VoxherdLuanti, with_both};
+use crate::copies::Copies;
 use crate::layout::Layout;
-use crate::reading::{Reading, Unnamed};
+use crate::reading::{Lacking, Reading};
 use crate::writing::Step;
 use crate::{Block, SIDE};
 
@@ -178,7 +179,8 @@ pub extern "C" fn voxherd_luanti_begin(
     with_both(engine, state, |engine, state| {
         let due = state.due.take().ok_or_else(|| bad_argument("no chunk is due"))?;
         let contents = state.memory.recall(due.chunk(), engine.world().time());
-        state.reading = Some(Reading::new(due, contents, CellPos::new(x, y, z)));
+        state.reading =
+            Some(Reading::new(due, contents, CellPos::new(x, y, z), Copies::new(&state.spare)));
         Ok(())
     })
 }
@@ -195,32 +197,37 @@ pub extern "C" fn voxherd_luanti_next_block(
             required(corner, "corner")?.write(next.into());
             return Ok(());
         }
-        state.reading.take().map_or(Ok(()), |reading| reading.finish(engine))?;
+        state.reading.take().map_or(Ok(()), |reading| reading.finish(&state.nodes, engine))?;
         Err(Failure::None)
     })
 }
 
-/// Gives that mapblock, or NULL if there is none. With `VOXHERD_NONE` it was not taken, because the
-/// content id `*unnamed` has no name yet.
+/// Gives that mapblock, or NULL if there is none. Without `has_bytes`, only its nodes are right.
+/// With `VOXHERD_NONE` it must be given again: after the content id `*lacking` has been named, or if
+/// that is -1, with its light and param2.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn voxherd_luanti_give_block(
     engine: Option<&mut VoxherdEngine>,
     state: Option<&mut VoxherdLuanti>,
     cells: *const VoxherdCell,
-    unnamed: Option<&mut MaybeUninit<u16>>,
+    has_bytes: bool,
+    lacking: Option<&mut MaybeUninit<i32>>,
 ) -> VoxherdStatus {
     with_both(engine, state, |engine, state| {
         let reading =
             state.reading.as_mut().ok_or_else(|| bad_argument("no chunk is being read"))?;
         // SAFETY: the header's contract.
-        let block = unsafe { cells.cast::<Block>().as_ref() };
-        match reading.give(block, &state.nodes, &mut state.memory, engine)? {
-            None => Ok(()),
-            Some(Unnamed(content)) => {
-                required(unnamed, "unnamed")?.write(content);
-                Err(Failure::None)
-            }
-        }
+        let Some(block) = (unsafe { cells.cast::<Block>().as_ref() }) else {
+            reading.give_none();
+            return Ok(());
+        };
+        let what = match reading.give(block, has_bytes, &state.nodes, &mut state.memory, engine) {
+            Ok(()) => return Ok(()),
+            Err(Lacking::Name(content)) => content.into(),
+            Err(Lacking::Bytes) => -1,
+        };
+        required(lacking, "lacking")?.write(what);
+        Err(Failure::None)
     })
 }
 
@@ -237,7 +244,7 @@ pub extern "C" fn voxherd_luanti_next_piece(
     with_both(engine, state, |engine, state| {
         state.hold_next_chunk(engine)?;
         let edits = engine.edits().ok_or(Failure::None)?;
-        let next = state.writing.next_piece(edits.all(), &state.nodes, asks_protection);
+        let next = state.writing.next_piece(edits.all(), asks_protection);
         state.lend_steps(next, steps, count)
     })
 }

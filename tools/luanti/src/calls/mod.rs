@@ -12,6 +12,7 @@ use voxherd_capi::extend::{Outcome, VoxherdEngine, VoxherdStatus, found, guard, 
 
 use self::blocks::VoxherdLuantiStep;
 use self::labels::Listed;
+use crate::copies::Spare;
 use crate::layout::Layout;
 use crate::memory::Memory;
 use crate::nodes::Nodes;
@@ -29,6 +30,7 @@ const HEADERS: &str = concat!(
 pub struct VoxherdLuanti {
     nodes: Nodes,
     memory: Memory,
+    spare: Spare,
     layout: Option<Layout>,
     /// The workers whose visit times are worth storing.
     periodic: HashSet<String>,

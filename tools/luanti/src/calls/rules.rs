@@ -13,8 +13,9 @@ use voxherd_capi::extend::{
 use super::{VoxherdLuanti, with_both};
 use crate::nodes::{Flow, Kind};
 
-/// Names a content id. `optics` is equal for nodes that light cannot tell apart. `flow` is 0 for a
-/// solid, 1 for what a liquid floods, 2 for a source and 3 for a flowing liquid.
+/// Names a content id. `optics` is the light that it gives, plus 16 if it passes light and 32 if it
+/// passes sunlight. `flow` is 0 for a solid,
+/// 1 for what a liquid floods, 2 for a source and 3 for a flowing liquid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn voxherd_luanti_add_node(
     engine: Option<&mut VoxherdEngine>,
