@@ -53,8 +53,7 @@ impl Engine {
     fn take_finished(&mut self, Formed { task, attempt }: Formed, mut finished: Box<Finished>) {
         if let Task::Lent(batch, _) = &*task {
             self.rounds.finish_task();
-            self.take_edits(batch, std::mem::take(&mut finished.effects), &finished.before);
-            return self.pipeline.offer(Chore::Drop(Box::new((finished, task))));
+            return self.take_edits(batch, std::mem::take(&mut finished.effects), &finished.before);
         }
         let finders = &self.roster.rules.finders;
         let publish = |world: &mut World, flight: &mut Flight| {

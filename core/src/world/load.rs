@@ -44,6 +44,9 @@ enum Bytes<'a> {
     Flat(&'a [u8]),
 }
 
+/// Each of a section's ids that occurs, with its node.
+type Palette = Vec<(u16, u16)>;
+
 /// Turns sections into a [`Load`]. It needs no world, so any thread may do it.
 ///
 /// ```
@@ -124,7 +127,7 @@ impl<'a> Section<'a> {
     }
 
     /// The ids in our order, and the node of each that occurs. An error says what is wrong.
-    fn ids(&self, simd: Simd) -> Result<(Block<u16>, Vec<(u16, u16)>), String> {
+    fn ids(&self, simd: Simd) -> Result<(Block<u16>, Palette), String> {
         let (table, ids) = match self.nodes {
             Nodes::Filled(node) => return Ok(([0; BLOCK_CELLS], vec![(0, node.0)])),
             Nodes::Flat { table, ids } => (table, self.ordered(ids, "ids")?),

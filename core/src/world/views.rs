@@ -57,11 +57,13 @@ pub struct LeafReader {
 pub(crate) struct Views(OnceLock<Box<Arrays>>);
 
 /// Each is under the identity of what it shows, and holds that, so that no other can take it.
+type Kept<Shown, Array> = FrozenMap<usize, Box<(Shown, Box<Array>)>>;
+
 #[derive(Default)]
 struct Arrays {
-    nodes: FrozenMap<usize, Box<(Nodes, Box<Rows<u16>>)>>,
-    bytes: FrozenMap<usize, Box<(Bytes, Box<Rows<u8>>)>>,
-    sides: FrozenMap<usize, Box<(Sides, Box<[Mask; 6]>)>>,
+    nodes: Kept<Nodes, Rows<u16>>,
+    bytes: Kept<Bytes, Rows<u8>>,
+    sides: Kept<Sides, [Mask; 6]>,
 }
 
 impl Views {

@@ -12,6 +12,8 @@ use crate::measure::timed;
 use crate::scalar::{Neighbourhood, Table, boxed};
 use crate::{BenchError, Case, Scene, Side, check, leaves, plain};
 
+type Loop = dyn Fn(&Neighbourhood, &mut [u8; CELLS]);
+
 pub(crate) fn side_masks(scene: &Scene) -> Result<Case, BenchError> {
     let (world, id) = (scene.world.clone(), scene.surface);
     let leaf = scene.leaf(id)?;
@@ -31,7 +33,7 @@ pub(crate) fn side_masks(scene: &Scene) -> Result<Case, BenchError> {
     let (simd, table) = (scene.simd(), Rc::clone(&shapes));
     let plain = move |leaf: &Neighbourhood, out: &mut _| plain::side_masks(simd, leaf, &table, out);
     let scalar = move |leaf: &Neighbourhood, out: &mut _| leaf.side_masks(&shapes, out);
-    let hot = |name, work: Box<dyn Fn(&Neighbourhood, &mut [u8; CELLS])>| {
+    let hot = |name, work: Box<Loop>| {
         let (leaf, mut out) = (around.clone(), boxed(|_| 0));
         work(&leaf, &mut out);
         check(out == answer, "the plain loop differs from the baseline")?;

@@ -66,10 +66,12 @@ pub struct VoxherdTierEvent {
     pub new_tier: VoxherdTier,
 }
 
+type Changes = Pending<LeafId, (Box<VoxherdChange>, Details)>;
+
 /// The locks are only for the listeners' sake: those run on the host's thread too.
 #[derive(Default)]
 pub(crate) struct Events {
-    changes: Arc<Mutex<Pending<LeafId, (Box<VoxherdChange>, Details)>>>,
+    changes: Arc<Mutex<Changes>>,
     /// Of the change that was polled last, if they are kept.
     pub(crate) polled: Option<Polled>,
     tiers: Arc<Mutex<Pending<Place, VoxherdTierEvent>>>,

@@ -56,8 +56,8 @@ impl VoxherdSection {
             bytemuck::cast_slice(unsafe { array(self.table, self.table_count, "table") }?);
         let mut section = match (self.ids.is_null(), self.words.is_null(), table.first()) {
             (true, true, Some(&node)) => Section::filled(corner, node),
-            // SAFETY: the caller's promise.
             (false, true, _) => {
+                // SAFETY: the caller's promise.
                 Section::new(corner, table, unsafe { array(self.ids, CELLS, "ids") }?)
             }
             (true, false, _) => {

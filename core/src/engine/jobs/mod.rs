@@ -101,6 +101,7 @@ struct Entry {
 }
 
 /// What is not yet in a piece.
+#[allow(clippy::large_enum_variant, reason = "there is one for each job")]
 enum Left {
     Rules {
         script: Arc<Script>,

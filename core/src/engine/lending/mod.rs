@@ -20,6 +20,8 @@ use crate::{CellBox, ChunkId, Error, Load, Snapshot};
 
 /// The most chunks that are handed over and whose edits are not finished.
 const MAX_LENT: usize = 64;
+/// Freeing this many is quicker than waking a thread to do it.
+const FEW_EDITS: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Lending {
@@ -168,7 +170,9 @@ impl Engine {
             }
             self.conclude(&mut edits.effects);
         }
-        self.pipeline.offer(Chore::Drop(Box::new(edits)));
+        if edits.all().len() > FEW_EDITS {
+            self.pipeline.offer(Chore::Drop(Box::new(edits)));
+        }
         true
     }
 

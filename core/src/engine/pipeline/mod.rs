@@ -118,6 +118,7 @@ pub(super) enum Report {
 }
 
 /// Work that nothing waits for.
+#[allow(clippy::large_enum_variant, reason = "the channel holds only a few")]
 pub(super) enum Chore {
     Drop(Box<dyn Send>),
     /// Reads the leaves of the first chunks in, and gives those of the second back.

@@ -23,6 +23,7 @@ pub(in crate::engine) struct Piece {
     pub(in crate::engine) wakes: bool,
 }
 
+#[allow(clippy::large_enum_variant, reason = "it lives in a task, which is on the heap")]
 pub(in crate::engine) enum PieceWork {
     Rules { script: Arc<Script>, start: Snapshot, chunks: Vec<ChunkId> },
     Undo { patches: Arc<[Patch]>, ignores_protection: bool },

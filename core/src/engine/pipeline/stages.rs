@@ -54,6 +54,7 @@ impl Computed {
 }
 
 /// From the kernels to the side masks.
+#[allow(clippy::large_enum_variant, reason = "the channel holds only a few")]
 pub(super) enum Step {
     Begin(Snapshot),
     Task(Box<Result<Computed, Failure>>),
