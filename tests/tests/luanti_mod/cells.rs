@@ -75,6 +75,13 @@ fn the_cells_are_those_of_apply_and_the_light_is_that_of_fix_light() {
         assert!(stored(&world, node) > 0, "nothing became {node}");
     }
     twins.iter().for_each(|twin| assert_same_cells(twin, &world));
+
+    set_rules(&twins[0], "[[worker]]\nname = 'thaw'\nchance = 0.9\nreplace = { 't:snow' = 'air' }");
+    let answer = run(&twins[0], "work_hills", "");
+    assert!(
+        answer["cells_with_wrong_light"] == 0 && answer["cells_changed"].as_u64() > Some(1000),
+        "{answer}"
+    );
 }
 
 #[test]

@@ -13,6 +13,7 @@
 
 mod calls;
 mod copies;
+mod cover;
 mod layout;
 mod memory;
 mod nodes;

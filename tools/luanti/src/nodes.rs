@@ -39,8 +39,19 @@ impl Flow {
 }
 
 impl Kind {
+    const LIGHT: u8 = 16;
+    const SUN: u8 = 32;
+
+    pub(crate) fn passes_light(self) -> bool {
+        self.optics & Kind::LIGHT != 0
+    }
+
     pub(crate) fn passes_sun(self) -> bool {
-        self.optics & 32 != 0
+        self.optics & Kind::SUN != 0
+    }
+
+    pub(crate) fn differs_only_in_sun(self, other: Kind) -> bool {
+        self.optics ^ other.optics == Kind::SUN
     }
 }
 

@@ -4,7 +4,9 @@
 //! the cells that a move ties together change together.
 
 use voxherd::{CellPos, Edit};
+use voxherd_capi::extend::VoxherdCell;
 
+use crate::cover::{self, Beside};
 use crate::nodes::{Flow, Nodes};
 use crate::{Block, SIDE, corner_of, index_of};
 
@@ -15,6 +17,9 @@ const MAX_LIT_SWAPS: usize = 64;
 /// So few cells are swapped in any case. Players then get those cells, and not the whole mapblock.
 const FEW_SWAPS: usize = 4;
 
+/// From this many cells of cover on, it pays to read the mapblocks beside theirs.
+const MANY_COVERS: usize = 16;
+
 const FACES: [[i32; 3]; 6] = [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
 
 /// Something for Lua to do.
@@ -22,6 +27,8 @@ const FACES: [[i32; 3]; 6] = [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 
 pub(crate) enum Step {
     /// Read this mapblock. They are numbered from 0.
     Read(CellPos),
+    /// Read this one too if it is loaded, to look at.
+    Peek(CellPos),
     /// Load the mapblocks that sunlight passes on its way through this one.
     LoadColumn(CellPos),
     /// Bar the edit of this number if its cell is protected.
@@ -45,6 +52,8 @@ pub(crate) struct Writing {
     piece: Vec<Edit>,
     barred_groups: Vec<u32>,
     corners: Vec<CellPos>,
+    /// The mapblocks to look at.
+    peeked: Vec<CellPos>,
 }
 
 /// What a piece comes to.
@@ -57,7 +66,12 @@ pub(crate) struct Patched {
 
 impl Writing {
     /// Takes the next piece, and says what to ask and read for it. Nothing, if all is written.
-    pub(crate) fn next_piece(&mut self, edits: &[Edit], asks_protection: bool) -> Vec<Step> {
+    pub(crate) fn next_piece(
+        &mut self,
+        edits: &[Edit],
+        nodes: &Nodes,
+        asks_protection: bool,
+    ) -> Vec<Step> {
         self.piece.clear();
         self.barred_groups.clear();
         self.corners.clear();
@@ -79,11 +93,30 @@ impl Writing {
         let asked = self.piece.iter().enumerate().take_while(|_| asks_protection);
         let asked = asked.filter(|(_, edit)| edit.obeys_protection);
         let asks = asked.map(|(number, edit)| Step::Ask(edit.cell, number));
-        asks.chain(self.corners.iter().copied().map(Step::Read)).collect()
+        self.peeked = self.beside_covers(nodes);
+        let peeks = self.peeked.iter().copied().map(Step::Peek);
+        asks.chain(self.corners.iter().copied().map(Step::Read)).chain(peeks).collect()
     }
 
-    pub(crate) fn block_count(&self) -> usize {
-        self.corners.len()
+    /// The other mapblocks that the piece's cover touches, if it has much of that.
+    fn beside_covers(&self, nodes: &Nodes) -> Vec<CellPos> {
+        let covers = self.piece.iter().filter(|edit| cover::is_cover(edit, nodes));
+        let mut corners = Vec::new();
+        if self.corners.len() == 1 && covers.clone().count() >= MANY_COVERS {
+            for corner in
+                covers.flat_map(|edit| FACES.map(|step| corner_of(edit.cell.offset(step))))
+            {
+                if corner != self.corners[0] && !corners.contains(&corner) {
+                    corners.push(corner);
+                }
+            }
+        }
+        corners
+    }
+
+    /// How many mapblocks are to be read, and which to be looked at after those.
+    pub(crate) fn blocks(&self) -> (usize, &[CellPos]) {
+        (self.corners.len(), &self.peeked)
     }
 
     pub(crate) fn bar(&mut self, number: usize) {
@@ -91,7 +124,13 @@ impl Writing {
     }
 
     /// `blocks` are those that were to be read. It changes those that are to be written.
-    pub(crate) fn patch(&mut self, blocks: &mut [&mut Block], nodes: &Nodes) -> Patched {
+    /// `beside` is `None` if the mapblocks' light cannot be read and written.
+    pub(crate) fn patch(
+        &mut self,
+        blocks: &mut [&mut Block],
+        beside: Option<&Beside<'_>>,
+        nodes: &Nodes,
+    ) -> Patched {
         self.next_group = self.piece.last().map_or(self.next_group, |last| last.group + 1);
         let number_of = |edit: &Edit| {
             self.corners.iter().position(|&it| it == corner_of(edit.cell)).unwrap_or_default()
@@ -113,7 +152,7 @@ impl Writing {
         for (number, edits) in by_block.iter().enumerate().filter(|(_, edits)| !edits.is_empty()) {
             patched.cells += edits.len() as u32;
             patched.blocks += 1;
-            patch_block(number, blocks[number], edits, nodes, &mut patched.steps);
+            patch_block(number, blocks[number], beside, edits, nodes, &mut patched.steps);
         }
         // A mapblock is written with the light that it was read with, so that goes before all that
         // spreads light.
@@ -139,13 +178,28 @@ fn changes_light(edit: &Edit, nodes: &Nodes) -> bool {
 fn patch_block(
     number: usize,
     block: &mut Block,
+    beside: Option<&Beside<'_>>,
     edits: &[&Edit],
     nodes: &Nodes,
     steps: &mut Vec<Step>,
 ) {
-    let relights = edits.iter().filter(|edit| changes_light(edit, nodes)).count() > MAX_LIT_SWAPS;
     let mut written = Vec::new();
+    let mut rest = Vec::new();
     for &edit in edits {
+        let beside = beside.filter(|_| edits.len() > FEW_SWAPS && cover::is_cover(edit, nodes));
+        if let Some(light) =
+            beside.and_then(|beside| cover::light_after(edit, block, beside, nodes))
+        {
+            let node = nodes.content(edit.new.node);
+            block[index_of(edit.cell)] = VoxherdCell { node, light, param2: edit.new.param2 };
+            written.push(edit);
+        } else {
+            rest.push(edit);
+        }
+        steps.extend(edit.clears_metadata.then_some(Step::ClearMetadata(edit.cell)));
+    }
+    let relights = rest.iter().filter(|edit| changes_light(edit, nodes)).count() > MAX_LIT_SWAPS;
+    for &edit in &rest {
         let content = nodes.content(edit.new.node);
         if edits.len() <= FEW_SWAPS || (changes_light(edit, nodes) && !relights) {
             steps.push(Step::Swap(edit.cell, content, edit.new.param2));
@@ -158,12 +212,11 @@ fn patch_block(
             }
             written.push(edit);
         }
-        steps.extend(edit.clears_metadata.then_some(Step::ClearMetadata(edit.cell)));
     }
     if !written.is_empty() {
         steps.push(if relights { Step::WriteAndLight(number) } else { Step::Write(number) });
     }
-    if edits
+    if rest
         .iter()
         .any(|edit| changes_light(edit, nodes) && is_in_open_column(edit.cell, block, nodes))
     {

@@ -4,6 +4,8 @@
 typedef enum VoxherdLuantiAction {
   // Read the mapblock at `position`. They are numbered from 0.
   VoxherdLuantiAction_Read,
+  // Read that one too if it is loaded, to look at.
+  VoxherdLuantiAction_Peek,
   // Load the mapblocks that sunlight passes on its way through the one at `position`.
   VoxherdLuantiAction_LoadColumn,
   // Bar the edit `number` if `position` is protected.
@@ -127,11 +129,13 @@ VoxherdStatus voxherd_luanti_next_piece(VoxherdEngine *engine,
 // Leaves out an edit of that piece, and all that moves have tied to it.
 VoxherdStatus voxherd_luanti_bar(VoxherdEngine *engine, struct VoxherdLuanti *state, size_t number);
 
-// Compares that piece with its mapblocks, one pointer for each that was to be read. Changes them,
-// and lends what to write.
+// Compares that piece with its mapblocks, one pointer for each that was to be read or looked at.
+// The latter may be NULL. Changes them, and lends what to write. Without `has_light`, their light
+// is not used.
 VoxherdStatus voxherd_luanti_patch(VoxherdEngine *engine,
                                    struct VoxherdLuanti *state,
                                    VoxherdCell *const *blocks,
+                                   bool has_light,
                                    struct VoxherdLuantiChanged *changed,
                                    const struct VoxherdLuantiStep **steps,
                                    size_t *count);

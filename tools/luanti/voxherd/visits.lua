@@ -81,6 +81,7 @@ local function finish(were_written)
 end
 
 local READ = C.VoxherdLuantiAction_Read
+local PEEK = C.VoxherdLuantiAction_Peek
 local SWAP = C.VoxherdLuantiAction_Swap
 local FLOW = C.VoxherdLuantiAction_Flow
 local LOAD_COLUMN = C.VoxherdLuantiAction_LoadColumn
@@ -91,20 +92,22 @@ local steps = ffi.new("const VoxherdLuantiStep *[1]")
 local changed = ffi.new("VoxherdLuantiChanged")
 local node = { name = "", param1 = 0, param2 = 0 }
 
--- Asks for protection, and loads. Returns the mapblocks to read, or nil if one is gone.
+-- Asks for protection, and loads. Returns the mapblocks to read and those to look at, or nil if one is gone.
 local function prepare_piece()
-	local corners = {}
+	local corners, peeked = {}, {}
 	for i = 0, tonumber(count[0]) - 1 do
 		local step = steps[0][i]
 		local position = vector.new(step.position.x, step.position.y, step.position.z)
 		if tonumber(step.action) == READ then
 			if not land.fetch(position) then return nil end
 			corners[#corners + 1] = position
+		elseif tonumber(step.action) == PEEK then
+			peeked[#peeked + 1] = position
 		elseif core.is_protected(position, "") then
 			check(C.voxherd_luanti_bar(library.engine, library.state, step.number))
 		end
 	end
-	return corners
+	return corners, peeked
 end
 
 local function do_step(step, blocks, cells)
@@ -125,14 +128,20 @@ local function do_step(step, blocks, cells)
 end
 
 -- No other mod runs between the reading and the last write.
-local function write_piece(corners)
-	local blocks, cells = {}, ffi.new("VoxherdCell *[?]", #corners)
+local function write_piece(corners, peeked)
+	for i, min in ipairs(peeked) do
+		peeked[i] = manips.is_direct() and core.get_node_or_nil(min) and min or false
+	end
+	local blocks, cells = {}, ffi.new("VoxherdCell *[?]", #corners + #peeked)
+	local has_bytes
 	for i = 1, #corners do
-		local has_bytes
 		blocks[i], cells[i - 1], has_bytes = manips.read(corners[i], i)
 		if not has_bytes then manips.add_param2(blocks[i], cells[i - 1]) end
 	end
-	check(C.voxherd_luanti_patch(library.engine, library.state, cells, changed, steps, count))
+	for i = 1, #peeked do
+		if peeked[i] then blocks[#blocks + 1], cells[#corners + i - 1] = manips.read(peeked[i]) end
+	end
+	check(C.voxherd_luanti_patch(library.engine, library.state, cells, has_bytes, changed, steps, count))
 	for i = 0, tonumber(count[0]) - 1 do
 		do_step(steps[0][i], blocks, cells)
 	end
@@ -149,7 +158,7 @@ function visits.write_some()
 	if not check(C.voxherd_luanti_next_piece(library.engine, library.state, asks, steps, count)) then
 		return false
 	end
-	local corners = prepare_piece()
+	local corners, peeked = prepare_piece()
 	if not corners or #corners == 0 then
 		finish(corners ~= nil)
 		return true
@@ -157,7 +166,7 @@ function visits.write_some()
 	for _, min in ipairs(corners) do
 		if mod.generating.is_near(min, min) then return false, true end
 	end
-	write_piece(corners)
+	write_piece(corners, peeked)
 	return true
 end
 

@@ -108,7 +108,7 @@ local function time_round()
 		local step = next_step_ms()
 		if was_busy or is_busy() or visits > before then
 			total = total + step
-			if step > 0.2 then table.insert(result.step_ms, step) end
+			table.insert(result.step_ms, step)
 		end
 	end
 	return total / CHUNKS

@@ -24,6 +24,8 @@ use crate::{Block, SIDE};
 pub enum VoxherdLuantiAction {
     /// Read the mapblock at `position`. They are numbered from 0.
     Read,
+    /// Read that one too if it is loaded, to look at.
+    Peek,
     /// Load the mapblocks that sunlight passes on its way through the one at `position`.
     LoadColumn,
     /// Bar the edit `number` if `position` is protected.
@@ -64,6 +66,7 @@ impl From<Step> for VoxherdLuantiStep {
         let (action, position, number, param2) = match step {
             Step::Read(corner) => (Action::Read, corner, 0, 0),
             Step::LoadColumn(corner) => (Action::LoadColumn, corner, 0, 0),
+            Step::Peek(corner) => (Action::Peek, corner, 0, 0),
             Step::Ask(cell, edit) => (Action::Ask, cell, edit, 0),
             Step::Write(block) => (Action::Write, nowhere, block, 0),
             Step::WriteAndLight(block) => (Action::WriteAndLight, nowhere, block, 0),
@@ -244,7 +247,7 @@ pub extern "C" fn voxherd_luanti_next_piece(
     with_both(engine, state, |engine, state| {
         state.hold_next_chunk(engine)?;
         let edits = engine.edits().ok_or(Failure::None)?;
-        let next = state.writing.next_piece(edits.all(), asks_protection);
+        let next = state.writing.next_piece(edits.all(), &state.nodes, asks_protection);
         state.lend_steps(next, steps, count)
     })
 }
@@ -262,26 +265,32 @@ pub extern "C" fn voxherd_luanti_bar(
     })
 }
 
-/// Compares that piece with its mapblocks, one pointer for each that was to be read. Changes them,
-/// and lends what to write.
+/// Compares that piece with its mapblocks, one pointer for each that was to be read or looked at.
+/// The latter may be NULL. Changes them, and lends what to write. Without `has_light`, their light
+/// is not used.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn voxherd_luanti_patch(
     engine: Option<&mut VoxherdEngine>,
     state: Option<&mut VoxherdLuanti>,
     blocks: *const *mut VoxherdCell,
+    has_light: bool,
     changed: Option<&mut MaybeUninit<VoxherdLuantiChanged>>,
     steps: Option<&mut MaybeUninit<*const VoxherdLuantiStep>>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> VoxherdStatus {
     with_both(engine, state, |_, state| {
+        let (read, peeked) = state.writing.blocks();
         // SAFETY: the header's contract.
-        let pointers = unsafe { array(blocks, state.writing.block_count(), "blocks") }?;
-        // SAFETY: the header's contract, and each is another mapblock.
-        let block = |cells: &*mut VoxherdCell| {
-            required(unsafe { cells.cast::<Block>().as_mut() }, "a block")
-        };
-        let mut blocks = pointers.iter().map(block).collect::<Outcome<Vec<_>>>()?;
-        let patched = state.writing.patch(&mut blocks, &state.nodes);
+        let pointers = unsafe { array(blocks, read + peeked.len(), "blocks") }?;
+        let mut all = pointers.iter().map(|cells| {
+            // SAFETY: the header's contract, and each is another mapblock.
+            unsafe { cells.cast::<Block>().as_mut() }
+        });
+        let blocks = all.by_ref().take(read).map(|block| required(block, "a block"));
+        let mut blocks = blocks.collect::<Outcome<Vec<_>>>()?;
+        let beside =
+            Vec::from_iter(peeked.iter().zip(all).filter_map(|(&at, block)| Some((at, &*block?))));
+        let patched = state.writing.patch(&mut blocks, has_light.then_some(&beside), &state.nodes);
         required(changed, "changed")?
             .write(VoxherdLuantiChanged { cells: patched.cells, blocks: patched.blocks });
         state.lend_steps(patched.steps, steps, count)

@@ -25,6 +25,8 @@ for z = kit.MIN.z, kit.MAX.z do
 			end
 			nodes[index] = id[name]
 		end
+		-- Low roofs, under which light comes from the side.
+		if top > 47 and x % 24 < 5 and z % 24 < 5 then nodes[area:index(x, top + 2, z)] = id["t:stone"] end
 	end
 end
 manip:set_data(nodes)

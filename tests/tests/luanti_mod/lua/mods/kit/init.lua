@@ -81,3 +81,19 @@ end
 function kit.replacer(source, target, keys)
 	return ("[[worker]]\nname = '%s'\nreplace = { '%s' = '%s' }\n%s"):format(source, source, target, keys or "")
 end
+
+-- The cells of the hills whose light `fix_light` changes.
+function kit.wrong_light()
+	local ours = VoxelManip(kit.MIN, kit.MAX):get_light_data()
+	core.fix_light(kit.MIN, kit.MAX)
+	local manip = VoxelManip(kit.MIN, kit.MAX)
+	local right, nodes = manip:get_light_data(), manip:get_data()
+	local count = 0
+	for index = 1, #nodes do
+		if ours[index] ~= right[index]
+			and core.registered_nodes[core.get_name_from_content_id(nodes[index])].paramtype == "light" then
+			count = count + 1
+		end
+	end
+	return count
+end
