@@ -107,7 +107,7 @@ def compare(theirs: Path, server: Path | None, library: Path | None, work: Path)
     ours = {}
     for is_direct in [True, False]:
         world = worlds.fresh_copy(land, work / ("voxherd" if is_direct else "voxherd-supported"))
-        run([INSTALL, "--shepherd", *(["--library", library] if library else []), world])
+        run([INSTALL, "--shepherd", *(["--library", str(library)] if library else []), world])
         ours[is_direct] = play(world, server, {"voxherd.direct_access": str(is_direct).lower()})
         if ours[is_direct]["direct_access"] != is_direct:
             raise BenchError("direct access does not work on this server")

@@ -65,13 +65,15 @@ def test_wrong_usage_is_an_object_too(capsys: pytest.CaptureFixture[str]) -> Non
 @pytest.mark.parametrize(
     "stray", ["password=hunter2", "password = 'a hunter2'", "postgresql://ann:hunter2@host/db"]
 )
-def test_wrong_usage_shows_no_password_or_control_character(stray, capsys):
+def test_wrong_usage_shows_no_password_or_control_character(
+    stray: str, capsys: pytest.CaptureFixture[str]
+) -> None:
     words = ["convert", "a", "b", "--to", "luanti", "--json", "--pgsql", "host=h", "\x1b[2J"]
     assert cli.main([*words, *stray.split()]) == 2
     shown = "".join(capsys.readouterr())
     assert "unrecognized" in shown and "hunter2" not in shown and "\x1b" not in shown
 
 
-def test_strict_reaches_the_shards_and_the_merge():
+def test_strict_reaches_the_shards_and_the_merge() -> None:
     job = cli._job(cli._parser().parse_args(["apply", "w", "r.toml", "--in-place", "--strict"]))
     assert "--strict" in job._shard_arguments and "--strict" in job._merge_flags
