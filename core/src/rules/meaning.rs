@@ -238,7 +238,8 @@ mod tests {
             plain().moves(Move::new().to(Choice::at(At::Below).weights([2]))),
         ];
         let count = workers.len();
-        let meanings = workers.map(|worker| Rules::new().worker(worker).meaning());
+        let meanings =
+            workers.map(|worker| Rules { workers: vec![worker], ..Rules::new() }.meaning());
         assert_eq!(BTreeSet::from(meanings).len(), count);
     }
 }
