@@ -24,7 +24,7 @@ PARAMETERS: dict[Callable[..., object], str] = {
     local_client: "workers",
 }
 SHARED_FLAGS = (
-    "help set seed area nodes invert relight ignore-labels json quiet "
+    "help set seed area nodes invert relight ignore-labels json quiet strict "
     "scheduler shards folder retries threads voxherd keep-shards wait-for-workers"
 )
 FLAGS = {
