@@ -24,5 +24,5 @@ fn rows_can_be_chosen() {
 #[test]
 #[ignore = "needs 3 GiB of memory"]
 fn every_row_checks_its_answer() {
-    assert_eq!(rows(&voxherd!("bench", "--quick").json()).len(), 19);
+    assert_eq!(rows(&voxherd!("bench", "--quick").json()).len(), 20);
 }

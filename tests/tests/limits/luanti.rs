@@ -17,7 +17,11 @@ use crate::{MIB, assert_limit, capped, is_taken, list, padded, stone_world};
 fn a_mapblock_has_128_mebibytes() {
     let world = |filler: usize| {
         let (mut block, mut chest) = (Block::filled(29, "a:stone"), Metadata::chest(&["a:stone"]));
-        chest.fields.push((b"text".into(), vec![0; filler], false));
+        // Luanti refuses one value of more than 64 MiB.
+        let third = filler / 3;
+        for (key, bytes) in [("a", third), ("b", third), ("c", filler - 2 * third)] {
+            chest.fields.push((key.into(), vec![0; bytes], false));
+        }
         block.metadata.push((0, chest));
         World::new(Table::Pos, [([0; 3], block)])
     };
