@@ -104,7 +104,7 @@ fn workload(seed: u64, unwritten: Unwritten, memory: usize) {
     let mut world = disk.open(&options).unwrap();
     let mut last = Contents::of(&world);
     let mut held = Vec::<(Snapshot, Contents)>::new();
-    for (number, step) in Step::list(seed, 3).into_iter().enumerate() {
+    for (number, step) in Step::list(seed, 4).into_iter().enumerate() {
         crashes.run(&disk, &mut world, &mut last, step.commits(), |world| step.run(world).unwrap());
         step.run(&mut twin).unwrap();
         assert_eq!(Contents::of(&world), Contents::of(&twin), "after step {number}, {step:?}");
