@@ -19,7 +19,7 @@ pub(crate) type Beside<'a> = [(CellPos, &'a Block)];
 
 /// Whether an edit changes nothing of light but whether sunlight falls through its cell.
 pub(crate) fn is_cover(edit: &Edit, nodes: &Nodes) -> bool {
-    let [old, new] = [edit.old, edit.new].map(|cell| nodes.kind(nodes.content(cell.node)));
+    let [old, new] = nodes.kinds(edit);
     old.passes_light() && old.differs_only_in_sun(new)
 }
 
@@ -52,6 +52,7 @@ pub(crate) fn light_after(
             return None;
         }
     }
-    let day = if nodes.kind(nodes.content(edit.new.node)).passes_sun() { SUN } else { SUN - 1 };
+    let [_, new] = nodes.kinds(edit);
+    let day = if new.passes_sun() { SUN } else { SUN - 1 };
     Some(block[index_of(edit.cell)].light & !DAY_BITS | day)
 }

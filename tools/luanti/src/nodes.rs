@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use voxherd::NodeId;
+use voxherd::{Edit, NodeId};
 
 const IDS: usize = 1 << 16;
 
@@ -83,6 +83,11 @@ impl Nodes {
 
     pub(crate) fn content(&self, node: NodeId) -> u16 {
         self.contents[usize::from(node.0)]
+    }
+
+    /// What a cell is before an edit, and after it.
+    pub(crate) fn kinds(&self, edit: &Edit) -> [Kind; 2] {
+        [edit.old, edit.new].map(|cell| self.kind(self.content(cell.node)))
     }
 
     /// An unknown node is an opaque solid, as in Luanti.

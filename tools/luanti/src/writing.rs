@@ -171,8 +171,8 @@ fn groups(edits: &[Edit]) -> impl Iterator<Item = &[Edit]> {
 }
 
 fn changes_light(edit: &Edit, nodes: &Nodes) -> bool {
-    let optics = |node| nodes.kind(nodes.content(node)).optics;
-    optics(edit.old.node) != optics(edit.new.node)
+    let [old, new] = nodes.kinds(edit);
+    old.optics != new.optics
 }
 
 fn patch_block(
@@ -237,7 +237,7 @@ fn is_in_open_column(cell: CellPos, block: &Block, nodes: &Nodes) -> bool {
 
 /// Lists the cells at which a liquid may start or stop flowing because of an edit.
 fn stir_liquids(edit: &Edit, block: &Block, nodes: &Nodes, steps: &mut Vec<Step>) {
-    let [old, new] = [edit.old, edit.new].map(|cell| nodes.kind(nodes.content(cell.node)).flow);
+    let [old, new] = nodes.kinds(edit).map(|kind| kind.flow);
     if old == new && !new.is_liquid() {
         return;
     }
