@@ -6,8 +6,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use voxherd::tools::TerrainTools;
 use voxherd::*;
-use voxherd_storage::platform::heap_memory;
+use voxherd_worlds::platform::heap_memory;
 
 type Failure = Box<dyn std::error::Error>;
 

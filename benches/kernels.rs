@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
+use voxherd::tools::TerrainTools;
 use voxherd::{LeafId, NameTable, NodeId, Terrain, Volume};
 use voxherd_kernels::*;
 use voxherd_storage::{Bytes, Nodes};

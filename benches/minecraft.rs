@@ -17,11 +17,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
-use voxherd_formats::anvil::Dimension;
-use voxherd_formats::luanti::{MAP_FILE, Scan, SqliteMap};
+use voxherd_jobs::{Conversion, convert};
 use voxherd_kernels::mix;
-use voxherd_storage::platform::peak_memory;
+use voxherd_worlds::luanti::{Luanti, MAP_FILE, Mapblock, Scan, SqliteMap};
+use voxherd_worlds::minecraft::anvil::Dimension;
+use voxherd_worlds::platform::peak_memory;
+use voxherd_worlds::{Job, recognise};
 use zstd::bulk::{Compressor, Decompressor};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -40,12 +41,11 @@ fn main() -> Result<(), Failure> {
     let given = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
     let path =
         given.map_or_else(|| generate(&scratch.path().join("made")), |path| Ok(path.into()))?;
-    let (world, job) = (WorldPath::recognise(&path)?, Job::new(None)?);
+    let (world, job) = (recognise(&path)?, Job::new(None)?);
     let (mut best, mut last, mut peak) = ([f64::MAX; 4], None, None);
     for _ in 0..RUNS {
         let out = scratch.path().join("out");
-        let (ours, done) =
-            timed(|| Ok(convert(&world, &out, &job, Conversion::to(Kind::Luanti))?))?;
+        let (ours, done) = timed(|| Ok(convert(&*world, &out, &job, Conversion::to(&Luanti))?))?;
         // Before the baselines add to it.
         peak = peak.or(peak_memory());
         let (inflating, bytes) = timed(|| inflate(&path, false))?;
@@ -128,11 +128,12 @@ fn compress_mapblocks(world: &Path) -> Result<f64, Failure> {
     let mut unzstd = Decompressor::new()?;
     while let Some(rows) = map.next_rows(&mut scan)? {
         for row in rows {
-            let block = row.decode()?;
+            let block = Mapblock::of(&row.blob)?;
             if block.cube.names != ["air"] {
-                plains.push(
-                    unzstd.decompress(&row.blob?[1..], (17 << 10) + 2 * block.extra_bytes())?,
-                );
+                plains.push(unzstd.decompress(
+                    &row.blob.unwrap_or_default()[1..],
+                    (17 << 10) + 2 * block.extra_bytes(),
+                )?);
             }
             if plains.len() == BATCH {
                 flush(&mut plains);

@@ -4,7 +4,8 @@
 //! An argument chooses one part: `overload`, `frames` or `scale`.
 
 use voxherd::Rules;
-use voxherd_convert::{Job, Simulation, SimulationReport, simulate};
+use voxherd_bench::{Simulation, SimulationReport, simulate};
+use voxherd_worlds::Job;
 
 type Failure = Box<dyn std::error::Error>;
 

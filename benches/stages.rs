@@ -5,10 +5,9 @@ use std::hint::black_box;
 use criterion::{Criterion, SamplingMode, Throughput};
 use voxherd::{Cell, CellPos, Name, WorldOptions};
 use voxherd_bench::{ROWS, Scene};
-use voxherd_convert::Job;
-use voxherd_formats::Cube;
-use voxherd_formats::luanti::Mapblock;
 use voxherd_storage::MapblockPos;
+use voxherd_worlds::luanti::Mapblock;
+use voxherd_worlds::{Cube, Job};
 
 type Failure = Box<dyn std::error::Error>;
 

@@ -27,10 +27,20 @@ class Cost:
     cpu_seconds: float
     # A child starts with this script's own peak, so a figure under about 20 MiB is an upper bound.
     peak_mib: float
+    # The CPU time of the first thread, where the system tells; else 0.
+    main_thread_seconds: float
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def main_thread_seconds(pid: int) -> float:
+    """Waits for a child to end, and leaves it for `os.wait4` to collect."""
+    if sys.platform != "linux":
+        return 0.0
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def run(command: Command, env: dict[str, str] | None = None) -> tuple[Cost, str]:
@@ -41,6 +51,7 @@ def run(command: Command, env: dict[str, str] | None = None) -> tuple[Cost, str]
             command, stdin=subprocess.DEVNULL, stdout=out, stderr=errors, env=env
         )
         try:
+            main_thread = main_thread_seconds(child.pid)
             _, status, usage = os.wait4(child.pid, 0)
         except BaseException:
             child.kill()
@@ -56,7 +67,8 @@ def run(command: Command, env: dict[str, str] | None = None) -> tuple[Cost, str]
             words = " ".join(map(str, command[:3]))
             raise BenchError(f"`{words}` ended with status {child.returncode}: {said}")
     units_per_mib = 2**20 if sys.platform == "darwin" else 2**10
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / units_per_mib), text
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(wall, cpu, usage.ru_maxrss / units_per_mib, main_thread), text
 
 
 def run_json(command: Command) -> tuple[Cost, dict[str, Any]]:
@@ -71,6 +83,7 @@ def run_all(commands: Sequence[Command]) -> Cost:
         sum(cost.wall_seconds for cost in costs),
         sum(cost.cpu_seconds for cost in costs),
         max(cost.peak_mib for cost in costs),
+        sum(cost.main_thread_seconds for cost in costs),
     )
 
 
@@ -80,4 +93,5 @@ def typical(costs: Sequence[Cost]) -> Cost:
         statistics.median(cost.wall_seconds for cost in costs),
         statistics.median(cost.cpu_seconds for cost in costs),
         max(cost.peak_mib for cost in costs),
+        statistics.median(cost.main_thread_seconds for cost in costs),
     )

@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import jobs
 import worlds
-from measure import BenchError, Command, Cost, note, run_all, run_json, typical
+from measure import BenchError, Command, Cost, note, run, run_all, run_json, typical
 
 Row = dict[str, Any]
 
-WINTER = Path(__file__).resolve().parents[2] / "tools/convert/rules/winter.toml"
+WINTER = Path(__file__).resolve().parents[2] / "tools/games/minetest_game/winter.toml"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Bench:
     def replace(self, mapeditr: Path, runs: int) -> Row:
         pairs = {"default:stone": "default:desert_stone"}
         row = self.beside_mapeditr(mapeditr, pairs, runs, runs)
-        return {"name": "replace", "work": "stone to desert stone", "target": 5, **row}
+        return {"name": "replace", "work": "stone to desert stone", "target": 8, **row}
 
     def rename_20(self, mapeditr: Path, runs: int, mapeditr_runs: int) -> Row:
         nodes = self.nodes(self.world)
@@ -105,6 +106,28 @@ class Bench:
             "voxherd": {**summary(costs), "cells_relit": report["cells_relit"]},
             "luanti": {"seconds": seconds, "cells_that_differ": left},
             "ratio": seconds / typical(costs).wall_seconds,
+        }
+
+    def winter(self, earlier: Path, flags: Sequence[str], target: float, runs: int) -> Row:
+        """This build and an earlier one in turn, each time on a fresh copy."""
+        builds = {"voxherd": self.voxherd, "earlier": earlier}
+        costs: dict[str, list[Cost]] = {build: [] for build in builds}
+        for _ in range(runs):
+            for build, program in builds.items():
+                copy = worlds.fresh_copy(self.world, self.scratch / build)
+                costs[build].append(run([program, "apply", copy, WINTER, "--in-place", *flags])[0])
+        ours, theirs = (jobs.blobs(self.scratch / build) for build in builds)
+        if ours != theirs or ours == jobs.blobs(self.world):
+            raise BenchError("the two builds did not make the same winter")
+        own, other = (typical(costs[build]) for build in builds)
+        return {
+            "name": "winter",
+            "work": " ".join([WINTER.name, *flags]),
+            "target": target,
+            **{build: summary(costs[build]) for build in builds},
+            "ratio": other.wall_seconds / own.wall_seconds,
+            # The first thread lists, writes and commits. All else is done on the pool.
+            "serial_share": own.main_thread_seconds / own.cpu_seconds,
         }
 
     def scaling(self, large: Path, origin: str, runs: int) -> Row:

@@ -12,6 +12,7 @@ def describe(row: Row) -> str:
         "shepherd": beside_shepherd,
         "steps": steps,
         "relight": relight,
+        "winter": winter,
         "scaling": scaling,
         "agree": agreement,
         "upkeep": upkeep,
@@ -85,6 +86,15 @@ def relight(row: Row) -> list[str]:
         f"voxherd changes {ours['cells_relit']:,} cells, "
         f"and {luanti['cells_that_differ']:,} after fix_light",
         speed(row),
+    ]
+
+
+def winter(row: Row) -> list[str]:
+    return [
+        COST_HEADINGS,
+        *(cost(build, row[build]) for build in ["voxherd", "earlier"]),
+        f"{speed(row)}; the maps are equal, byte for byte",
+        f"{row['serial_share']:.1%} of the CPU time is the first thread's",
     ]
 
 

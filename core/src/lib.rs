@@ -32,21 +32,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! What these pages show keeps working in every later release. Items that they hide serve
+//! What these pages show keeps working in every later release. The feature `tools` serves
 //! voxherd's own tools, and may change. The interface shows types and traits of rayon 1 and bytemuck 1.
+
+// What only the tools call is then unused, and the compiler leaves it out.
+#![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 mod engine;
 mod error;
-#[doc(hidden)]
-pub mod exec;
+mod exec;
 mod rules;
 mod terrain;
 mod time;
+#[cfg(feature = "tools")]
+pub mod tools;
 mod world;
 
 pub use engine::*;
 pub use error::Error;
-#[doc(inline)]
 pub use exec::ProtectionId;
 /// The pool that a host can lend to an engine: rayon 1's.
 #[doc(no_inline)]

@@ -97,8 +97,7 @@ impl Terrain {
     }
 
     /// Overwrites every cell of `volume`.
-    #[doc(hidden)]
-    pub fn fill(&self, volume: &mut Volume) {
+    pub(crate) fn fill(&self, volume: &mut Volume) {
         let (min, max) = (volume.cells().min(), volume.cells().max());
         let (nodes, light, param2) = volume.planes_mut();
         param2.fill(0);

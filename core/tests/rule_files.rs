@@ -1,5 +1,6 @@
 //! Rule files: what is accepted, and what each mistake is told.
 
+use voxherd::tools::RulesTools;
 use voxherd::{At, Finder, Rules, Test, Tier, Worker};
 
 const SNOW: &str = r#"tags = ["grassy", "snowed"]

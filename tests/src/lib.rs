@@ -1,6 +1,6 @@
 //! What the end-to-end tests share.
 //!
-//! All of it is written from the formats and the meaning of rules, plainly and slowly. It takes
+//! All of it but the toy format is written from the formats and the meaning of rules, plainly and slowly. It takes
 //! only the dice from the product, so that one mistake cannot sit on both sides of a comparison.
 
 pub mod block;
@@ -14,6 +14,7 @@ pub mod postgres;
 pub mod random;
 pub mod run;
 pub mod server;
+pub mod toy;
 pub mod world;
 
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! A real PostgreSQL server in a temporary folder, which listens only on a Unix socket in it.
+//! A real PostgreSQL server in a temporary folder, which listens on a Unix socket in it, and at most
+//! on loopback besides.
 
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, chown};
@@ -29,12 +30,19 @@ pub const PASSWORD: &str = "hunter2";
 pub struct Cluster {
     server: Child,
     folder: TempDir,
+    port: u16,
     databases: AtomicU32,
 }
 
 impl Cluster {
     /// Makes a cluster and starts its server, which takes about a second.
     pub fn start() -> Cluster {
+        Cluster::start_with(5432, "", &[])
+    }
+
+    /// With more lines for `pg_hba.conf`, and these files in its folder of data. Among them may be
+    /// `postgresql.auto.conf`. If there are such lines, it listens on loopback too.
+    pub fn start_with(port: u16, more_access: &str, files: &[(&str, Vec<u8>)]) -> Cluster {
         let folder = TempDir::new().unwrap();
         let (path, user) = (folder.path(), unprivileged());
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
@@ -50,14 +58,22 @@ impl Cluster {
         let made = command("initdb").args(flags).output().unwrap();
         assert!(made.status.success(), "{made:?}");
         let access = "local all admin trust\nlocal all all scram-sha-256\n";
-        fs::write(path.join("data/pg_hba.conf"), access).unwrap();
+        fs::write(path.join("data/pg_hba.conf"), [access, more_access].concat()).unwrap();
+        for (name, bytes) in files {
+            let file = path.join("data").join(name);
+            fs::write(&file, bytes).unwrap();
+            fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+            user.iter().for_each(|&(uid, gid)| chown(&file, Some(uid), Some(gid)).unwrap());
+        }
 
         let mut server = command("postgres");
+        let address = if more_access.is_empty() { "" } else { "127.0.0.1" };
         server
-            .args(["--listen_addresses=", "--fsync=off", "--shared_buffers=32MB", "-k"])
+            .args([format!("--listen_addresses={address}"), format!("--port={port}")])
+            .args(["--fsync=off", "--shared_buffers=32MB", "-k"])
             .arg(path);
         let server = server.stderr(File::create(path.join("log")).unwrap()).spawn().unwrap();
-        let cluster = Cluster { server, folder, databases: AtomicU32::new(0) };
+        let cluster = Cluster { server, folder, port, databases: AtomicU32::new(0) };
         let start = Instant::now();
         while Client::connect(&cluster.admin_connection(), NoTls).is_err() {
             assert!(start.elapsed() < Duration::from_secs(120), "no start:\n{}", cluster.log());
@@ -85,7 +101,7 @@ impl Cluster {
         let name = format!("map{}", self.databases.fetch_add(1, Ordering::Relaxed));
         self.admin().batch_execute(&format!("CREATE DATABASE {name} OWNER luanti")).unwrap();
         let host = self.host().display();
-        format!("host={host} port=5432 user=luanti password={PASSWORD} dbname={name}")
+        format!("host={host} port={} user=luanti password={PASSWORD} dbname={name}", self.port)
     }
 
     /// A new world with the rows and the top-level files of `world`, and its map in a new database.
@@ -125,7 +141,7 @@ impl Cluster {
     }
 
     fn admin_connection(&self) -> String {
-        format!("host={} port=5432 user=admin dbname=postgres", self.host().display())
+        format!("host={} port={} user=admin dbname=postgres", self.host().display(), self.port)
     }
 }
 
@@ -173,8 +189,8 @@ fn unprivileged() -> Option<(u32, u32)> {
     })
 }
 
-/// Debian keeps the server's programs off the path.
-fn program(name: &str) -> PathBuf {
+/// One of PostgreSQL's programs, which Debian keeps off the path.
+pub fn program(name: &str) -> PathBuf {
     let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders =

@@ -9,7 +9,6 @@ use crate::world::LabelPlan;
 use crate::{GameTime, Worker};
 
 /// A worker's label conditions and period, for one label table.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct DueRule {
     pub(super) labels: LabelPlan,

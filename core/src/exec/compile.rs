@@ -22,6 +22,8 @@ pub struct CompiledWorker {
     pub(crate) author: Arc<Author>,
     sources: Matcher,
     targets: IdCache,
+    /// Apart from `targets`, which also tells which nodes the worker has met.
+    is_source: IdCache,
     pub(super) probes: Vec<Probe>,
     /// With the factors that are the same in every cell.
     chance: f64,
@@ -79,6 +81,7 @@ impl CompiledWorker {
             author,
             sources: Matcher::new(pairs, naming),
             targets: IdCache::new(),
+            is_source: IdCache::new(),
             probes,
             chance,
             scalers,
@@ -153,6 +156,16 @@ impl CompiledWorker {
     /// Whether a source matches this name. Asking is not meeting the node.
     pub fn has_source_for(&self, node: &Name) -> bool {
         self.sources.matches(node)
+    }
+
+    /// As [`CompiledWorker::has_source_for`], by id.
+    pub(super) fn is_source(&self, node: NodeId, names: &NameTable) -> bool {
+        if let Some(answer) = self.is_source.get(node.0) {
+            return answer != 0;
+        }
+        let answer = names.name(node).is_some_and(|name| self.has_source_for(&name));
+        self.is_source.set(node.0, answer.into());
+        answer
     }
 
     /// The nodes that the worker has met.

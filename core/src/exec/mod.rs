@@ -1,6 +1,6 @@
 //! The one executor: what a worker does to leaves, live or offline.
 //!
-//! **Internal to voxherd.** The caller decides which leaves a worker visits and what happens to
+//! The caller decides which leaves a worker visits and what happens to
 //! them afterwards. A visit has two phases: *select* reads the leaves and yields a mask for each,
 //! and *apply* writes each leaf through its own mask. No leaf is written before every selection
 //! that reads it is made, so nothing cascades and no leaf needs a lock.
@@ -13,6 +13,7 @@ mod id_cache;
 mod light;
 mod moves;
 mod odds;
+mod outlook;
 mod probe;
 mod protection;
 mod record;
@@ -30,6 +31,7 @@ pub use light::{
     RelitBlocks, Sky, Sunlight,
 };
 pub use odds::Odds;
+pub use outlook::Outlook;
 pub use protection::{Protection, ProtectionId};
 pub use record::Recording;
 
@@ -38,7 +40,6 @@ pub(crate) use chains::Chains;
 pub(crate) use record::{Author, Record, Records};
 
 use crate::Tie;
-pub use crate::rules::{Spellings, Unmatched, nearest, toml_value, wildcard};
 
 /// What all the visits of a job or batch share.
 #[derive(Clone, Copy)]

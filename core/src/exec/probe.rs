@@ -9,7 +9,7 @@ use voxherd_kernels::{
 use voxherd_storage::{Bytes, CellPos, Damage, Leaf, NodeId};
 
 use super::id_cache::IdCache;
-use super::{Executor, Surroundings, Work};
+use super::{Executor, Outlook, Surroundings, Work};
 use crate::Test;
 use crate::rules::{Limits, Matcher, Naming};
 
@@ -27,6 +27,8 @@ pub(super) struct Probe {
     passing: IdCache,
     param2: Option<Pattern>,
     light: Vec<Pattern>,
+    /// The least day light and night light that pass.
+    least_light: [u8; 2],
     y: Option<RangeInclusive<i32>>,
 }
 
@@ -71,6 +73,8 @@ impl Probe {
                 .into_iter()
                 .chain(field(test.night_light, 0xf0))
                 .collect(),
+            least_light: [test.day_light, test.night_light]
+                .map(|limits| limits.and_then(|limits| limits.min).unwrap_or(0) as u8),
             y: test.y.map(|y| height(y.min, CellPos::MIN)..=height(y.max, CellPos::MAX)),
         }
     }
@@ -101,6 +105,24 @@ impl Probe {
             }
         }
         Ok(true)
+    }
+
+    /// Whether the test may hold for a cell of the mapblock `own`.
+    pub(super) fn may_hold<'a>(
+        &self,
+        exec: &Executor<'_>,
+        own: Outlook<'a>,
+        beside: &impl Fn(Offset) -> Option<Outlook<'a>>,
+    ) -> bool {
+        let [day, night] = self.least_light;
+        let may_pass = |block: Outlook<'_>| {
+            block.brightest & 15 >= day
+                && block.brightest >> 4 >= night
+                && block.may_hold(|node| self.passes(exec, node.0))
+        };
+        self.at_least == 0
+            || may_pass(own)
+            || self.sides.iter().filter_map(|&side| beside(side)).any(may_pass)
     }
 
     /// Keeps those of `cells` for which the test holds. None of them may be `ignore`. Returns `false`

@@ -15,8 +15,7 @@ pub(super) fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec
 
 impl Finder {
     /// Its biomes, its decorations, and the labels that it adds and removes.
-    #[doc(hidden)]
-    pub fn lists(&self) -> [&[String]; 4] {
+    pub(crate) fn lists(&self) -> [&[String]; 4] {
         [&self.biomes, &self.decorations, &self.add_labels, &self.remove_labels]
     }
 

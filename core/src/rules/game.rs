@@ -12,8 +12,7 @@ use crate::{NameTable, NodeDefs, Snapshot};
 impl Rules {
     /// The rules with each `group:NAME` standing for the nodes that `defs` has in it. An unknown
     /// group is a mistake.
-    #[doc(hidden)]
-    pub fn for_game(&self, defs: &NodeDefs) -> Result<Rules, RuleError> {
+    pub(crate) fn for_game(&self, defs: &NodeDefs) -> Result<Rules, RuleError> {
         self.for_nodes(defs, None)
     }
 
@@ -64,8 +63,7 @@ impl Rules {
     }
 
     /// Whether any name is a `group:NAME`.
-    #[doc(hidden)]
-    pub fn names_game_groups(&self) -> bool {
+    pub(crate) fn names_game_groups(&self) -> bool {
         let of_workers = self.workers.iter().flat_map(Worker::matched_names);
         let mut names = of_workers.chain(self.groups.own.values().flatten());
         names.any(|name| name.as_bytes().starts_with(GAME_GROUP.as_bytes()))

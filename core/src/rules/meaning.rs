@@ -51,8 +51,7 @@ impl Fields {
 impl Rules {
     /// Bytes that are equal for rules that mean the same, however their files are laid out. Hooks,
     /// which are code, are no part of them.
-    #[doc(hidden)]
-    pub fn meaning(&self) -> Vec<u8> {
+    pub(crate) fn meaning(&self) -> Vec<u8> {
         // Each worker has `match_states` too.
         let Rules { tags, params, groups, workers, finders, match_states: _, source: _ } = self;
         let mut fields = Fields::default();

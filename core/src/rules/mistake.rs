@@ -51,8 +51,7 @@ impl RuleError {
         if mistakes.is_empty() { Ok(()) } else { Err(RuleError { file: None, mistakes }) }
     }
 
-    #[doc(hidden)]
-    pub fn in_file(self, path: &Path) -> RuleError {
+    pub(crate) fn in_file(self, path: &Path) -> RuleError {
         RuleError { file: Some(path.to_owned()), ..self }
     }
 }
@@ -73,14 +72,12 @@ impl Mistake {
         self.line.as_ref().map(|line| line.0)
     }
 
-    #[doc(hidden)]
-    pub fn new(cause: impl Into<String>) -> Mistake {
+    pub(crate) fn new(cause: impl Into<String>) -> Mistake {
         Mistake { cause: cause.into(), suggestion: None, place: Vec::new(), line: None }
     }
 
     /// `word` is not one of the `known` words of its kind.
-    #[doc(hidden)]
-    pub fn unknown(
+    pub(crate) fn unknown(
         kind: &str,
         word: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,

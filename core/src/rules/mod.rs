@@ -129,14 +129,12 @@ impl Rules {
     }
 
     /// The tags that these rules register.
-    #[doc(hidden)]
-    pub fn own_tags(&self) -> &[String] {
+    pub(crate) fn own_tags(&self) -> &[String] {
         &self.tags
     }
 
     /// The names of the workers that have a `work_every`.
-    #[doc(hidden)]
-    pub fn periodic_workers(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn periodic_workers(&self) -> impl Iterator<Item = &str> {
         self.workers.iter().filter(|it| it.work_every.is_some()).map(|it| it.name.as_str())
     }
 
@@ -202,14 +200,12 @@ impl Rules {
     }
 
     /// Whether the parameters, as they are now, let `worker` run.
-    #[doc(hidden)]
-    pub fn enables(&self, worker: &Worker) -> bool {
+    pub(crate) fn enables(&self, worker: &Worker) -> bool {
         self.meets(&worker.enabled_when)
     }
 
     /// Whether `worker` gives all air a node, wherever it is.
-    #[doc(hidden)]
-    pub fn fills_air(&self, worker: &Worker) -> bool {
+    pub(crate) fn fills_air(&self, worker: &Worker) -> bool {
         let sources = Vec::from_iter(worker.replace.iter().map(|pair| pair.0.clone()));
         let is_plain = worker.tests.is_empty() && worker.moves.is_none() && worker.chance >= 1.0;
         is_plain && Matcher::of_names(&sources, self.naming(worker)).matches(&"air".into())

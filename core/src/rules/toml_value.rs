@@ -1,6 +1,4 @@
 //! Typed access to a TOML document that notes each mistake with its line and carries on.
-//!
-//! **Internal to voxherd.**
 #![allow(missing_docs, reason = "each accessor is named for the type that it gives")]
 
 use std::cell::RefCell;

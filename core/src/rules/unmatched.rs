@@ -57,8 +57,7 @@ impl Unmatched {
     }
 
     /// One that was found earlier.
-    #[doc(hidden)]
-    pub fn new(worker: Option<String>, source: Name, nearest: Option<Name>) -> Unmatched {
+    pub(crate) fn new(worker: Option<String>, source: Name, nearest: Option<Name>) -> Unmatched {
         Unmatched { worker, source, nearest }
     }
 

@@ -201,14 +201,12 @@ impl Worker {
     }
 
     /// Whether it recomputes the light around its changes.
-    #[doc(hidden)]
-    pub fn relights(&self) -> bool {
+    pub(crate) fn relights(&self) -> bool {
         self.relight
     }
 
     /// Whether labels decide where the worker runs.
-    #[doc(hidden)]
-    pub fn has_label_conditions(&self) -> bool {
+    pub(crate) fn has_label_conditions(&self) -> bool {
         !(self.needed_labels.is_empty() && self.has_one_of.is_empty() && self.none_of.is_empty())
     }
 
@@ -225,8 +223,7 @@ impl Worker {
     }
 
     /// Every source and target of the worker's.
-    #[doc(hidden)]
-    pub fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
+    pub(crate) fn all_pairs(&self) -> impl Iterator<Item = &(Name, Name)> {
         self.replace.iter().chain(self.moves.iter().flat_map(|moves| &moves.replace))
     }
 
@@ -236,8 +233,7 @@ impl Worker {
     }
 
     /// Whether the worker adds or removes labels.
-    #[doc(hidden)]
-    pub fn writes_labels(&self) -> bool {
+    pub(crate) fn writes_labels(&self) -> bool {
         [&self.add_labels, &self.remove_labels, &self.not_found_labels, &self.not_found_remove]
             .iter()
             .any(|tags| !tags.is_empty())

@@ -45,8 +45,7 @@ pub struct Applied {
     /// The nodes near recomputed light that have no definition, and were taken as opaque.
     pub undefined: Vec<Name>,
     /// For each leaf in which workers wrote, the eighths that have other nodes now, if that is known.
-    #[doc(hidden)]
-    pub renamed: HashMap<LeafId, Option<u8>>,
+    pub(crate) renamed: HashMap<LeafId, Option<u8>>,
 }
 
 /// What one worker did in [`World::apply`].
@@ -58,8 +57,7 @@ pub struct AppliedWorker {
     /// The cells whose node or param2 it changed.
     pub cells_changed: u64,
     /// The nodes that it had to turn others into.
-    #[doc(hidden)]
-    pub targets: Vec<Name>,
+    pub(crate) targets: Vec<Name>,
 }
 
 impl<'a> ApplyOptions<'a> {
@@ -85,8 +83,7 @@ impl<'a> ApplyOptions<'a> {
     }
 
     /// Either, for converters.
-    #[doc(hidden)]
-    pub fn area(self, area: Area) -> ApplyOptions<'a> {
+    pub(crate) fn area(self, area: Area) -> ApplyOptions<'a> {
         ApplyOptions { area, ..self }
     }
 
@@ -106,8 +103,7 @@ impl<'a> ApplyOptions<'a> {
     }
 
     /// For a converted world: the game's definitions in place of the world's own.
-    #[doc(hidden)]
-    pub fn game(self, defs: &'a Arc<NodeDefs>) -> ApplyOptions<'a> {
+    pub(crate) fn game(self, defs: &'a Arc<NodeDefs>) -> ApplyOptions<'a> {
         ApplyOptions { defs: Some(defs), ..self }
     }
 

@@ -103,8 +103,7 @@ impl World {
     }
 
     /// Gives back to the system the pages that are mapped of its files. They stay readable.
-    #[doc(hidden)]
-    pub fn release_pages(&self) {
+    pub(crate) fn release_pages(&self) {
         self.state.release_pages();
         self.backing.iter().for_each(|backing| backing.writer.release_pages());
     }

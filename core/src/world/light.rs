@@ -40,8 +40,7 @@ impl World {
     }
 
     /// As [`World::relight`], for converters.
-    #[doc(hidden)]
-    pub fn relight_with(&mut self, options: ApplyOptions<'_>) -> Result<Applied, Error> {
+    pub(crate) fn relight_with(&mut self, options: ApplyOptions<'_>) -> Result<Applied, Error> {
         let leaves = self.leaves_touching(options.area);
         let dirty = Vec::from_iter(leaves.into_iter().map(|id| (id, Dirty::Area(options.area))));
         let (mut draft, optics) = (self.draft()?, options.optics(self));

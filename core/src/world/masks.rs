@@ -144,8 +144,7 @@ impl Snapshot {
     }
 
     /// The side masks that `leaf` would have at `id`.
-    #[doc(hidden)]
-    pub fn side_masks(
+    pub(crate) fn side_masks(
         &self,
         id: LeafId,
         leaf: &Leaf,

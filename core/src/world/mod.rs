@@ -171,8 +171,7 @@ impl World {
     }
 
     /// As [`World::set_value`], under any name.
-    #[doc(hidden)]
-    pub fn set_own_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
+    pub(crate) fn set_own_value(&mut self, name: &str, bytes: Option<&[u8]>) -> Result<(), Error> {
         self.check_writable()?;
         match bytes {
             Some(bytes) => self.now.state.values.insert_mut(name.to_owned(), bytes.into()),

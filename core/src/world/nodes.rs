@@ -199,8 +199,7 @@ impl NodeDefs {
     }
 
     /// The defined node that a name stands for: itself, or what its aliases lead to.
-    #[doc(hidden)]
-    pub fn resolve<'a>(&'a self, mut name: &'a [u8]) -> Option<&'a [u8]> {
+    pub(crate) fn resolve<'a>(&'a self, mut name: &'a [u8]) -> Option<&'a [u8]> {
         for _ in 0..MAX_ALIAS_STEPS {
             if name == b"air" || self.nodes.contains_key(name) {
                 return Some(name);

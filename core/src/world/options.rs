@@ -123,8 +123,7 @@ impl WorldOptions {
 
     /// Opens a store as [`WorldOptions::open_read_only`] does, but lets the world be changed.
     /// Changes beyond the memory budget go to a temporary file, and none is ever committed.
-    #[doc(hidden)]
-    pub fn open_scratch(&self, folder: impl AsRef<Path>) -> Result<World, Error> {
+    pub(crate) fn open_scratch(&self, folder: impl AsRef<Path>) -> Result<World, Error> {
         let mut world = self.open_read_only(folder)?;
         let writer = LeafWriter::scratch(Arc::new(Files::scratch()?))?;
         (world.backing, world.read_only) = (Some(Backing::new(None, writer, self.memory)), false);
@@ -132,8 +131,7 @@ impl WorldOptions {
     }
 
     /// Opens the store on a formatted disk as its writer.
-    #[doc(hidden)]
-    pub fn open_disk(&self, disk: Arc<dyn Disk>) -> Result<World, Error> {
+    pub(crate) fn open_disk(&self, disk: Arc<dyn Disk>) -> Result<World, Error> {
         let (mut store, state) = Store::open(disk)?;
         let resize = match self.check_size(&state) {
             Err(_) if self.purge_to_resize => Some(self.grid()?),

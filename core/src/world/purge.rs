@@ -37,8 +37,7 @@ impl PurgeReason {
     }
 
     /// The inverse of [`PurgeReason::name`]; any other text is [`PurgeReason::Unknown`].
-    #[doc(hidden)]
-    pub fn from_name(name: &str) -> PurgeReason {
+    pub(crate) fn from_name(name: &str) -> PurgeReason {
         let known = [PurgeReason::Initialize, PurgeReason::Manual, PurgeReason::Migration];
         known.into_iter().find(|reason| reason.name() == name).unwrap_or(PurgeReason::Unknown)
     }
@@ -114,8 +113,7 @@ impl World {
 
     /// Stores `purge` as the last one without deleting anything, for a converter that carries
     /// another program's count over.
-    #[doc(hidden)]
-    pub fn record_purge(&mut self, purge: &Purge) -> Result<(), Error> {
+    pub(crate) fn record_purge(&mut self, purge: &Purge) -> Result<(), Error> {
         self.check_writable()?;
         let mut out = Writer::default();
         out.put([purge.purge_seq, purge.removed_key_count, purge.gametime.as_millis()]);

@@ -123,8 +123,7 @@ impl Snapshot {
     }
 
     /// As [`Snapshot::save_to`], to an empty disk, for as long as `go_on` says so.
-    #[doc(hidden)]
-    pub fn save_to_disk(
+    pub(crate) fn save_to_disk(
         &self,
         disk: Arc<dyn Disk>,
         go_on: &dyn Fn() -> bool,
@@ -133,14 +132,12 @@ impl Snapshot {
     }
 
     /// A leaf with all that is stored about it, for converters.
-    #[doc(hidden)]
-    pub fn stored_leaf(&self, id: LeafId) -> Option<&Leaf> {
+    pub(crate) fn stored_leaf(&self, id: LeafId) -> Option<&Leaf> {
         self.state.leaves.get(&id).map(|leaf| &**leaf)
     }
 
     /// An executor over this world's names and definitions.
-    #[doc(hidden)]
-    pub fn executor(&self) -> Executor<'_> {
+    pub(crate) fn executor(&self) -> Executor<'_> {
         let protection = self.protection.as_deref();
         Executor { protection, ..Executor::new(self.simd, self.names(), &self.shapes.optics) }
     }

@@ -101,8 +101,7 @@ impl World {
     }
 
     /// Replaces whole leaves, for converters. Their ids must be of this world's names.
-    #[doc(hidden)]
-    pub fn put_leaves(
+    pub(crate) fn put_leaves(
         &mut self,
         leaves: impl IntoIterator<Item = (LeafId, Leaf)>,
     ) -> Result<(), Error> {

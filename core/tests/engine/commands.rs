@@ -2,7 +2,7 @@
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 
 /// In chunk -1_1_1.
 const THERE: [f64; 3] = [-33.0, 48.0, 127.0];

@@ -5,10 +5,11 @@ use std::process::{self, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use voxherd::tools::WorldOptionsTools;
 use voxherd::*;
 use voxherd_storage::store::{Disk, Part};
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::{FakeDisk, Fate, Rng, at};
 
 fn stir() -> Worker {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::{Rng, at};
 
 /// Snow stands in for water.
@@ -29,8 +29,11 @@ fn a_move_does_not_happen_if_the_host_wrote_a_cell_of_its_chain() {
         engine.world_mut().set(at(1, y, 1), node).unwrap();
         drop(gate);
         engine.drain().unwrap();
-        let grains =
-            |x| Vec::from_iter((0..16).filter(|&y| crate::kit::node(&engine, [x, y, x]) == SNOW));
+        let grains = |x| {
+            Vec::from_iter(
+                (0..16).filter(|&y| crate::engine::kit::node(&engine, [x, y, x]) == SNOW),
+            )
+        };
         assert_eq!((grains(1), grains(5)), (Vec::from_iter(expected), vec![6]), "{y}");
         assert_eq!(engine.stats().conflicts, 1);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 fn failed(engine: &Engine, chunks: i32) -> Vec<i32> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 fn dirt(new: &mut NewChunk) -> Result<(), GeneratorError> {

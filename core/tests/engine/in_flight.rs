@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use voxherd::tools::{SnapshotTools, WorldOptionsTools};
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::{Contents, Rng, at};
 
 /// Some of everything that a host can do to a world.

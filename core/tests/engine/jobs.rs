@@ -1,8 +1,9 @@
 //! Jobs in a running engine: progress, cancelling, undoing, and what events say.
 
+use voxherd::tools::TerrainTools;
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 fn freezing(cells: CellBox) -> Job {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::{Rng, at};
 
 struct Host {

@@ -2,7 +2,7 @@
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 
 fn defs() -> NodeDefs {
     let water = NodeDef::cube().passes_light(true, false).groups(["wet"]);

@@ -3,7 +3,7 @@
 use voxherd::*;
 use voxherd_storage::store::Part;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::{Rng, at};
 
 fn load_of(section: Section<'_>) -> Result<Load, Error> {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
-use crate::model::{FACES, INTERVAL, Model, Session, Setup, Spec, features, terrain};
-use crate::model_tracker::Shape;
+use crate::engine::kit::*;
+use crate::engine::model::{FACES, INTERVAL, Model, Session, Setup, Spec, features, terrain};
+use crate::engine::model_tracker::Shape;
 use crate::support::{Contents, FakeDisk, Rng};
 
 const WORKERS: [&str; 5] = ["v", "w", "x", "y", "z"];

@@ -7,9 +7,9 @@ use voxherd::*;
 use voxherd_kernels::mix;
 use voxherd_storage::MapblockPos;
 
-use crate::kit::*;
-use crate::model_tracker::{Shape, Tracked};
-use crate::model_work::{Rolls, Undo};
+use crate::engine::kit::*;
+use crate::engine::model_tracker::{Shape, Tracked};
+use crate::engine::model_work::{Rolls, Undo};
 
 pub const INTERVAL: u64 = 2000;
 pub const FACES: [[i32; 3]; 6] =

@@ -6,7 +6,7 @@ use voxherd::*;
 use voxherd_kernels::{Chance, Dice, mix};
 use voxherd_storage::MapblockPos;
 
-use crate::model::{FACES, Model, Spec};
+use crate::engine::model::{FACES, Model, Spec};
 
 /// What seeds the dice.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 const STATES: [&str; 5] =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 fn snow() -> Worker {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 
 const CELLS: f64 = 32.0 * 32.0 * 32.0;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 
 fn zones() -> Engine {
     options().tracker(Zones::new(0..=15)).start(empty_world(5)).unwrap()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use voxherd::*;
 
-use crate::kit::*;
+use crate::engine::kit::*;
 use crate::support::at;
 
 fn tower() -> Engine {

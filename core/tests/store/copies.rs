@@ -3,14 +3,15 @@
 use std::fs;
 use std::sync::Arc;
 
+use voxherd::tools::SnapshotTools;
 use voxherd::{Error, NodeId, StoreError, WorldOptions};
 use voxherd_storage::store::{Disk, Part, Store};
 
-use crate::crashes::Crashes;
-use crate::files::files;
-use crate::rich_fixture;
+use crate::store::crashes::Crashes;
+use crate::store::files::files;
+use crate::store::rich_fixture;
+use crate::store::upgrade::{fixture, version};
 use crate::support::{Contents, FakeDisk, Step, at, leaf};
-use crate::upgrade::{fixture, version};
 
 fn compact(disk: &FakeDisk) -> Result<(), StoreError> {
     Store::compact(&(Arc::new(disk.clone()) as Arc<dyn Disk>), &|| true)

@@ -1,5 +1,6 @@
 //! What the store reads, writes and holds: counted on the fake disk, never timed.
 
+use voxherd::tools::{SnapshotTools, WorldTools};
 use voxherd::{
     ApplyOptions, Cell, CellBox, ChunkId, GameTime, NodeDef, NodeDefs, NodeId, Rules, Volume,
     World, WorldOptions,
@@ -125,7 +126,7 @@ fn uncommitted_leaves_stay_within_the_budget() {
         let (disk, options) =
             (FakeDisk::formatted(NodeId::AIR), WorldOptions::new().memory(budget));
         let mut worlds =
-            [disk.open(&options).unwrap(), crate::crashes::twin(voxherd::Unwritten::Air)];
+            [disk.open(&options).unwrap(), crate::store::crashes::twin(voxherd::Unwritten::Air)];
         for (step, seed) in (0..24).flat_map(|step| [(step, 0), (step, 1)]) {
             let (world, rng) = (&mut worlds[seed], &mut Rng(step));
             let cell = Cell { node: world.names().register("a").unwrap(), light: 7, param2: 1 };

@@ -41,7 +41,7 @@ fn filled_disk() -> (FakeDisk, World) {
 fn filled_folder() -> (tempfile::TempDir, World) {
     let folder = tempfile::tempdir().unwrap();
     fill(&mut WorldOptions::new().unwritten(voxherd::Unwritten::Air).open(&folder).unwrap());
-    let mut twin = crate::crashes::twin(voxherd::Unwritten::Air);
+    let mut twin = crate::store::crashes::twin(voxherd::Unwritten::Air);
     fill(&mut twin);
     (folder, twin)
 }

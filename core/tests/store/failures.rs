@@ -6,7 +6,7 @@ use voxherd::{Error, NodeId, StoreError, Unwritten, World, WorldOptions};
 use voxherd_storage::Leaf;
 use voxherd_storage::store::{Part, Store};
 
-use crate::crashes::{Crashes, twin};
+use crate::store::crashes::{Crashes, twin};
 use crate::support::{Contents, Counts, FakeDisk, Fate, Step, at, leaf};
 
 struct Case {

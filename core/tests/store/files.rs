@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use voxherd::tools::WorldOptionsTools;
 use voxherd::{ChunkId, Error, NodeId, PurgeReason, StoreError, Unwritten, World, WorldOptions};
 
 use crate::support::{Contents, Step, at};
@@ -113,7 +114,7 @@ fn readers_and_scratch_worlds_change_no_byte() {
     assert!(results.iter().all(|result| matches!(result, Err(Error::Store(StoreError::ReadOnly)))));
 
     let (mut scratch, mut twin) =
-        (options.open_scratch(&folder).unwrap(), crate::crashes::twin(Unwritten::Ignore));
+        (options.open_scratch(&folder).unwrap(), crate::store::crashes::twin(Unwritten::Ignore));
     Step::few(1).into_iter().for_each(|step| step.run(&mut twin).unwrap());
     for step in Step::list(2, 2) {
         assert_eq!(step.run(&mut scratch).is_err(), step.commits());

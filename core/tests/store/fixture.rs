@@ -2,13 +2,14 @@
 
 use std::fs;
 
+use voxherd::tools::SnapshotTools;
 use voxherd::{
     Cell, CellPos, ChunkId, Faces, GameTime, Label, Name, NodeDef, NodeDefs, NodeId, PlaneView,
     PurgeReason, Snapshot, Unwritten, WorldOptions,
 };
 use voxherd_storage::{Anchor, Attachment};
 
-use crate::files::files;
+use crate::store::files::files;
 use crate::support::{at, leaf};
 
 fn check_names_and_values(world: &Snapshot) {

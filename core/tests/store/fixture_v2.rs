@@ -2,9 +2,9 @@
 
 use voxherd::{ApplyOptions, CellBox, Faces, NodeId, Rules, Snapshot, World, WorldOptions};
 
+use crate::store::upgrade::{fixture, version};
+use crate::store::{fixture as old, rich_fixture};
 use crate::support::{FakeDisk, at, leaf};
-use crate::upgrade::{fixture, version};
-use crate::{fixture as old, rich_fixture};
 
 /// What made `store-v2-upgraded` of `store-v1`: a leaf on the shelf of the old one. Its palette has
 /// a vacant code, and two codes for stone.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use voxherd::{Cell, CellBox, ChunkId, Error, GameTime, StoreError, Volume, World, WorldOptions};
 
-use crate::crashes::twin;
+use crate::store::crashes::twin;
 use crate::support::{Contents, Rng, at};
 
 const FOLDER: &str = "VOXHERD_TEST_KILL_FOLDER";

@@ -10,7 +10,7 @@ use voxherd::{
     NodeDef, NodeDefs, NodeId, Snapshot, Unwritten, World, WorldOptions, ZoneId,
 };
 
-use crate::files::files;
+use crate::store::files::files;
 use crate::support::{at, leaf};
 
 /// How many different nodes each leaf has. The leaves lie side by side, from x = -4 on.

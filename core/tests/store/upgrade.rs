@@ -3,8 +3,8 @@
 use voxherd::{ApplyOptions, Cell, Error, NodeId, Rules, Snapshot, World, WorldOptions};
 use voxherd_storage::store::{Disk, Part};
 
-use crate::crashes::Crashes;
-use crate::rich_fixture;
+use crate::store::crashes::Crashes;
+use crate::store::rich_fixture;
 use crate::support::{Contents, FakeDisk, Step, at, leaf};
 
 pub fn fixture(name: &str) -> FakeDisk {

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
+use voxherd::tools::SnapshotTools;
 use voxherd::{Damage, GameTime, LeafId, LeafView, NodeId, PlaneView, Snapshot};
 
 /// Bulky parts are hashes.

@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use voxherd::tools::WorldOptionsTools;
 use voxherd::{ChunkGrid, Error, NodeId, World, WorldOptions};
 use voxherd_storage::store::{Disk, Part, Store};
 

@@ -1,5 +1,4 @@
 //! What the tests of the store, the world and the engine share.
-#![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
 
 mod contents;
 mod disk;

@@ -8,8 +8,8 @@ use voxherd::{
     NodeDefs, NodeId, Simd, Unwritten, Volume, World, WorldOptions,
 };
 
-use crate::model::{Model, NAMES};
 use crate::support::{Contents, FakeDisk, Rng, at, leaf};
+use crate::world::model::{Model, NAMES};
 
 enum Edit {
     Cells(Vec<(CellPos, Cell)>),

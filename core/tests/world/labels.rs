@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use voxherd::tools::{PurgeReasonTools, WorldTools};
 use voxherd::{
     ChunkId, ChunkLabels, Error, GameTime, Label, NodeId, PurgeReason, World, WorldOptions,
 };

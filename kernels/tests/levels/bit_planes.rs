@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use voxherd_kernels::*;
 
-use crate::kit::{mask, plane, same_on_all_levels};
+use crate::levels::kit::{mask, plane, same_on_all_levels};
 
 /// The planes of flat codes.
 fn planes_of(codes: &Rows<u16>, count: usize) -> Vec<Mask> {

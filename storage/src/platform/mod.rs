@@ -1,63 +1,14 @@
-//! Every call that differs between operating systems, but for the store's mapping and signals.
+//! The calls of the store and the engine that differ between operating systems, but for the mapping.
 
 mod access;
-mod locks;
-mod processes;
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 pub use access::{
     Readers, allow_writing, copy_access, create_private_folder, is_private, others_may_write,
 };
-pub use locks::{FileId, LockProbe, Locker};
-pub use processes::{Holder, OpenFile, Process, Sight, other_holder};
-
-/// The URI option with which SQLite takes no file locks.
-pub const SQLITE_WITHOUT_LOCKS: &str =
-    if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
-
-/// Where Debian's and Red Hat's libpq look for a socket, and where PostgreSQL's own does.
-pub const POSTGRES_SOCKET_FOLDERS: &[&str] =
-    if cfg!(unix) { &["/var/run/postgresql", "/tmp"] } else { &[] };
-
-/// Where Debian's libpq looks for the services that all users share.
-pub const POSTGRES_SHARED_FOLDER: Option<&str> =
-    if cfg!(unix) { Some("/etc/postgresql-common") } else { None };
-
-/// Where libpq looks for a user's password file and service file. `env` looks up a variable.
-pub fn postgres_user_files(env: &dyn Fn(&str) -> Option<String>) -> Option<[PathBuf; 2]> {
-    let (folder, passwords) = match cfg!(windows) {
-        true => (Path::new(&env("APPDATA")?).join("postgresql"), "pgpass.conf"),
-        false => (env("HOME")?.into(), ".pgpass"),
-    };
-    Some([passwords, ".pg_service.conf"].map(|name| folder.join(name)))
-}
-
-/// The signal that a write past the limit on a file's size raises, where the system has one.
-pub fn file_size_signal() -> Option<i32> {
-    #[cfg(unix)]
-    return Some(rustix::process::Signal::XFSZ.as_raw());
-    #[cfg(not(unix))]
-    None
-}
-
-/// Whether this process ignores SIGHUP, as it does under `nohup`, where the system tells.
-pub fn ignores_hangup() -> Option<bool> {
-    // SIGHUP is signal 1, and so the lowest bit.
-    Some(u128::from_str_radix(&own_status("SigIgn:")?, 16).ok()? & 1 == 1)
-}
-
-/// The bytes that this user may still write on the disk that holds `path`, where the system tells.
-#[cfg_attr(not(unix), allow(unused_variables))]
-pub fn free_space(path: &Path) -> Option<u64> {
-    #[cfg(unix)]
-    return rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
-    #[cfg(not(unix))]
-    None
-}
 
 /// Renames a file or folder, unless something has the new name.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
@@ -135,38 +86,12 @@ pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(target, link)
 }
 
-/// The most memory that this process has held, in bytes, where the system tells.
-pub fn peak_memory() -> Option<u64> {
-    status_bytes("VmHWM:")
-}
-
-/// The memory that this process holds now and no file backs, in bytes, where the system tells.
-pub fn heap_memory() -> Option<u64> {
-    status_bytes("RssAnon:")
-}
-
-fn status_bytes(key: &str) -> Option<u64> {
-    Some(own_status(key)?.strip_suffix("kB")?.trim().parse::<u64>().ok()? * 1024)
-}
-
-fn own_status(key: &str) -> Option<String> {
-    processes::status(Path::new("/proc/self"), key)
-}
-
 /// Lets other threads go before this one, by up to 19 steps, where the system allows that for one
 /// thread.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn lower_priority(steps: i32) {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(steps);
-}
-
-/// How long this thread has run on a CPU, where the system tells.
-pub fn thread_time() -> Option<Duration> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok();
-    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    None
 }
 
 #[cfg(test)]

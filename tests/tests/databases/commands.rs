@@ -11,7 +11,7 @@ use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot, WORLD_MT};
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{cluster, mixed_blobs, stone_world, timeless};
+use crate::databases::kit::{cluster, mixed_blobs, stone_world, timeless};
 
 const TABLES: [(&str, &str); 2] =
     [("smallint", "posx, posy, posz"), ("integer", "posz, posx, posy")];

@@ -8,7 +8,7 @@ use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot};
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{cluster, map_size, mixed_blobs, number, sound_blobs, stone_world};
+use crate::databases::kit::{cluster, map_size, mixed_blobs, number, sound_blobs, stone_world};
 
 const ADDITIONS: &str = "ALTER TABLE blocks ADD mtime DEFAULT 7; CREATE INDEX recent ON blocks (mtime); \
     CREATE TABLE notes (text); INSERT INTO notes VALUES ('mine'); PRAGMA user_version = 5; \

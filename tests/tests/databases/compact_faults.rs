@@ -10,7 +10,7 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{cluster, map_size, set_connection};
+use crate::databases::kit::{cluster, map_size, set_connection};
 
 fn compact(world: &World, flags: &[&str]) -> Command {
     let mut command = voxherd!("compact", world.path(), "--in-place");

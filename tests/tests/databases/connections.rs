@@ -15,7 +15,9 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Outcome, World, voxherd};
 
-use crate::kit::{add_trigger, cluster, number, set_connection, stone_world, while_locked};
+use crate::databases::kit::{
+    add_trigger, cluster, number, set_connection, stone_world, while_locked,
+};
 
 const SOCKET: &str = ".s.PGSQL.5432";
 
@@ -40,7 +42,10 @@ fn a_connection_that_cannot_be_used_is_explained_without_its_password() {
         (format!("host={host} user= password={PASSWORD}"), &["user", "password"]),
         (format!("postgresql://me:{PASSWORD}@/d?host={host}&port=x"), &["port"]),
         (format!("host={host} password={PASSWORD} dbname=d"), &["cannot connect", "\"d\""]),
-        (format!("host={host} password={PASSWORD} channel_binding=require"), &["no TLS"]),
+        (
+            format!("host={host} password={PASSWORD} gssencmode=require"),
+            &["gssencmode", "not support"],
+        ),
     ] {
         set_connection(&world, &connection);
         fails(&mut voxherd!("count", world.path()), words);
@@ -61,16 +66,26 @@ fn a_server_that_never_answers_is_given_up() {
 }
 
 #[test]
-fn nothing_is_sent_where_tls_is_demanded() {
+fn nothing_is_sent_where_tls_is_demanded_and_the_server_has_none() {
+    use std::io::{Read, Write};
     let (world, server) = (World::without_map(), TcpListener::bind("127.0.0.1:0").unwrap());
     let port = server.local_addr().unwrap().port();
     set_connection(
         &world,
         &format!("postgresql://me:{PASSWORD}@127.0.0.1:{port}/d?sslmode=require"),
     );
-    fails(&mut voxherd!("count", world.path()), &["sslmode", "no TLS", "tunnel"]);
+    let listening = std::thread::spawn(move || {
+        let (mut client, _) = server.accept().unwrap();
+        let mut rest = Vec::new();
+        client.read_exact(&mut [0; 8]).unwrap();
+        client.write_all(b"N").unwrap();
+        client.read_to_end(&mut rest).unwrap();
+        (server, rest)
+    });
+    fails(&mut voxherd!("count", world.path()), &["does not support TLS"]);
+    let (server, after_the_request) = listening.join().unwrap();
     server.set_nonblocking(true).unwrap();
-    assert!(server.accept().is_err());
+    assert!(after_the_request.is_empty() && server.accept().is_err());
 }
 
 #[test]

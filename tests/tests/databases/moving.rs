@@ -10,7 +10,7 @@ use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot};
 use voxherd_tests::{Table, World, voxherd};
 
-use crate::kit::{add_trigger, cluster, mixed_blobs, number, sound_blobs, stone_world};
+use crate::databases::kit::{add_trigger, cluster, mixed_blobs, number, sound_blobs, stone_world};
 
 const TABLES: &str = "SELECT count(*) FROM pg_class WHERE relname = 'blocks'";
 

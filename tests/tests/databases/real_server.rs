@@ -9,7 +9,7 @@ use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::server::Server;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{cluster, number, set_connection, while_locked};
+use crate::databases::kit::{cluster, number, set_connection, while_locked};
 
 /// Reads the chest of each old version, and saves a change of its own.
 const INSPECT: &str = r#"

@@ -14,7 +14,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Cell, Cells, Pos, Table, World, voxherd};
 
-use crate::rule_files::{Kind, NODES, nodes_file, rule_file};
+use crate::equivalence::rule_files::{Kind, NODES, nodes_file, rule_file};
 
 type Driver = fn(&Case) -> Cells;
 
@@ -41,10 +41,11 @@ struct Case {
 fn every_driver_gives_the_result_of_the_naive_interpreter() {
     let mut changed = 0;
     let mut relit = 0;
-    for seed in 0..u64::from(crate::config(12).cases) {
+    for seed in 0..u64::from(crate::equivalence::config(16).cases) {
         let random = &mut Random::new(seed);
         let kind = [Kind::Lit, Kind::Flat, Kind::Lit, Kind::Renames][seed as usize % 4];
-        let case = Case { seed, rules: rule_file(random, kind), blocks: land(random) };
+        let case =
+            Case { seed, rules: rule_file(random, kind), blocks: land(random, seed / 4 % 2 == 1) };
         let before = cells::of_blocks(&case.blocks);
         let expected = case.naive(before.clone());
         changed += before.iter().filter(|(at, cell)| expected[*at].node != cell.node).count();
@@ -61,7 +62,8 @@ fn every_driver_gives_the_result_of_the_naive_interpreter() {
 
 /// Mostly air, with holes, across y = 0 and the borders of leaves and windows. The underground flags
 /// give it the sky that a world without flags has.
-fn land(random: &mut Random) -> BTreeMap<Pos, Block> {
+/// In land that is `sparse`, most blocks lack some nodes or all light, so that workers skip them.
+fn land(random: &mut Random, sparse: bool) -> BTreeMap<Pos, Block> {
     let [x, z] = random.pick(&[[-1, -2], [1, 7], [-9, 15]]);
     let mut blocks = BTreeMap::new();
     for at in between([x, -2, z], [x + 1, 1, z + 2]) {
@@ -73,6 +75,12 @@ fn land(random: &mut Random) -> BTreeMap<Pos, Block> {
             block.ids[index] = if random.one_in(rarity) { 1 + random.below(5) as u16 } else { 0 };
             block.light[index] = if random.one_in(9) { random.below(256) as u8 } else { 15 };
             block.param2[index] = u8::from(random.one_in(5));
+        }
+        if sparse {
+            let kept = [random.below(6) as u16, random.pick(&[0, 0, 1])];
+            block.ids.iter_mut().filter(|id| **id != kept[0]).for_each(|id| *id = kept[1]);
+            let bits = random.pick(&[0, 0x07, 0x0f, 0xff]);
+            block.light.iter_mut().for_each(|light| *light &= bits);
         }
         if !random.one_in(8) {
             blocks.insert(at, block);

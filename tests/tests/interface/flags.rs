@@ -6,7 +6,7 @@ use clap::{Arg, Command};
 use voxherd_tests::run::Run;
 use voxherd_tests::voxherd;
 
-use crate::kit::{assert_pinned, rows_under, spans};
+use crate::interface::kit::{assert_pinned, rows_under, spans};
 
 const OUTPUT: [&str; 4] = ["output", "in-place", "dry-run", "force"];
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{DEMO, assert_pinned, minecraft, rows_under, spans};
+use crate::interface::kit::{DEMO, assert_pinned, minecraft, rows_under, spans};
 
 /// Objects whose keys are a world's names.
 const BY_NAME: [&str; 3] = ["nodes", "unmapped", "unmapped_items"];

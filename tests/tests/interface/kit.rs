@@ -9,8 +9,8 @@ use serde_json::Value;
 use voxherd_tests::run::Run;
 use voxherd_tests::voxherd;
 
-use crate::saves::{Build, Save};
-use crate::writer::Era;
+use crate::interface::saves::{Build, Save};
+use crate::interface::writer::Era;
 
 /// What `voxherd demo` made, with its world cut down to one mapchunk in which somebody has built.
 pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {

@@ -7,8 +7,8 @@ use std::path::Path;
 use voxherd_tests::run::Run;
 use voxherd_tests::voxherd;
 
-use crate::flags::commands;
-use crate::kit::{DEMO, minecraft, page, repository, spans};
+use crate::interface::flags::commands;
+use crate::interface::kit::{DEMO, minecraft, page, repository, spans};
 
 /// A line with one of these needs PostgreSQL, or runs for long.
 const ONLY_PARSED: [&str; 5] = ["--pgsql", "big_world", "bench", "simulate", "demo"];

@@ -9,7 +9,7 @@ use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::{is_refused, is_taken};
+use crate::limits::{is_refused, is_taken};
 
 const RENAME: &str = "[[worker]]\nname = 'w'\nreplace = { '*' = 'new_*' }\n";
 const BESIDE: &str = "where = [{ at = 'faces', is_not = 'new_*', at_least = 6 }]";

@@ -10,7 +10,7 @@ use voxherd_tests::cells::between;
 use voxherd_tests::run::damaged;
 use voxherd_tests::{Block, Outcome, Table, World, voxherd};
 
-use crate::{MIB, assert_limit, capped, is_taken, list, padded, stone_world};
+use crate::limits::{MIB, assert_limit, capped, is_taken, list, padded, stone_world};
 
 #[test]
 #[ignore = "slow"]

@@ -1,14 +1,12 @@
 //! Minecraft's chunks.
 
-#[allow(dead_code, reason = "the tests of Minecraft use the rest")]
-#[path = "../minecraft/writer.rs"]
-mod writer;
+use crate::minecraft::writer;
 
 use std::path::PathBuf;
 
 use voxherd_tests::{World, voxherd};
 
-use crate::{MIB, capped, is_taken};
+use crate::limits::{MIB, capped, is_taken};
 use writer::{Era, Nbt, compress, text};
 
 /// A chunk with one section of stone.

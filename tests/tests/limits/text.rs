@@ -5,8 +5,8 @@ use std::process::Command;
 
 use voxherd_tests::{World, voxherd};
 
-use crate::minecraft::{chunk, region};
-use crate::{MIB, assert_limit, is_refused, is_taken, list, padded, stone_world};
+use crate::limits::minecraft::{chunk, region};
+use crate::limits::{MIB, assert_limit, is_refused, is_taken, list, padded, stone_world};
 
 const WORKER: &str = "[[worker]]\nname='w'\nfind='a:stone'\n";
 const NODES: &str = "[nodes]\n'a:stone'={}\n";

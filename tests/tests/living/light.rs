@@ -8,7 +8,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Cells, Pos, Table, World, cells, voxherd};
 
-use crate::kit::{self, Blocks, assert_cells, build, seeds, words};
+use crate::living::kit::{self, Blocks, assert_cells, build, seeds, words};
 
 const NODES: [(&str, Optic); 8] = [
     ("air", Optic { light: true, sun: true, gives: 0 }),

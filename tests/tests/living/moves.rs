@@ -7,7 +7,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Pos, Table, World, voxherd};
 
-use crate::kit::{self, Blocks, assert_cells, build, seeds, words};
+use crate::living::kit::{self, Blocks, assert_cells, build, seeds, words};
 
 /// Tables of the mover and the taker. In the last two a node is in both.
 const TABLES: [[&str; 2]; 4] = [

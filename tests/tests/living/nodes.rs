@@ -4,7 +4,7 @@ use serde_json::json;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::{Pos, Table, World, voxherd};
 
-use crate::kit::build;
+use crate::living::kit::build;
 
 const DEFS: &str = r#"
 [nodes]

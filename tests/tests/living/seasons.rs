@@ -4,9 +4,9 @@ use voxherd_tests::cells::census;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Pos, Table, World, voxherd};
 
-use crate::kit::{assert_cells, build};
+use crate::living::kit::{assert_cells, build};
 
-const PACK: &str = include_str!("../../../tools/convert/rules/seasons.toml");
+const PACK: &str = include_str!("../../../tools/games/minetest_game/seasons.toml");
 
 /// A slope with trees, a pond, a field, and ice and snow that are not the pack's.
 fn garden() -> World {

@@ -111,7 +111,7 @@ fn the_mod_writes_the_built_in_definitions_and_those_of_other_mods() {
     let wait = "minetest.after(0.1, function() generate(vector.new(), vector.new(), function() answer({}) end) end)";
     Server::ask(&world, wait);
     let written = || std::fs::read_to_string(world.path().join("voxherd-nodes.toml")).unwrap();
-    assert!(written() == include_str!("../../../tools/convert/nodes/minetest_game.toml"));
+    assert!(written() == include_str!("../../../tools/games/minetest_game/nodes.toml"));
     assert_eq!(voxherd!("count", world.path(), "--unknown").json()["nodes"], serde_json::json!({}));
 
     let folder = world.path().join("worldmods/odd");

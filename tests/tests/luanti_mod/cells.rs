@@ -6,7 +6,7 @@ use serde_json::json;
 use voxherd_tests::run::Run;
 use voxherd_tests::{World, voxherd};
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 /// No worker changes what another tests, so the order of the chunks does not matter.
 const WINTER: &str = r#"

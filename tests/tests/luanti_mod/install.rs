@@ -5,7 +5,7 @@ use std::fs;
 use voxherd_tests::World;
 use voxherd_tests::run::Run;
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 #[test]
 fn it_installs_real_files_and_upgrades_both_mods() {

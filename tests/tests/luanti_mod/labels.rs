@@ -7,7 +7,7 @@ use serde_json::json;
 use voxherd_tests::World;
 use voxherd_tests::run::Run;
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 const ONCE: &str = r#"
 tags = ["done"]

@@ -6,7 +6,7 @@ use serde_json::json;
 use voxherd_tests::World;
 use voxherd_tests::run::{Run, command};
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 fn installed_world() -> World {
     let world = empty_world(1);

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use voxherd_tests::server::installed;
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 struct Client(Child);
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use voxherd_tests::run::Run;
 use voxherd_tests::{World, voxherd};
 
-use crate::kit::*;
+use crate::luanti_mod::kit::*;
 
 fn hills_with_shepherd() -> World {
     let world = hills();

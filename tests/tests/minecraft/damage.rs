@@ -6,8 +6,8 @@ use serde_json::Value;
 use voxherd_tests::run::{Run, damaged, nodes};
 use voxherd_tests::voxherd;
 
-use crate::kit::{Build, Save, stone_chunk};
-use crate::writer::{Era, Nbt, compound, compress, text};
+use crate::minecraft::kit::{Build, Save, stone_chunk};
+use crate::minecraft::writer::{Era, Nbt, compound, compress, text};
 
 /// Which chunk, its compression, whether it is changed before that, and the changes: whether from
 /// the end, where, and to what.

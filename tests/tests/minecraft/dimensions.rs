@@ -3,8 +3,8 @@
 use voxherd_tests::run::Run;
 use voxherd_tests::voxherd;
 
-use crate::kit::{Build, Save, found};
-use crate::writer::Era;
+use crate::minecraft::kit::{Build, Save, found};
+use crate::minecraft::writer::Era;
 
 /// A world with one block in each of these folders, which is named by the folder's place in the list.
 fn save_with(folders: &[&str]) -> Save {

@@ -9,7 +9,7 @@ use voxherd_tests::cells::between;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Pos, World, voxherd};
 
-use crate::writer::{self, Blocks, Era, Nbt, compound, compress, text};
+use crate::minecraft::writer::{self, Blocks, Era, Nbt, compound, compress, text};
 
 /// The blocks of a world that are not air.
 #[derive(Clone, Default)]

@@ -6,8 +6,8 @@ use voxherd_tests::cells::between;
 use voxherd_tests::run::{Run, damaged, nodes};
 use voxherd_tests::{Pos, voxherd};
 
-use crate::kit::{Build, Chunks, Save, entity, found, stone_chunk};
-use crate::writer::{Era, Nbt, compound, compress, regions, text};
+use crate::minecraft::kit::{Build, Chunks, Save, entity, found, stone_chunk};
+use crate::minecraft::writer::{Era, Nbt, compound, compress, regions, text};
 
 /// A cell of the lowest section, with its id, its data, and the name that those stand for.
 type Numbered = (Pos, u32, u32, &'static str);

@@ -10,8 +10,8 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, levels, nodes};
 use voxherd_tests::{Cell, Pos, World, voxherd};
 
-use crate::kit::{Build, Chunks, Save, entity, set_tag, stack, stone_chunk, turned};
-use crate::writer::{Era, Nbt, compound, text};
+use crate::minecraft::kit::{Build, Chunks, Save, entity, set_tag, stack, stone_chunk, turned};
+use crate::minecraft::writer::{Era, Nbt, compound, text};
 
 /// Each block, its node, whether light and sunlight pass through that, and the light that it gives.
 const BLOCKS: [(&str, &str, bool, bool, u8); 6] = [

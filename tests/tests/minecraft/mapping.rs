@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use voxherd_tests::run::Run;
 use voxherd_tests::voxherd;
 
-use crate::kit::{Build, Save, turned};
-use crate::writer::Era;
+use crate::minecraft::kit::{Build, Save, turned};
+use crate::minecraft::writer::Era;
 
 fn row(blocks: &[&str], era: Era) -> Save {
     Save::of(

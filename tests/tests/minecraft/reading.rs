@@ -9,8 +9,8 @@ use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Pos, World, voxherd};
 
-use crate::kit::{Build, Chunks, Save, found, picture, stone_chunk};
-use crate::writer::{Era, Nbt, compound, compress, text};
+use crate::minecraft::kit::{Build, Chunks, Save, found, picture, stone_chunk};
+use crate::minecraft::writer::{Era, Nbt, compound, compress, text};
 
 fn one_block(block: &str) -> Chunks {
     Build::default().set([0, 0, 0], block).chunks(Era::Modern)

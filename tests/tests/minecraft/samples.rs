@@ -7,7 +7,7 @@ use serde_json::Value;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::{World, sample, voxherd};
 
-use crate::kit::{picture, turned};
+use crate::minecraft::kit::{picture, turned};
 
 /// Counts without the properties, as the answers are.
 fn blocks(report: &Value) -> BTreeMap<String, u64> {

@@ -6,8 +6,8 @@ use voxherd_tests::run::Run;
 use voxherd_tests::server::Server;
 use voxherd_tests::{Pos, voxherd};
 
-use crate::kit::{Build, Save, entity, set_tag, stack, turned};
-use crate::writer::{Era, Nbt, compound, text};
+use crate::minecraft::kit::{Build, Save, entity, set_tag, stack, turned};
+use crate::minecraft::writer::{Era, Nbt, compound, text};
 
 /// Clockwise from above.
 const SIDES: [&str; 4] = ["north", "east", "south", "west"];
@@ -189,7 +189,7 @@ fn the_world_starts_as_it_is() {
     let (world, _) = save.to_luanti("out", &[]);
     assert_eq!(voxherd!("relight", world.path(), "--dry-run").json()["cells_relit"], 0);
 
-    let mapping = include_str!("../../../tools/convert/mappings/minetest_game.toml");
+    let mapping = include_str!("../../../tools/games/minetest_game/mapping.toml");
     let mapping: toml::Table = mapping.parse().unwrap();
     let mut items = Vec::new();
     for item in mapping["items"].as_table().unwrap().values().map(|item| item.as_str().unwrap()) {

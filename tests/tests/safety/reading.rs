@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use voxherd_formats::luanti::{MapError, Scan, SqliteMap};
 use voxherd_tests::cells::between;
 use voxherd_tests::{Table, World};
+use voxherd_worlds::luanti::{MapError, Scan, SqliteMap};
 
-use crate::kit::use_wal;
+use crate::safety::kit::use_wal;
 
 const BLOCKS: usize = 40 * 2 * 40;
 

@@ -11,7 +11,7 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::{Snapshot, WORLD_MT};
 use voxherd_tests::{World, voxherd};
 
-use crate::kit::stone_world;
+use crate::safety::kit::stone_world;
 
 const DIG: &str = "default:stone=air";
 const RULES: &str = "[[worker]]\nname = 'a'\nreplace = { 'default:stone' = 'air' }";

@@ -12,7 +12,7 @@ use voxherd_tests::server::Server;
 use voxherd_tests::world::{Snapshot, WORLD_MT};
 use voxherd_tests::{World, voxherd};
 
-use crate::kit::{dig, stone_world, use_wal};
+use crate::safety::kit::{dig, stone_world, use_wal};
 
 const IDLE: &str = "answer(1)";
 const LOAD: &str = "answer(census(vector.zero(), vector.zero()))";

@@ -13,7 +13,7 @@ use voxherd_tests::run::{self, Run};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{World, voxherd};
 
-use crate::kit::dig;
+use crate::safety::kit::dig;
 
 /// Sends SIGTERM until the job ends, which it must do by that signal.
 fn insist(mut job: Child) {

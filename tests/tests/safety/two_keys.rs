@@ -5,7 +5,7 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Pos, World, voxherd};
 
-use crate::kit::dig;
+use crate::safety::kit::dig;
 
 const KEYED_BY_POS: &str = "(pos INT PRIMARY KEY, data BLOB, x INT, y INT, z INT); \
     CREATE UNIQUE INDEX by_axes ON blocks (z, x, y)";

@@ -4,7 +4,7 @@ use voxherd_tests::cells::between;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World};
 
-use crate::kit::{Job, NEIGHBOURS, assert_same_report, done, land};
+use crate::shards::kit::{Job, NEIGHBOURS, assert_same_report, done, land};
 
 const MOVES: &str = "[[worker]]\nname = 'drift'\nchance = 0.8\nreplace = { 'default:sand' = 'air' }\n\
     move = { replace = { air = 'default:sand' }, to = ['below_sides', 'sides'], passes = 3 }";

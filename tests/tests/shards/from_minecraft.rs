@@ -5,9 +5,9 @@ use std::fs;
 use voxherd_tests::World;
 use voxherd_tests::run::Run;
 
-use crate::kit::{Job, NEIGHBOURS, done};
-use crate::saves::{Build, Save, stone_chunk};
-use crate::writer::{Era, Nbt, compound, compress};
+use crate::shards::kit::{Job, NEIGHBOURS, done};
+use crate::shards::saves::{Build, Save, stone_chunk};
+use crate::shards::writer::{Era, Nbt, compound, compress};
 
 /// Roofs and lamps across the borders of units and regions, with some of all that is reported.
 fn save() -> (Save, World) {

@@ -4,7 +4,7 @@ use voxherd_tests::postgres::{Cluster, PASSWORD};
 use voxherd_tests::run::Run;
 use voxherd_tests::{Table, World};
 
-use crate::kit::{Job, NEIGHBOURS, assert_same_report, done, land};
+use crate::shards::kit::{Job, NEIGHBOURS, assert_same_report, done, land};
 
 #[test]
 #[ignore = "needs PostgreSQL"]

@@ -6,7 +6,7 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{Job, NEIGHBOURS, done, land};
+use crate::shards::kit::{Job, NEIGHBOURS, done, land};
 
 fn sharded(count: u32) -> (World, Job) {
     let world = World::of_blobs(Table::Pos, land(1));

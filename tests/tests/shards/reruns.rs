@@ -8,7 +8,7 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Table, World};
 
-use crate::kit::{Job, NEIGHBOURS, done, land};
+use crate::shards::kit::{Job, NEIGHBOURS, done, land};
 
 #[test]
 fn a_finished_shard_is_recognised_on_another_machine() {

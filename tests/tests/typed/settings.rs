@@ -3,12 +3,12 @@
 use std::fs;
 
 use voxherd::WorldOptions;
-use voxherd_formats::luanti::{MapSource, map_of_folder};
 use voxherd_tests::run::Run;
 use voxherd_tests::server::Server;
 use voxherd_tests::{Block, Outcome, Table, World, voxherd};
+use voxherd_worlds::luanti::{MapSource, map_of_folder};
 
-use crate::saved;
+use crate::typed::saved;
 
 /// How many of the [`saved`] forms come first that the server reads as they are meant.
 const UNDERSTOOD: usize = 3;

@@ -1,14 +1,12 @@
 //! Rule files, node definitions and mapping files.
 
-#[allow(dead_code, reason = "the tests of Minecraft use the rest")]
-#[path = "../minecraft/writer.rs"]
-mod writer;
+use crate::minecraft::writer;
 
 use serde_json::Value;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Outcome, Table, World, voxherd};
 
-use crate::saved;
+use crate::typed::saved;
 
 const RULES: &str = r#"# Règles
 [[worker]]
@@ -66,7 +64,9 @@ fn every_way_of_saving_gives_the_same_world_or_names_the_encoding() {
     {
         let expected = run(text, text.as_bytes()).unwrap();
         assert!(run(text, text.replace(right, other).as_bytes()).unwrap() != expected);
-        for (form, bytes) in saved(text) {
+        let [readable @ .., (_, without_mark)] = saved(text);
+        run(text, &without_mark).unwrap_err().complains(&["line 1", "save the file as UTF-8"]);
+        for (form, bytes) in readable {
             assert!(run(text, &bytes).unwrap() == expected, "{form} of {text}");
         }
         let marked = format!("\u{feff}{text}");

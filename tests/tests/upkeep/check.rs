@@ -5,7 +5,7 @@ use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::{Blobs, Snapshot};
 use voxherd_tests::{Block, Table, World};
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 #[test]
 fn damaged_blocks_go_and_unsupported_ones_never_do() {

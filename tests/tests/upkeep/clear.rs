@@ -6,7 +6,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::{Block, Pos, Table, World};
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 const CORNERS: [Pos; 2] = [[-2, -1, -1], [0, 0, 1]];
 

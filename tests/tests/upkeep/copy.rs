@@ -9,7 +9,7 @@ use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::world::Snapshot;
 use voxherd_tests::{Block, Cell, Pos, Table, World};
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 fn plus(a: Pos, b: Pos) -> Pos {
     [0, 1, 2].map(|axis| a[axis] + b[axis])

@@ -5,7 +5,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Table, World};
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 const BOOK: &str = r#"a:book 1 7 "\u0001text\u0002Item a:book 1\u0003""#;
 

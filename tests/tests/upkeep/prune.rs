@@ -9,7 +9,7 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::{Block, Pos, Table, World};
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 /// A row of blocks through the mapchunks from -3 to 4 along x, with a chest at one cell.
 fn row_with_chest(x: i32) -> World {

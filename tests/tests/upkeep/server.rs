@@ -5,7 +5,7 @@ use voxherd_tests::World;
 use voxherd_tests::run::Run;
 use voxherd_tests::server::Server;
 
-use crate::kit::*;
+use crate::upkeep::kit::*;
 
 /// In the sky: a floor with a chest, a furnace and three dropped items; a claim, as the `areas` mod
 /// of old saved it; and a mapchunk with nothing in it.

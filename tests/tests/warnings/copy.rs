@@ -7,8 +7,8 @@ use voxherd_tests::run::Run;
 use voxherd_tests::server::Server;
 use voxherd_tests::{Block, Table, World, voxherd};
 
-use crate::kit::{command, entity, refuse};
-use crate::{assert_doubted, assert_undoubted, warnings};
+use crate::warnings::kit::{command, entity, refuse};
+use crate::warnings::{assert_doubted, assert_undoubted, warnings};
 
 const FIRST: &str = "--area 0,0,0:15,15,15";
 

@@ -8,10 +8,10 @@ use voxherd_tests::run::Run;
 use voxherd_tests::world::{Snapshot, WORLD_MT};
 use voxherd_tests::{Block, Table, World};
 
-use crate::kit::command;
-use crate::saves::{Build, Save};
-use crate::writer::Era;
-use crate::{assert_doubted, assert_undoubted, warnings};
+use crate::warnings::kit::command;
+use crate::warnings::saves::{Build, Save};
+use crate::warnings::writer::Era;
+use crate::warnings::{assert_doubted, assert_undoubted, warnings};
 
 const NODES: &str = "[nodes]\n'default:dirt' = {}\n'minecraft:stone' = {}\n'other:rock' = {}\n";
 const NODES_FILE: &str = "voxherd-nodes.toml";

@@ -4,8 +4,8 @@ use voxherd_tests::block::Metadata;
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Table, World};
 
-use crate::kit::{command, refuse};
-use crate::{assert_doubted, assert_undoubted, warnings};
+use crate::warnings::kit::{command, refuse};
+use crate::warnings::{assert_doubted, assert_undoubted, warnings};
 
 /// Dirt, with a chest of apples, an empty furnace, and a ladder under its old and its new name.
 fn world() -> World {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::hint::black_box;
 use std::rc::Rc;
 
-use voxherd::exec::{Batch, CompiledWorker, Scope};
+use voxherd::tools::{Batch, CompiledWorker, Scope, SnapshotTools};
 use voxherd::{LeafId, NodeId};
 use voxherd_kernels::CELLS;
 

@@ -6,8 +6,13 @@ use std::rc::Rc;
 
 use tempfile::TempDir;
 use voxherd::{At, CellBox, NodeId, Rules, Test, Volume, Worker, World, WorldOptions};
-use voxherd_convert::{Conversion, Destination, Edit, Job, Kind, WorldPath, apply, convert, count};
+use voxherd_jobs::{Conversion, apply, convert, count};
 use voxherd_kernels::mix;
+use voxherd_worlds::luanti::Luanti;
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::seam::SavedWorld;
+use voxherd_worlds::store::Store;
+use voxherd_worlds::{Edit, Job, recognise};
 
 use crate::measure::timed;
 use crate::pipeline::snow_and_ice;
@@ -34,10 +39,10 @@ impl Twins {
         fill(WorldOptions::new().simd(scene.simd()).open(&first)?)?.commit()?;
         // By way of the map, so that the store holds all that a converted world does.
         let copy = |from: &Path, to: &str, kind| {
-            convert(&WorldPath::recognise(from)?, &twins.path(to), &twins.job, Conversion::to(kind))
+            convert(&*recognise(from)?, &twins.path(to), &twins.job, Conversion::to(kind))
         };
-        copy(&first, "map", Kind::Luanti)?;
-        copy(&twins.path("map"), "store", Kind::Store)?;
+        copy(&first, "map", &Luanti)?;
+        copy(&twins.path("map"), "store", &Store)?;
         Ok(twins)
     }
 
@@ -48,20 +53,20 @@ impl Twins {
     /// Runs `work` on each. It gives a figure that must be the same for both, each time.
     fn case(
         &self,
-        work: impl Fn(&WorldPath, &Job) -> Result<u64, BenchError> + Clone + 'static,
+        work: impl Fn(&dyn SavedWorld, &Job) -> Result<u64, BenchError> + Clone + 'static,
     ) -> Result<Case, BenchError> {
         let mut sides = Vec::new();
         let mut expected = None;
         for (name, path) in [("voxherd", "store"), ("the same job on a Luanti map", "map")] {
-            let world = WorldPath::recognise(&self.path(path))?;
+            let world = recognise(&self.path(path))?;
             let (job, work, folder) = (self.job.clone(), work.clone(), Rc::clone(&self.folder));
             // The first run may find land that no later one does.
-            work(&world, &job)?;
-            let figure = work(&world, &job)?;
+            work(&*world, &job)?;
+            let figure = work(&*world, &job)?;
             let expected = *expected.get_or_insert(figure);
-            sides.push(Side::new(name, count(&world, &job)?.blocks as usize, move || {
+            sides.push(Side::new(name, count(&*world, &job)?.blocks as usize, move || {
                 let _keep = &folder;
-                let (figure, time) = timed(|| work(&world, &job));
+                let (figure, time) = timed(|| work(&*world, &job));
                 check(
                     figure? == expected && expected > 0,
                     "a store and a map give different results",

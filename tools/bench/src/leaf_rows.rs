@@ -3,7 +3,7 @@
 
 use std::hint::black_box;
 
-use voxherd::exec::{Batch, CompiledWorker, Scope};
+use voxherd::tools::{Batch, CompiledWorker, Scope, SnapshotTools};
 use voxherd::{CellPos, LeafId, Name, NodeId, Rules, Test, Worker};
 use voxherd_kernels::CELLS;
 

@@ -1,6 +1,6 @@
 //! All that the rows need to know of how a leaf is laid out.
 
-use voxherd::exec::Surroundings;
+use voxherd::tools::{SnapshotTools, Surroundings};
 use voxherd::{LeafId, Mask, NodeId, Simd, Snapshot};
 use voxherd_kernels::CELLS;
 use voxherd_storage::{Bytes, Leaf, Nodes, Sides};

@@ -18,12 +18,15 @@ mod pipeline;
 mod plain;
 mod scalar;
 mod scene;
+mod simulate;
 mod stream;
 mod writes;
 
+use voxherd_worlds::JobError;
+
 pub use measure::{Case, Measured, Side, measure};
 pub use scene::Scene;
-use voxherd_convert::JobError;
+pub use simulate::{Simulation, SimulationReport, simulate};
 
 /// Sets a row's work up, and checks its answer in full.
 pub type Build = fn(&Scene) -> Result<Case, BenchError>;
@@ -69,7 +72,7 @@ pub enum BenchError {
     #[error(transparent)]
     Engine(#[from] voxherd::Error),
     #[error(transparent)]
-    Exec(#[from] voxherd::exec::ExecError),
+    Exec(#[from] voxherd::tools::ExecError),
     #[error(transparent)]
     Damage(#[from] voxherd::Damage),
     #[error(transparent)]

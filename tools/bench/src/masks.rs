@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::rc::Rc;
 
+use voxherd::tools::SnapshotTools;
 use voxherd::{Faces, NodeDef, NodeId, Snapshot};
 use voxherd_kernels::CELLS;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use voxherd::exec::{Batch, Nothing, Scope};
+use voxherd::tools::{Batch, Nothing, Scope, SnapshotTools};
 use voxherd::{At, CellBox, CellPos, LeafId, Move, Name, NodeId, Worker};
 use voxherd_kernels::{CELLS, mix};
 use voxherd_storage::Leaf;

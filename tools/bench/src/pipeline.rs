@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
-use voxherd::exec::{Batch, Nothing, Scope};
+use voxherd::tools::{Batch, Nothing, Scope, SnapshotTools};
 use voxherd::{
     At, CellBox, ChunkId, Engine, EngineOptions, GameTime, Name, NodeId, Rules, Test, Tier, Worker,
     World, WorldOptions,

@@ -4,6 +4,7 @@ use std::hint::{black_box, select_unpredictable};
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use voxherd::tools::SnapshotTools;
 use voxherd::{LeafId, Snapshot};
 use voxherd_kernels::{CELLS, FACES, SIDE, cell_index};
 

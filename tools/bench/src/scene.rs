@@ -1,12 +1,16 @@
 //! The land that the rows work on: generated, or copied from a real world.
 
+use voxherd::tools::{SnapshotTools, TerrainTools, WorldTools};
 use voxherd::{
     CellBox, ChunkId, Faces, LeafId, Name, NewChunk, NodeDef, NodeDefs, NodeId, Simd, Snapshot,
     Terrain, World, WorldOptions,
 };
-use voxherd_convert::{Conversion, Job, Kind, WorldPath, convert};
+use voxherd_jobs::{Conversion, convert};
 use voxherd_kernels::{CELLS, FACES};
 use voxherd_storage::{Area, Leaf};
+use voxherd_worlds::Job;
+use voxherd_worlds::seam::SavedWorld;
+use voxherd_worlds::store::Store;
 
 use crate::BenchError;
 use crate::leaves::{counts, unshared};
@@ -50,14 +54,14 @@ impl Scene {
     }
 
     /// The job's area of a real world, or else the land around its origin.
-    pub fn from_world(source: &WorldPath, job: &mut Job) -> Result<Scene, BenchError> {
+    pub fn from_world(source: &dyn SavedWorld, job: &mut Job) -> Result<Scene, BenchError> {
         let area = job.area.bounds().unwrap_or_else(default_area);
         let scratch = tempfile::tempdir()?;
-        let store = match source {
-            WorldPath::Store(folder) => folder.clone(),
-            _ => {
+        let store = match source.editor() {
+            Some(_) => source.path().to_owned(),
+            None => {
                 job.area = Area::Inside(area);
-                let conversion = Conversion::to(Kind::Store);
+                let conversion = Conversion::to(&Store);
                 convert(source, &scratch.path().join("store"), job, conversion)?;
                 scratch.path().join("store")
             }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
-use voxherd::exec::{Batch, Nothing, Scope};
+use voxherd::tools::{Batch, Nothing, Scope, SnapshotTools};
 use voxherd::{LeafId, Worker};
 use voxherd_kernels::CELLS;
 use voxherd_storage::points;

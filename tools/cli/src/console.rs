@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use voxherd_convert::{Damaged, JobError, Notes, Progress, Warner, Warning};
+use voxherd_worlds::{Damaged, JobError, Notes, Progress, Warner, Warning};
 
 use crate::error::{CliError, Status, WRONG_USAGE};
 use crate::json::{add_notes, failure, json_text};

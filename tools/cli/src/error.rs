@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 use voxherd::{Name, RuleError};
-use voxherd_convert::JobError;
-use voxherd_formats::luanti::{MapError, has_password};
+use voxherd_worlds::JobError;
+use voxherd_worlds::database::has_password;
 
 const FAILED: u8 = 1;
 pub(crate) const WRONG_USAGE: u8 = 2;
@@ -68,10 +68,7 @@ impl CliError {
     }
 
     pub(crate) fn is_interruption(&self) -> bool {
-        matches!(
-            self.cause(),
-            CliError::Job(JobError::Cancelled | JobError::Map(MapError::Cancelled))
-        )
+        matches!(self.cause(), CliError::Job(JobError::Cancelled))
     }
 
     /// As in `voxherd find ... | head`.

@@ -6,7 +6,7 @@
 use std::fmt::Display;
 
 use serde_json::{Value, json};
-use voxherd_convert::{Damaged, Notes};
+use voxherd_worlds::{Damaged, Notes};
 
 /// Adds the fields of every command that did its work.
 pub(crate) fn add_notes(fields: &mut Value, notes: &Notes) {

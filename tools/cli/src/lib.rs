@@ -1,11 +1,13 @@
-//! The `voxherd` command line: arguments in, text or JSON out. The work is in `voxherd-convert`.
+//! The `voxherd` command line: arguments in, text or JSON out. The work is in `voxherd-jobs`.
 //!
 //! **Internal to voxherd**: a library only so that the end-to-end tests can build the command.
 
 mod args;
 mod commands;
 mod console;
+mod demo;
 mod error;
+mod formats;
 mod json;
 mod progress;
 mod signals;
@@ -17,6 +19,7 @@ use std::process::ExitCode;
 
 pub use crate::args::command;
 use crate::console::Console;
+pub use crate::formats::set_formats;
 
 /// Runs the command in this process's arguments.
 ///

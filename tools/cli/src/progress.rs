@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use voxherd_convert::Progress;
+use voxherd_worlds::Progress;
 
 /// Each phase gets a bar that is whole before it is drawn, so no frame mixes two phases.
 #[derive(Default)]

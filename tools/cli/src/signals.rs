@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
-use voxherd_storage::platform;
+use voxherd_worlds::platform;
 
 /// Makes Ctrl-C and its kin set `cancel`.
 pub(crate) fn cancel_on_signals(cancel: &Arc<AtomicBool>) -> io::Result<()> {

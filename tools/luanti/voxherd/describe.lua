@@ -1,1 +1,1 @@
-../../convert/nodes/voxherd_nodes/describe.lua
+../../games/voxherd_nodes/describe.lua

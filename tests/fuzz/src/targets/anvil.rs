@@ -6,10 +6,10 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use voxherd_formats::anvil::{
+use voxherd_storage::{Area, CellBox};
+use voxherd_worlds::minecraft::anvil::{
     Chunk, ChunkError, ChunkPos, MAX_CHUNK_BYTES, Region, RegionPos, Wanted,
 };
-use voxherd_storage::{Area, CellBox};
 
 use super::{MIB, input, within, write};
 use writer::{Era, Nbt, compound, compress, text};

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use voxherd_formats::luanti::{InventoryList, ItemStack, Metadata};
+use voxherd_worlds::luanti::{InventoryList, ItemStack, Metadata};
 
 use super::{MIB, texts, within};
 

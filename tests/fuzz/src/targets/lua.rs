@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use voxherd_formats::luanti::parse_claims;
-use voxherd_formats::luanti::shepherd::{Labels, Shepherd, parse_labels, write_labels};
 use voxherd_storage::CellBox;
+use voxherd_worlds::luanti::parse_claims;
+use voxherd_worlds::luanti::shepherd::{Labels, Shepherd, parse_labels, write_labels};
 
 use super::{MIB, scratch, texts, within, write};
 

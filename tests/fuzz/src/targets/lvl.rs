@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use voxherd_formats::lvl::Map;
+use voxherd_worlds::lvl::Map;
 
 use super::{MIB, within};
 

@@ -9,8 +9,8 @@
 use std::io::{Read, Write};
 
 use flate2::Compression;
-use voxherd_formats::Cube;
-use voxherd_formats::luanti::{
+use voxherd_worlds::Cube;
+use voxherd_worlds::luanti::{
     Attached, Field, InventoryList, ItemStack, MAX_BLOCK_BYTES, Mapblock, Timer,
 };
 

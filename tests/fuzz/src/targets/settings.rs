@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use voxherd_formats::luanti::{
-    Conninfo, MapSource, game_time, map_of_folder, mapchunk_size, set_backend, set_game_time,
+use voxherd_worlds::database::Conninfo;
+use voxherd_worlds::luanti::{
+    MapSource, game_time, map_of_folder, mapchunk_size, set_backend, set_game_time,
 };
 
 use super::{MIB, scratch, texts, within, write};

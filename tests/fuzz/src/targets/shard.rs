@@ -5,9 +5,13 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use voxherd::Rules;
-use voxherd_convert::shard::{self, Shard};
-use voxherd_convert::{Destination, Edit, Job, WorldPath};
-use voxherd_formats::luanti::{Layout, SqliteMap};
+use voxherd_jobs::shard;
+use voxherd_worlds::database::Layout;
+use voxherd_worlds::luanti::SqliteMap;
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::seam::SavedWorld;
+use voxherd_worlds::share::Shard;
+use voxherd_worlds::{Edit, Job, recognise};
 
 use super::{MIB, input, mapblock, scratch, within, write};
 
@@ -16,7 +20,7 @@ const MAGIC: &[u8] = b"voxherd shard 2\n";
 /// A map of two blocks, and the two shards of a job on it.
 struct Sharded {
     job: Job,
-    world: WorldPath,
+    world: Box<dyn SavedWorld>,
     shards: [PathBuf; 2],
 }
 
@@ -30,7 +34,7 @@ pub fn check(input: &[u8]) -> bool {
     let first = write("changed.shard", [MAGIC, &rows, &end].concat());
     SHARDED.with(|Sharded { job, world, shards: [_, second] }| {
         let merge =
-            || shard::merge(world, &[first, second.clone()], job, &Destination::DryRun, None);
+            || shard::merge(&**world, &[first, second.clone()], job, &Destination::DryRun, None);
         within(4 * MIB + 256 * (rows.len() + end.len()), merge).is_ok()
     })
 }
@@ -52,13 +56,12 @@ impl Sharded {
             map.insert(at.into(), blob).unwrap();
         }
         map.commit().unwrap();
-        let (job, world) =
-            (Job::new(NonZero::new(1)).unwrap(), WorldPath::recognise(&path).unwrap());
+        let (job, world) = (Job::new(NonZero::new(1)).unwrap(), recognise(&path).unwrap());
         let rules = "[[worker]]\nname = 'w'\nreplace = { 'a:chest' = 'a:box', missing = 'air' }";
         let edit = Edit { rules: &Rules::parse(rules).unwrap(), seed: 0, ignore_labels: false };
         let shards = [1, 2].map(|index| {
             let path = scratch().join(format!("{index}.shard"));
-            shard::apply(&world, &job, edit, Shard::new(index, 2).unwrap(), &path).unwrap();
+            shard::apply(&*world, &job, edit, Shard::new(index, 2).unwrap(), &path).unwrap();
             path
         });
         Sharded { job, world, shards }

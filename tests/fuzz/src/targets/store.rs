@@ -7,16 +7,17 @@
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex};
 
+use voxherd::tools::{SnapshotTools, WorldOptionsTools};
 use voxherd::{
     ApplyOptions, CellPos, ChunkGrid, ChunkId, Damage, Error, LeafId, NodeId, PlaneView, Rules,
     Snapshot, World, WorldOptions,
 };
-use voxherd_formats::Cube;
-use voxherd_formats::luanti::Attached;
 use voxherd_kernels::{Mask, PackedSides};
 use voxherd_storage::codec::Writer;
 use voxherd_storage::store::{Disk, Part, Store};
 use voxherd_storage::{Anchor, Attachment};
+use voxherd_worlds::Cube;
+use voxherd_worlds::luanti::Attached;
 
 use super::{MIB, input, mapblock, within};
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use voxherd::{
     ApplyOptions, CellBox, CellPos, Name, NodeDef, NodeDefs, RuleError, Rules, World, WorldOptions,
 };
-use voxherd_convert::minecraft::map_states;
+use voxherd_worlds::minecraft::map_states;
 
 use super::store::Memory;
 use super::{MIB, texts, within};

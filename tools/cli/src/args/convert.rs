@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use voxherd::TileId;
-use voxherd_convert::shard::Shard;
+use voxherd_worlds::seam::Format;
+use voxherd_worlds::share::Shard;
 
 use super::{Light, MapOptions, RuleOptions};
 use crate::values;
@@ -25,8 +26,8 @@ pub(crate) struct ConvertArgs {
     #[arg(value_name = "DST")]
     pub(crate) output: PathBuf,
     /// The kind of world to write
-    #[arg(long, value_name = "KIND")]
-    pub(crate) to: To,
+    #[arg(long, value_name = "KIND", value_parser = crate::formats::written())]
+    pub(crate) to: &'static dyn Format,
     /// Run the workers of this rule file on the way
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
@@ -45,14 +46,4 @@ pub(crate) struct ConvertArgs {
     /// With --to luanti: do only part I of N, from 1, and write it to the file DST; `merge` joins the parts
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<Shard>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum To {
-    /// A voxherd store
-    Store,
-    /// A Luanti world folder, or only its map if DST ends in .sqlite
-    Luanti,
-    /// A Subspace map
-    Lvl,
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use voxherd::{RuleError, Rules};
-use voxherd_convert::Edit;
-use voxherd_convert::shard::Shard;
+use voxherd_worlds::Edit;
+use voxherd_worlds::share::Shard;
 
 use super::{Light, Nodes, Output};
 use crate::values;

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use voxherd_convert::migrate::MapFormat;
-use voxherd_formats::luanti::{Conninfo, Layout};
+use voxherd_worlds::database::{Conninfo, Layout, MapFormat};
 
 use super::Output;
 use crate::error::{CliError, usage};

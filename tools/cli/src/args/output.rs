@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use voxherd_convert::{Destination, Job};
+use voxherd_worlds::Job;
+use voxherd_worlds::output::Destination;
 
 /// Where the changes go.
 #[derive(Args)]

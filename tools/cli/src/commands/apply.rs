@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
-use voxherd_convert::{Destination, Edit, Job, WorldPath, shard};
+use voxherd_jobs::shard;
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::{Edit, Job};
 
 use super::change::Change;
 use super::edited;
 use crate::args::ApplyArgs;
 use crate::console::Console;
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn apply(args: &ApplyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (rules, job) = (args.options.load(&args.rules)?, &args.light.for_job(job));
@@ -16,8 +19,8 @@ pub(super) fn apply(args: &ApplyArgs, job: &Job, console: &Console) -> Result<St
     let (Some(shard), Destination::New(file)) = (args.shard, &change.destination) else {
         return run(&args.world, edit, change, job);
     };
-    let world = WorldPath::recognise(&args.world)?;
-    super::shard::make(shard, file, console, || shard::apply(&world, job, edit, shard, file))
+    let world = recognise(&args.world)?;
+    super::shard::make(shard, file, console, || shard::apply(&*world, job, edit, shard, file))
 }
 
 pub(super) fn run(
@@ -26,8 +29,8 @@ pub(super) fn run(
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let world = WorldPath::recognise(world)?;
-    let report = voxherd_convert::apply(&world, job, edit, &change.destination)?;
+    let world = recognise(world)?;
+    let report = voxherd_jobs::apply(&*world, job, edit, &change.destination)?;
     let fields = edited::show(&report, &change, job);
     Ok(change.finish(fields, &report.notes))
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use voxherd_bench::{Measured, ROWS, Scene, measure};
-use voxherd_convert::{Job, Notes, WorldPath};
+use voxherd_worlds::{Job, Notes};
 
 use crate::args::BenchArgs;
 use crate::console::{Console, counted};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn bench(
     args: &BenchArgs,
@@ -16,7 +17,7 @@ pub(super) fn bench(
     console: &Console,
 ) -> Result<Status, CliError> {
     let scene = match &args.world {
-        Some(world) => Scene::from_world(&WorldPath::recognise(world)?, job)?,
+        Some(world) => Scene::from_world(&*recognise(world)?, job)?,
         None => Scene::generated(job)?,
     };
     let budget = Duration::from_millis(if args.quick { 500 } else { 4000 });

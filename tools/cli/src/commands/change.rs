@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use indicatif::HumanBytes;
 use serde_json::Value;
-use voxherd_convert::{Destination, Notes};
+use voxherd_worlds::Notes;
+use voxherd_worlds::output::Destination;
 
 use crate::args::Output;
 use crate::console::{Console, FEW_DAMAGED};

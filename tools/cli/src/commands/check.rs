@@ -1,20 +1,23 @@
 //! `check`.
 
-use voxherd_convert::{Job, WorldPath, upkeep};
+use voxherd_jobs::luanti;
+use voxherd_worlds::Job;
+use voxherd_worlds::seam::SavedWorld;
 
 use super::change::Change;
 use super::read::fields;
 use crate::args::CheckArgs;
 use crate::console::{Console, counted, describe, grouped};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 use crate::json;
 
 pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let world = WorldPath::recognise(&args.world)?;
+    let world = recognise(&args.world)?;
     if args.delete_damaged {
-        return delete_damaged(&world, Change::start(&args.output, console), job);
+        return delete_damaged(&*world, Change::start(&args.output, console), job);
     }
-    let count = voxherd_convert::count(&world, job)?;
+    let count = voxherd_jobs::count(&*world, job)?;
     count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
     let damaged = match count.notes.damaged_count {
         0 => "no damage".to_owned(),
@@ -24,8 +27,12 @@ pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<St
     Ok(console.answer(fields(&count), &count.notes, 0)?)
 }
 
-fn delete_damaged(world: &WorldPath, change: Change<'_>, job: &Job) -> Result<Status, CliError> {
-    let report = upkeep::delete_damaged(world, job, &change.destination)?;
+fn delete_damaged(
+    world: &dyn SavedWorld,
+    change: Change<'_>,
+    job: &Job,
+) -> Result<Status, CliError> {
+    let report = luanti::delete_damaged(world, job, &change.destination)?;
     let (verb, count) = (change.verb("Deleted", "Would delete"), &report.count);
     for block in &report.deleted {
         // The work stands even if nobody can read this.

@@ -6,14 +6,16 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde_json::json;
 use voxherd::Name;
-use voxherd_convert::upkeep::{self, Chore};
-use voxherd_convert::{Job, WorldPath};
+use voxherd_jobs::luanti::{self, Chore};
 use voxherd_storage::Area;
+use voxherd_worlds::Job;
+use voxherd_worlds::seam::SavedWorld;
 
 use super::change::Change;
 use crate::args::{ClearArgs, Cleared, SetMetadataArgs};
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
+use crate::formats::recognise;
 
 pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (what, world) = what_and_world(args)?;
@@ -39,10 +41,11 @@ pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<St
             );
         }
     };
-    let (change, world) = (Change::start(&args.output, console), WorldPath::recognise(world)?);
+    let change = Change::start(&args.output, console);
+    let world = recognise(world)?;
     match chore {
-        Some(chore) => tidy(&world, chore, &args.names, change, job),
-        None => delete_blocks(&world, &args.names, change, job),
+        Some(chore) => tidy(&*world, chore, &args.names, change, job),
+        None => delete_blocks(&*world, &args.names, change, job),
     }
 }
 
@@ -53,7 +56,7 @@ pub(super) fn set_metadata(
 ) -> Result<Status, CliError> {
     let chore = Chore::SetKey { key: &args.field.0, value: &args.field.1, add: args.add };
     let change = Change::start(&args.output, console);
-    tidy(&WorldPath::recognise(&args.world)?, chore, &args.names, change, job)
+    tidy(&*recognise(&args.world)?, chore, &args.names, change, job)
 }
 
 /// In either order, since every other command takes the world first.
@@ -70,13 +73,13 @@ fn what_and_world(args: &ClearArgs) -> Result<(Cleared, &Path), CliError> {
 }
 
 fn tidy(
-    world: &WorldPath,
+    world: &dyn SavedWorld,
     chore: Chore<'_>,
     names: &[Name],
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = upkeep::tidy(world, job, chore, names, &change.destination)?;
+    let report = luanti::tidy(world, job, chore, names, &change.destination)?;
     let (delete, some) =
         (change.verb("Deleted", "Would delete"), |noun| counted(report.changed, noun));
     let what = match chore {
@@ -101,12 +104,12 @@ fn tidy(
 }
 
 fn delete_blocks(
-    world: &WorldPath,
+    world: &dyn SavedWorld,
     names: &[Name],
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = upkeep::delete_blocks(world, job, names, &change.destination)?;
+    let report = luanti::delete_blocks(world, job, names, &change.destination)?;
     change.console.summary(format_args!(
         "{} {} of {}.",
         change.verb("Deleted", "Would delete"),

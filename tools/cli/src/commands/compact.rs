@@ -2,14 +2,15 @@
 
 use indicatif::HumanBytes;
 use serde_json::json;
-use voxherd_convert::migrate::{self, Compaction};
-use voxherd_convert::{Job, WorldPath};
+use voxherd_worlds::Job;
+use voxherd_worlds::seam::Compaction;
 
 use super::change::Change;
 use super::moved;
 use crate::args::CompactArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn compact(
     args: &CompactArgs,
@@ -18,10 +19,10 @@ pub(super) fn compact(
 ) -> Result<Status, CliError> {
     let compaction =
         Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(Into::into) };
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let is_store = matches!(world, WorldPath::Store(_));
-    let done = migrate::compact(&world, job, compaction, &change.destination)?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let is_store = world.editor().is_some();
+    let done = world.compact(job, compaction, &change.destination)?;
 
     let mut fields = json!({
         "bytes_before": done.bytes_before,

@@ -3,14 +3,18 @@
 use std::cmp::Reverse;
 
 use serde_json::{Value, json};
-use voxherd_convert::minecraft::Losses;
-use voxherd_convert::{Conversion, Converted, Destination, Job, Kind, WorldPath, shard};
+use voxherd_jobs::{Conversion, shard};
+use voxherd_worlds::Job;
+use voxherd_worlds::losses::Losses;
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::seam::{Converted, Options};
 
 use super::change::Change;
 use super::{edited, moved};
-use crate::args::{ConvertArgs, To};
+use crate::args::ConvertArgs;
 use crate::console::{Console, counted, tallied};
 use crate::error::{CliError, Status, usage};
+use crate::formats::recognise;
 
 pub(super) fn convert(
     args: &ConvertArgs,
@@ -22,27 +26,25 @@ pub(super) fn convert(
         return usage("--set, --seed, --ignore-labels and --relight need --rules");
     }
     let rules = args.rules.as_deref().map(|path| options.load(path)).transpose()?;
-    let (to, name) = match args.to {
-        To::Store => (Kind::Store, "store"),
-        To::Luanti => (Kind::Luanti, "luanti"),
-        To::Lvl => (Kind::Lvl, "lvl"),
-    };
-    let map = args.map.format()?;
+    let database = args.map.format()?;
     let conversion = Conversion {
-        to,
+        to: args.to,
         edit: rules.as_ref().map(|rules| options.edit(rules)),
-        mapping: args.mapping.as_deref(),
-        tile: args.tile,
-        map: map.as_ref(),
+        options: Options {
+            mapping: args.mapping.as_deref(),
+            tile: args.tile,
+            database: database.as_ref(),
+        },
     };
-    let (source, output) = (&WorldPath::recognise(&args.source)?, &args.output);
+    let source = &*recognise(&args.source)?;
+    let output = &args.output;
     if let Some(shard) = args.shard {
         let run = || shard::convert(source, output, job, conversion, shard);
         return super::shard::make(shard, output, console, run);
     }
     let change = Change::to(Destination::New(output.clone()), console);
-    let done = voxherd_convert::convert(source, output, job, conversion)?;
-    let fields = show(&done, name, &change, job);
+    let done = voxherd_jobs::convert(source, output, job, conversion)?;
+    let fields = show(&done, args.to.name(), &change, job);
     Ok(change.finish(fields, &done.notes))
 }
 

@@ -1,25 +1,26 @@
 //! `copy`.
 
 use serde_json::json;
-use voxherd_convert::upkeep::{self, CopyPlan};
-use voxherd_convert::{Job, WorldPath};
+use voxherd_jobs::luanti::{self, CopyPlan};
 use voxherd_storage::Area;
+use voxherd_worlds::Job;
 
 use super::change::Change;
 use super::edited;
 use crate::args::CopyArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
+use crate::formats::recognise;
 
 pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     if job.area == Area::Everywhere {
         return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
     }
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let from = args.from.as_deref().map(WorldPath::recognise).transpose()?;
-    let plan = CopyPlan { from: from.as_ref(), offset: args.offset, objects: args.objects };
-    let report = upkeep::copy(&world, &args.light.for_job(job), plan, &change.destination)?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let from = args.from.as_deref().map(recognise).transpose()?;
+    let plan = CopyPlan { from: from.as_deref(), offset: args.offset, objects: args.objects };
+    let report = luanti::copy(&*world, &args.light.for_job(job), plan, &change.destination)?;
     let objects =
         args.objects.then(|| format!(" and {}", counted(report.objects_copied, "object")));
     console.summary(format_args!(

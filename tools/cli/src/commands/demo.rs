@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use serde_json::json;
-use voxherd_convert::Job;
 use voxherd_storage::MapblockPos;
+use voxherd_worlds::Job;
 
 use super::edited;
 use crate::console::{Console, FEW_DAMAGED, grouped};
 use crate::error::{CliError, Status};
 
 pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let demo = voxherd_convert::demo(folder, job)?;
+    let demo = crate::demo::demo(folder, job)?;
     let [world, rules, before, after, year] =
         [&demo.world, &demo.rules, &demo.pictures[0], &demo.pictures[1], &demo.pictures[2]]
             .map(|path| path.display().to_string());

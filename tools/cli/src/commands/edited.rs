@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use voxherd::Name;
-use voxherd_convert::{EditReport, Job};
+use voxherd_worlds::{EditReport, Job};
 
 use super::change::Change;
 use crate::console::{Console, counted, grouped, tallied};

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde_json::json;
 use voxherd::{CellPos, Name};
-use voxherd_convert::{Job, WorldPath};
+use voxherd_worlds::Job;
 
 use crate::console::{Console, FEW_DAMAGED};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 use crate::json::{add_notes, failure, json_text};
 
 pub(super) fn find(
@@ -18,7 +19,7 @@ pub(super) fn find(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let world = WorldPath::recognise(world)?;
+    let world = recognise(world)?;
     let on_terminal = io::stdout().is_terminal();
     // A person sees each line as it is found.
     let buffer = if on_terminal { 0 } else { 1 << 16 };
@@ -28,7 +29,7 @@ pub(super) fn find(
     if console.json {
         write!(out, "{{\"found\":[")?;
     }
-    let result = voxherd_convert::find(&world, job, names, limit, |CellPos { x, y, z }, name| {
+    let result = voxherd_jobs::find(&*world, job, names, limit, |CellPos { x, y, z }, name| {
         let spell =
             || if console.json { json_text(&json!(name.to_text())) } else { name.to_string() };
         let known = last.take().filter(|(known, _)| known == name);

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use voxherd::{ChunkId, Name};
-use voxherd_convert::labels::{self, Change as Action, Chunks};
-use voxherd_convert::{Job, WorldPath};
 use voxherd_storage::Area;
+use voxherd_worlds::Job;
+use voxherd_worlds::store::labels::{self, Change as Action, Chunks};
 
 use super::change::Change;
 use crate::args::{LabelAction, LabelEdit, Output};
 use crate::console::{Console, counted};
 use crate::error::{CliError, Status, usage};
+use crate::formats::recognise;
 use crate::json::{game_time, set_some};
 
 pub(super) fn labels(
@@ -43,7 +44,7 @@ fn chunks<'a>(edit: &'a LabelEdit, job: &Job) -> Result<Chunks<'a>, CliError> {
 }
 
 fn list(store: &Path, tag: Option<&str>, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let listing = labels::list(&WorldPath::recognise(store)?, tag, job)?;
+    let listing = labels::list(&*recognise(store)?, tag, job)?;
     let (mut entries, mut count) = (Vec::new(), 0);
     for (chunk @ ChunkId { x, y, z }, labels) in &listing.chunks {
         count += labels.len() as u64;
@@ -90,8 +91,7 @@ fn run(
     console: &Console,
 ) -> Result<Status, CliError> {
     let change = Change::start(output, console);
-    let (count, notes) =
-        labels::change(&WorldPath::recognise(store)?, action, job, &change.destination)?;
+    let (count, notes) = labels::change(&*recognise(store)?, action, job, &change.destination)?;
     let verb = match action {
         Action::Add(..) => change.verb("Added", "Would add"),
         _ => change.verb("Removed", "Would remove"),

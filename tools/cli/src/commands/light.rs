@@ -3,22 +3,24 @@
 use std::path::Path;
 
 use serde_json::json;
-use voxherd_convert::{Job, NODES_FILE, Notes, WorldPath};
+use voxherd_games::NODES_FILE;
+use voxherd_worlds::{Job, Notes};
 
 use super::change::Change;
 use super::edited;
 use crate::args::RelightArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn relight(
     args: &RelightArgs,
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let report = voxherd_convert::relight(&world, &args.nodes.for_job(job), &change.destination)?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let report = voxherd_jobs::relight(&*world, &args.nodes.for_job(job), &change.destination)?;
     console.summary(format_args!(
         "{} the light of {} in {}, after reading {} ({}).",
         change.verb("Changed", "Would change"),
@@ -37,7 +39,7 @@ pub(super) fn relight(
 }
 
 pub(super) fn nodes_mod(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let path = voxherd_convert::install_nodes_mod(folder, job)?.display().to_string();
+    let path = voxherd_worlds::luanti::install_nodes_mod(folder, job)?.display().to_string();
     console.summary(format_args!(
         "Wrote {path}. Each time that a server starts with it, it writes {NODES_FILE} in the world folder."
     ));

@@ -22,7 +22,7 @@ mod simulate;
 
 use std::io::{self, Write};
 
-use voxherd_convert::Job;
+use voxherd_worlds::Job;
 
 use crate::args::{Cli, Command, Shared};
 use crate::console::Console;

@@ -1,8 +1,8 @@
 //! Rows that went to another table or database, in words and as JSON.
 
 use serde_json::{Value, json};
-use voxherd_convert::migrate::{MapFormat, Migrated};
-use voxherd_formats::luanti::Layout;
+use voxherd_worlds::database::{Layout, MapFormat};
+use voxherd_worlds::seam::Migrated;
 
 use crate::console::{Console, counted};
 use crate::json::set_some;

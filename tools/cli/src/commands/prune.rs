@@ -1,13 +1,14 @@
 //! `prune`.
 
 use serde_json::{Value, json};
-use voxherd_convert::upkeep::{self, PrunePlan};
-use voxherd_convert::{Job, WorldPath};
+use voxherd_jobs::luanti::{self, PrunePlan};
+use voxherd_worlds::Job;
 
 use super::change::Change;
 use crate::args::PruneArgs;
 use crate::console::{Console, counted, grouped, tallied};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let plan = PrunePlan {
@@ -17,9 +18,9 @@ pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<St
         claims: args.claims.as_deref(),
         picture: args.picture.as_deref(),
     };
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let report = upkeep::prune(&world, &args.nodes.for_job(job), plan, &change.destination)?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let report = luanti::prune(&*world, &args.nodes.for_job(job), plan, &change.destination)?;
     let (all, deleted) = (report.all, report.deleted);
     for (reason, chunks) in report.kept.iter().filter(|(_, chunks)| *chunks > 0) {
         console.summary(tallied(*chunks, format_args!("kept {}", reason.text)));

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use voxherd_convert::{Count, Job, WorldPath};
+use voxherd_jobs::Count;
+use voxherd_worlds::Job;
 
 use crate::args::{CountArgs, RenderArgs};
 use crate::console::{Console, FEW_DAMAGED, counted, tallied};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let (world, job) = (WorldPath::recognise(&args.world)?, args.nodes.for_job(job));
+    let (world, job) = (recognise(&args.world)?, args.nodes.for_job(job));
     let count = match args.unknown {
-        true => voxherd_convert::count_unknown(&world, &job)?,
-        false => voxherd_convert::count(&world, &job)?,
+        true => voxherd_jobs::count_unknown(&*world, &job)?,
+        false => voxherd_jobs::count(&*world, &job)?,
     };
     let mut nodes = Vec::from_iter(&count.nodes);
     nodes.sort_by_key(|(_, cells)| Reverse(**cells));
@@ -36,7 +38,7 @@ pub(super) fn fields(count: &Count) -> Value {
 
 pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let RenderArgs { world, output, max_size } = args;
-    let picture = voxherd_convert::render(&WorldPath::recognise(world)?, job, output, *max_size)?;
+    let picture = voxherd_jobs::render(&*recognise(world)?, job, output, *max_size)?;
     let ([width, height], scale) = (picture.size, picture.scale);
     let (min, max) = (picture.cells.min(), picture.cells.max());
     console.summary(format_args!(

@@ -1,14 +1,15 @@
 //! `replace`.
 
 use voxherd::{Rules, Worker};
-use voxherd_convert::upkeep::{self, ItemEdit};
-use voxherd_convert::{Edit, Job, WorldPath};
+use voxherd_jobs::luanti::{self, ItemEdit};
+use voxherd_worlds::{Edit, Job};
 
 use super::change::Change;
 use super::{apply, edited};
 use crate::args::ReplaceArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
+use crate::formats::recognise;
 
 pub(super) fn replace(args: ReplaceArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let job = &args.light.for_job(job);
@@ -42,9 +43,9 @@ fn with_items(args: &ReplaceArgs, job: &Job, console: &Console) -> Result<Status
         param2: args.param2,
     };
     items.rules().check().or_else(|error| usage(error.to_string()))?;
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let report = upkeep::replace_items(&world, job, items, &change.destination)?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let report = luanti::replace_items(&*world, job, items, &change.destination)?;
     let verb = change.verb("Changed", "Would change");
     let mut fields = edited::show_workers(&report.edit, verb, change.seconds(), job, console);
     console.summary(format_args!(

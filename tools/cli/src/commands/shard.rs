@@ -5,14 +5,16 @@ use std::time::Instant;
 
 use indicatif::HumanBytes;
 use serde_json::json;
-use voxherd_convert::shard::{self, Made, Merged, Shard};
-use voxherd_convert::{Job, JobError, WorldPath};
+use voxherd_jobs::shard::{self, Made, Merged};
+use voxherd_worlds::share::Shard;
+use voxherd_worlds::{Job, JobError};
 
 use super::change::Change;
 use super::{convert, edited};
 use crate::args::MergeArgs;
 use crate::console::{Console, FEW_DAMAGED, counted};
 use crate::error::{CliError, Status};
+use crate::formats::recognise;
 
 /// Runs a job that makes one shard, and shows how it went.
 pub(super) fn make(
@@ -42,14 +44,14 @@ pub(super) fn make(
 }
 
 pub(super) fn merge(args: &MergeArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let (change, world) =
-        (Change::start(&args.output, console), WorldPath::recognise(&args.world)?);
-    let Merged { shards, is_conversion, done } =
-        shard::merge(&world, &args.shards, job, &change.destination, args.map.format()?.as_ref())?;
+    let change = Change::start(&args.output, console);
+    let world = recognise(&args.world)?;
+    let Merged { shards, converted_to, done } =
+        shard::merge(&*world, &args.shards, job, &change.destination, args.map.format()?.as_ref())?;
     console.summary(format_args!("The job is whole: {}.", counted(shards.into(), "shard")));
-    let mut fields = match &done.edit {
-        Some(report) if !is_conversion => edited::show(report, &change, job),
-        _ => convert::show(&done, "luanti", &change, job),
+    let mut fields = match (&done.edit, converted_to) {
+        (Some(report), None) => edited::show(report, &change, job),
+        (_, to) => convert::show(&done, to.unwrap_or_default(), &change, job),
     };
     fields["shards"] = shards.into();
     Ok(change.finish(fields, &done.notes))

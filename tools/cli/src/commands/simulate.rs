@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use voxherd::{Name, Rules, WorkerStats};
-use voxherd_convert::{Job, Simulation, SimulationReport};
+use voxherd_bench::{Simulation, SimulationReport};
+use voxherd_worlds::Job;
 
 use crate::args::{Shared, SimulateArgs};
 use crate::console::{Console, counted, grouped, tallied};
@@ -29,7 +30,7 @@ pub(super) fn simulate(
         pregenerate: args.pregenerate,
         ..defaults
     };
-    let report = voxherd_convert::simulate(&options, job)?;
+    let report = voxherd_bench::simulate(&options, job)?;
     for line in lines(&report) {
         console.result(line)?;
     }

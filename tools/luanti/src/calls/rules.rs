@@ -4,6 +4,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use serde_json::json;
+use voxherd::tools::{FinderTools, RulesTools};
 use voxherd::{Finder, Rules};
 use voxherd_capi::extend::{
     Outcome, VoxherdBytes, VoxherdEngine, VoxherdStatus, VoxherdString, array, bad_argument,

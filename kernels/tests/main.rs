@@ -1,0 +1,4 @@
+//! The tests of the kernels.
+
+mod dice;
+mod levels;

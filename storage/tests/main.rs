@@ -1,0 +1,4 @@
+//! The tests of grids and leaves.
+
+mod grid;
+mod leaf;

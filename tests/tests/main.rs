@@ -1,0 +1,29 @@
+//! The end-to-end tests. They are one program, since linking each takes long.
+
+mod bench;
+mod closed_output;
+mod convert;
+mod damage;
+mod databases;
+mod editing;
+mod equivalence;
+mod faults;
+mod interface;
+mod labels;
+mod layout;
+mod limits;
+mod living;
+mod luanti_mod;
+mod lvl;
+mod minecraft;
+mod reading;
+mod real_server;
+mod safety;
+mod samples;
+mod shards;
+mod simulate;
+mod store;
+mod toy;
+mod typed;
+mod upkeep;
+mod warnings;

@@ -1,0 +1,115 @@
+//! Counts nodes by name. It decodes and checks every block, so it is `check` as well.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use voxherd::{LeafId, Name, NameTable, NodeId};
+use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_worlds::game::Game;
+use voxherd_worlds::seam::{Reading, SavedWorld};
+use voxherd_worlds::{Cube, Job, JobError, Notes, Warning, census};
+
+/// What a world holds.
+#[derive(Clone, Debug)]
+pub struct Count {
+    /// The mapblocks that were selected and could be read.
+    pub blocks: u64,
+    /// How many selected cells hold each node. Where unwritten space is air, air is left out.
+    pub nodes: BTreeMap<Name, u64>,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Counts the nodes in the job's area.
+pub fn count(world: &dyn SavedWorld, job: &Job) -> Result<Count, JobError> {
+    let counting = Counting { job, names: NameTable::default() };
+    let mut totals = HashMap::<NodeId, u64>::default();
+    world.check(job)?;
+    let reader = world.reader(job)?;
+    let unwritten = reader.facts().unwritten;
+    let (blocks, notes) = reader.run(world, job, &counting, |part| {
+        part.into_iter().for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
+        Ok(true)
+    })?;
+    if unwritten == voxherd::Unwritten::Air {
+        totals.remove(&NodeId::AIR);
+    }
+    let named = |(node, cells)| (census::name_of(&counting.names, node), cells);
+    Ok(Count { blocks, nodes: totals.into_iter().map(named).collect(), notes })
+}
+
+/// Counts the nodes that the game does not define: what removed mods have left.
+pub fn count_unknown(world: &dyn SavedWorld, job: &Job) -> Result<Count, JobError> {
+    let job = &job.for_world(world)?;
+    let game = world.own_game(&job.game)?;
+    // Minecraft's names are all unknown, and listing them does no harm.
+    if !matches!(game, Game::Minecraft) {
+        game.check_is_known()?;
+    }
+    let mut early = Vec::new();
+    if let Game::Written(_) | Game::Stored(_) = game {
+        job.warn_all(&mut early, job.doubt_of_definitions(world)?)?;
+    }
+    let mut count = count(world, job)?;
+    count.notes.begin_with(early);
+    count.nodes.retain(|node, _| !game.has(node));
+    if matches!(game, Game::BuiltIn { .. } | Game::Minecraft) {
+        let is_clear = count.nodes.is_empty();
+        let warning = if is_clear { Warning::AllClearIsUnsure } else { Warning::OnlyBuiltInNodes };
+        count.notes.warnings.push(warning);
+    }
+    Ok(count)
+}
+
+struct Counting<'a> {
+    job: &'a Job,
+    names: NameTable,
+}
+
+impl Reading for Counting<'_> {
+    type Part = HashMap<NodeId, u64>;
+
+    const READS_BYTES: bool = false;
+
+    fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError> {
+        add_cube(self.job, &self.names, pos, cube, part)
+    }
+
+    /// Counts bits in the planes, and unpacks no cell.
+    fn read_leaf(
+        &self,
+        id: LeafId,
+        leaf: &Leaf,
+        names: &NameTable,
+        job: &Job,
+        part: &mut Self::Part,
+    ) -> Result<(), JobError> {
+        let mut cells = job.simd.mask_of_eighths(leaf.present);
+        job.area.clip(id, &mut cells);
+        for (node, count) in leaf.nodes.counts(job.simd, &cells)? {
+            let node = self.names.register(census::name_of(names, NodeId(node)))?;
+            *part.entry(node).or_default() += u64::from(count);
+        }
+        Ok(())
+    }
+}
+
+/// Counts a cube's selected cells.
+pub(crate) fn add_cube(
+    job: &Job,
+    names: &NameTable,
+    pos: MapblockPos,
+    cube: &Cube,
+    part: &mut HashMap<NodeId, u64>,
+) -> Result<(), JobError> {
+    let area = job.area;
+    let mut counts = census::counts(job.simd, cube);
+    if !area.covers(pos.cells()) {
+        let left_out = (0..MapblockPos::CELLS).filter(|&cell| !area.contains(pos.cell(cell)));
+        left_out.for_each(|cell| counts[usize::from(cube.cells.ids[cell])] -= 1);
+    }
+    for (name, cells) in cube.names.iter().zip(counts).filter(|(_, cells)| *cells > 0) {
+        *part.entry(names.register(name)?).or_default() += u64::from(cells);
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! What the jobs of upkeep share: opening the world, and one pass over its selected mapblocks.
+
+use voxherd::tools::NodeSet;
+use voxherd::{Name, NameTable, Simd};
+use voxherd_storage::{Area, MapblockPos};
+use voxherd_worlds::log::Update;
+use voxherd_worlds::luanti::{Decoder, LuantiWorld, MAX_BLOCK_BYTES, Mapblock};
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::seam::{Decoded, Record, SavedWorld, Transaction, stream_records};
+use voxherd_worlds::{Cube, Damaged, Job, JobError, Notes, Warning, census};
+
+use super::UpkeepError;
+
+/// What a pass changed, or would change.
+#[derive(Clone, Debug, Default)]
+pub struct Tidied {
+    /// The mapblocks that were selected and could be read.
+    pub blocks: u64,
+    /// The mapblocks that differ afterwards.
+    pub blocks_changed: u64,
+    /// The objects, timers or entries of metadata that were changed or deleted.
+    pub changed: u64,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Runs `work` on the world, all or nothing.
+pub(super) fn in_transaction<T>(
+    command: &'static str,
+    world: &dyn SavedWorld,
+    job: &Job,
+    destination: &Destination,
+    notes: &mut Notes,
+    work: impl FnOnce(&Transaction, &mut Notes) -> Result<T, JobError>,
+) -> Result<T, JobError> {
+    LuantiWorld::of(world, command)?;
+    world.check(job)?;
+    job.warn_all(&mut notes.warnings, world.warnings())?;
+    let transaction = Transaction::begin(world, job, destination, &mut notes.warnings)?;
+    let result = work(&transaction, notes)?;
+    transaction.commit(job, &mut notes.warnings)?;
+    notes.damaged.sort();
+    Ok(result)
+}
+
+/// Stores what `edit` makes of each selected block, if anything. Returns how many it was given.
+pub(super) fn edit_blocks(
+    transaction: &Transaction,
+    job: &Job,
+    notes: &mut Notes,
+    edit: impl Fn(MapblockPos, &Mapblock) -> Result<Option<Mapblock>, JobError> + Sync,
+) -> Result<u64, JobError> {
+    let (decoder, mut blocks) = (Decoder::default(), 0);
+    let work = |rows: Vec<Record>| {
+        let (mut updates, mut damaged) = (Vec::<Update>::new(), Vec::new());
+        for row in &rows {
+            job.check_cancel()?;
+            match decoder.decode(row) {
+                Ok(block) => {
+                    if let Some(block) = edit(row.pos, &block)? {
+                        updates.extend(
+                            encode(transaction, row.pos, block)?.map(|blob| (row.pos, blob)),
+                        );
+                    }
+                }
+                Err(error) => damaged.push(Damaged::mapblock(row.pos, &error)),
+            }
+        }
+        Ok((rows.len(), updates, damaged))
+    };
+    let strays =
+        stream_records(transaction.records(), job, "editing", work, |(rows, updates, damaged)| {
+            job.advance(rows as u64);
+            blocks += (rows - damaged.len()) as u64;
+            notes.add_damaged(damaged);
+            transaction.update(&updates).map(|()| true)
+        })?;
+    notes.add_strays(strays);
+    Ok(blocks)
+}
+
+/// As [`Decoded::patched`], for a block that may have grown.
+pub(super) fn encode(
+    transaction: &Transaction,
+    pos: MapblockPos,
+    mut block: Mapblock,
+) -> Result<Option<Vec<u8>>, UpkeepError> {
+    let most_entries = block.metadata.len().max(block.timers.len());
+    let bytes = size_of_val(&*block.cube.cells) + block.extra_bytes();
+    if most_entries > usize::from(u16::MAX) || bytes > MAX_BLOCK_BYTES {
+        return Err(UpkeepError::Overfull(pos, "metadata"));
+    }
+    Ok((!transaction.is_dry_run()).then(|| block.patched()))
+}
+
+/// Names and patterns that a user gave. An empty list stands for everything.
+pub(super) struct Named {
+    set: Option<NodeSet>,
+    met: NameTable,
+}
+
+impl Named {
+    pub(super) fn new(names: &[Name]) -> Named {
+        Named { set: (!names.is_empty()).then(|| NodeSet::new(names)), met: NameTable::default() }
+    }
+
+    pub(super) fn is_everything(&self) -> bool {
+        self.set.is_none()
+    }
+
+    /// What has no name is only part of everything.
+    pub(super) fn has(&self, name: Option<&[u8]>) -> Result<bool, JobError> {
+        Ok(match (&self.set, name) {
+            (Some(set), Some(name)) => set.contains(self.met.register(name)?, &self.met),
+            (set, _) => set.is_none(),
+        })
+    }
+
+    /// Whether any cell holds one of these nodes. Every node is tried, so that none is unmatched.
+    pub(super) fn is_in(&self, simd: Simd, cube: &Cube) -> Result<bool, JobError> {
+        let mut holds = false;
+        for (cells, name) in census::counts(simd, cube).into_iter().zip(&cube.names) {
+            holds |= cells > 0 && self.has(Some(name.as_bytes()))?;
+        }
+        Ok(holds)
+    }
+
+    /// Whether a cell of a block is in the area and holds one of these nodes. A stored index may
+    /// be that of no cell; Luanti takes it for one beyond the block.
+    pub(super) fn has_cell(
+        &self,
+        area: Area,
+        pos: MapblockPos,
+        block: &Mapblock,
+        cell: u16,
+    ) -> Result<bool, JobError> {
+        match usize::from(cell) {
+            MapblockPos::CELLS.. => Ok(self.is_everything() && area.covers(pos.cells())),
+            cell if !area.contains(pos.cell(cell)) => Ok(false),
+            cell => self.has(Some(block.cube.name_at(cell).as_bytes())),
+        }
+    }
+
+    /// A warning for each node that is one of these, and that was met under an old name.
+    pub(super) fn missed_aliases(&self, world: &dyn SavedWorld, job: &Job) -> Vec<Warning> {
+        let Some(set) = &self.set else { return Vec::new() };
+        job.missed_aliases(world, self.met.to_vec(), |node| set.contains_name(node))
+    }
+
+    /// A warning for each name that matched none of the things of this `kind` that it was tried on.
+    pub(super) fn unmatched(&self, kind: &str) -> Vec<Warning> {
+        self.set
+            .as_ref()
+            .map_or(Vec::new(), |set| Warning::unmatched(set.unmatched(&self.met), kind))
+    }
+}

@@ -1,0 +1,250 @@
+//! Deletes the mapchunks that hold nothing to keep.
+//!
+//! One pass decodes the blocks and keeps a few numbers for each mapchunk; a second, over the index
+//! alone, deletes. Memory follows the number of mapchunks, never that of the blocks.
+
+mod boxes;
+mod picture;
+mod survey;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use foldhash::HashMap;
+use voxherd::{CellBox, Name};
+use voxherd_storage::Area;
+use voxherd_worlds::luanti::{CLAIMS_FILE, ClaimsError, LuantiWorld, read_claims};
+use voxherd_worlds::output::Destination;
+use voxherd_worlds::seam::{SavedWorld, Transaction};
+use voxherd_worlds::{Job, JobError, Notes, Warning};
+
+use self::boxes::Boxes;
+use self::survey::{Stored, Survey};
+use super::UpkeepError;
+use super::mapchunks::{Mapchunk, Mapchunks};
+use super::pass::in_transaction;
+use crate::render;
+
+/// What to keep.
+#[derive(Clone, Copy, Debug)]
+pub struct PrunePlan<'a> {
+    /// Mapchunks that hold one of these nodes. Each name or pattern must match some node.
+    pub keep: &'a [Name],
+    /// Mapchunks that one of these boxes touches.
+    pub keep_areas: &'a [CellBox],
+    /// How many mapchunks to keep around those, along each axis.
+    pub margin: u16,
+    /// The `areas` mod's file, if it is not in its usual place.
+    pub claims: Option<&'a Path>,
+    /// Where to draw what goes and what stays.
+    pub picture: Option<&'a Path>,
+}
+
+/// What was deleted, or would be. Only mapchunks that the job's area touches are counted.
+#[derive(Clone, Debug, Default)]
+pub struct Pruned {
+    /// Mapblocks along each axis of a mapchunk.
+    pub chunk_size: [i32; 3],
+    /// How many land claims were read.
+    pub claims: u64,
+    /// How many mapchunks stay for each reason; the first that applies counts.
+    pub kept: Vec<(Reason, u64)>,
+    /// The mapchunks with a stored block.
+    pub all: Amount,
+    /// Those of them that went.
+    pub deleted: Amount,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Some mapchunks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Amount {
+    /// How many.
+    pub chunks: u64,
+    /// Their stored mapblocks.
+    pub blocks: u64,
+    /// The size of those blocks' data.
+    pub bytes: u64,
+}
+
+/// Why a mapchunk stays.
+#[derive(Clone, Copy, Debug)]
+pub struct Reason {
+    /// One word, for programs.
+    pub key: &'static str,
+    /// What follows "kept", for people.
+    pub text: &'static str,
+}
+
+/// What becomes of a mapchunk, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Decision {
+    HasNode,
+    HasDamage,
+    Claimed,
+    InKeptArea,
+    InMargin,
+    PartlySelected,
+    Deleted,
+}
+
+/// In the order of [`Decision`].
+const REASONS: [Reason; Decision::Deleted as usize] = [
+    Reason { key: "node", text: "for a node" },
+    Reason { key: "damage", text: "for a damaged or unsupported block" },
+    Reason { key: "claim", text: "for a land claim" },
+    Reason { key: "keep_area", text: "for --keep-area" },
+    Reason { key: "margin", text: "as the margin" },
+    Reason { key: "area", text: "since --area selects only a part" },
+];
+
+/// Deletes the mapchunks that lie wholly in the job's area and that nothing keeps, all or nothing.
+pub fn prune(
+    world: &dyn SavedWorld,
+    job: &Job,
+    plan: PrunePlan<'_>,
+    destination: &Destination,
+) -> Result<Pruned, JobError> {
+    let luanti = LuantiWorld::of(world, "prune")?;
+    if plan.keep.is_empty() {
+        return Err(JobError::Usage("prune needs a node to keep"));
+    }
+    plan.picture.map_or(Ok(()), render::check_picture)?;
+    let grid = Mapchunks::of(luanti)?;
+    let mut notes = Notes::default();
+    if grid.is_assumed {
+        job.warn(&mut notes.warnings, Warning::ChunkSizeAssumed)?;
+    }
+    // A node to keep may be stored under an old name, which only the definitions know.
+    let defined = job.for_world(world)?;
+    job.warn_all(&mut notes.warnings, defined.doubt_of_aliases(world)?)?;
+    let survey = Survey::new(plan.keep, defined.game.defs())?;
+    // No two cells of a map are further apart.
+    let reach = grid.sides().map(|side| side.saturating_mul(plan.margin.into()).min(1 << 16));
+    let report =
+        in_transaction("prune", world, job, destination, &mut notes, |transaction, notes| {
+            // Only now, when no server can add one.
+            let claims = claims(luanti, plan.claims)?;
+            let around = job.within(widened(job.area, grid, reach));
+            let stored = survey.run(transaction, &around, grid, notes)?;
+            survey.check_names(transaction, &around)?;
+            let mut report = Pruned { claims: claims.len() as u64, ..Pruned::default() };
+            let decisions = judge(&stored, grid, reach, job, claims, plan.keep_areas)?;
+            report.count(&stored, &decisions);
+            let is_empty = |cells: &&CellBox| {
+                job.area.covers(**cells)
+                    && stored.keys().all(|&chunk| grid.cells(chunk).intersection(**cells).is_none())
+            };
+            for cells in plan.keep_areas.iter().filter(is_empty) {
+                job.warn(&mut notes.warnings, Warning::EmptyKeepArea((*cells).into()))?;
+            }
+            plan.picture.map_or(Ok(()), |path| picture::draw(&decisions, path))?;
+            if !transaction.is_dry_run() && report.deleted.blocks > 0 {
+                job.start("deleting", Some(report.deleted.blocks));
+                delete_chunks(transaction, job, grid, &decisions)?;
+            }
+            Ok(report)
+        })?;
+    Ok(Pruned { chunk_size: grid.size, notes, ..report })
+}
+
+fn claims(world: &LuantiWorld, given: Option<&Path>) -> Result<Vec<CellBox>, UpkeepError> {
+    let path = given.map_or_else(|| world.files().join(CLAIMS_FILE), Path::to_owned);
+    match read_claims(&path) {
+        Err(ClaimsError::Io(error))
+            if error.kind() == ErrorKind::NotFound && given.is_none() && !path.is_symlink() =>
+        {
+            Ok(Vec::new())
+        }
+        read => read.map_err(|source| UpkeepError::Claims { path, source }),
+    }
+}
+
+/// The cells that can keep a mapchunk of `area`, and at least all of each that it touches.
+fn widened(area: Area, grid: Mapchunks, reach: [i32; 3]) -> Area {
+    let reach = [0, 1, 2].map(|axis| reach[axis].max(grid.sides()[axis]));
+    match area {
+        Area::Inside(cells) => Area::Inside(grown(cells, reach)),
+        Area::Outside(cells) if (0..3).all(|axis| cells.size()[axis] > 2 * reach[axis] as u64) => {
+            Area::Outside(grown(cells, reach.map(|cells| -cells)))
+        }
+        _ => Area::Everywhere,
+    }
+}
+
+fn grown(cells: CellBox, by: [i32; 3]) -> CellBox {
+    CellBox::new(cells.min().offset(by.map(|cells| -cells)), cells.max().offset(by))
+}
+
+/// The decision of each stored mapchunk that the job's area touches.
+fn judge(
+    stored: &HashMap<Mapchunk, Stored>,
+    grid: Mapchunks,
+    reach: [i32; 3],
+    job: &Job,
+    mut claims: Vec<CellBox>,
+    keep_areas: &[CellBox],
+) -> Result<HashMap<Mapchunk, Decision>, JobError> {
+    let keepers = stored.iter().filter(|(_, stored)| stored.has_node || stored.has_damage);
+    let mut keepers = Vec::from_iter(keepers.map(|(&chunk, _)| grid.cells(chunk)));
+    keepers.extend(claims.iter().chain(keep_areas));
+    let [keepers, claims, kept_areas] =
+        [&mut keepers, &mut claims, &mut keep_areas.to_vec()].map(|boxes| Boxes::new(boxes));
+    let mut decisions = HashMap::default();
+    for (&chunk, stored) in stored {
+        job.check_cancel()?;
+        let decision = match grid.cells(chunk) {
+            cells if !job.area.touches(cells) => continue,
+            _ if stored.has_node => Decision::HasNode,
+            _ if stored.has_damage => Decision::HasDamage,
+            cells if claims.touch(cells) => Decision::Claimed,
+            cells if kept_areas.touch(cells) => Decision::InKeptArea,
+            cells if !job.area.covers(cells) => Decision::PartlySelected,
+            cells if keepers.touch(grown(cells, reach)) => Decision::InMargin,
+            _ => Decision::Deleted,
+        };
+        decisions.insert(chunk, decision);
+    }
+    Ok(decisions)
+}
+
+fn delete_chunks(
+    transaction: &Transaction,
+    job: &Job,
+    grid: Mapchunks,
+    decisions: &HashMap<Mapchunk, Decision>,
+) -> Result<(), JobError> {
+    let mut scan = transaction.records().scan(job.area.bounds(), false);
+    loop {
+        job.check_cancel()?;
+        let Some(rows) = scan.next_batch()? else { return Ok(()) };
+        let goes = |pos: &_| decisions.get(&grid.holding(*pos)) == Some(&Decision::Deleted);
+        let doomed = Vec::from_iter(rows.iter().map(|row| row.pos).filter(goes));
+        transaction.delete(&doomed)?;
+        job.advance(doomed.len() as u64);
+    }
+}
+
+impl Pruned {
+    fn count(
+        &mut self,
+        stored: &HashMap<Mapchunk, Stored>,
+        decisions: &HashMap<Mapchunk, Decision>,
+    ) {
+        self.kept = REASONS.map(|reason| (reason, 0)).into();
+        for (chunk, &decision) in decisions {
+            let Stored { blocks, bytes, .. } = stored[chunk];
+            let add = |sum: &mut Amount| {
+                sum.chunks += 1;
+                sum.blocks += u64::from(blocks);
+                sum.bytes += bytes;
+            };
+            add(&mut self.all);
+            match decision {
+                Decision::Deleted => add(&mut self.deleted),
+                _ => self.kept[decision as usize].1 += 1,
+            }
+        }
+    }
+}

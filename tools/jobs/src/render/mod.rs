@@ -1,0 +1,127 @@
+//! A shaded map from above.
+
+mod canvas;
+mod colours;
+mod density;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use voxherd::CellBox;
+use voxherd_storage::MapblockPos;
+use voxherd_worlds::seam::{North, Reading, SavedWorld};
+use voxherd_worlds::{Context, Cube, Job, JobError, Notes, Warning};
+
+use self::canvas::{Canvas, Top};
+use self::colours::Colours;
+use self::density::Density;
+
+/// What was drawn.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    /// Its width and height in pixels.
+    pub size: [u32; 2],
+    /// Cells along each side of a pixel.
+    pub scale: u32,
+    /// The cells that it shows. North is up.
+    pub cells: CellBox,
+    /// The mapblocks that were read.
+    pub blocks: u64,
+    /// Damage and warnings.
+    pub notes: Notes,
+}
+
+/// Draws the highest selected node of each column to a PNG file, at most `max_side` pixels wide
+/// and high. It replaces an earlier picture, and no other kind of file.
+pub fn render(
+    world: &dyn SavedWorld,
+    job: &Job,
+    output: &Path,
+    max_side: u32,
+) -> Result<Picture, JobError> {
+    check_picture(output)?;
+    world.check(job)?;
+    let reader = world.reader(job)?;
+    let selected = |cells: CellBox| cells.intersection(job.area.bounds().unwrap_or(cells));
+    let cells = reader.extent()?.and_then(selected).ok_or(JobError::NothingToDraw)?;
+    let mut canvas = Canvas::new(cells, max_side, reader.facts().north == North::MinusZ);
+    let drawing = Drawing { job, colours: Colours::default() };
+    let mut density = Density::default();
+    let (blocks, mut notes) = reader.run(world, job, &drawing, |tops| {
+        if let Some(&(x, z, _)) = tops.first() {
+            density.add(x, z, tops.len());
+        }
+        tops.into_iter().for_each(|(x, z, top)| canvas.offer(x, z, top));
+        Ok(true)
+    })?;
+    if canvas.is_mostly_empty()
+        && let Some(area) = density.around_most_land(cells, max_side)
+    {
+        let corners = [area.min(), area.max()].map(|at| format!("{},{},{}", at.x, at.y, at.z));
+        let area = corners.join(":").into();
+        let warning = Warning::LandIsScattered { scale: canvas.scale, area };
+        job.warn(&mut notes.warnings, warning)?;
+    }
+    save_picture(output, canvas.size, |row| canvas.shaded_row(row)).context("write", output)?;
+    Ok(Picture { size: canvas.size, scale: canvas.scale, cells, blocks, notes })
+}
+
+struct Drawing<'a> {
+    job: &'a Job,
+    colours: Colours,
+}
+
+impl Reading for Drawing<'_> {
+    type Part = Vec<(i32, i32, Top)>;
+
+    fn read(&self, pos: MapblockPos, cube: &Cube, tops: &mut Self::Part) -> Result<(), JobError> {
+        const SIDE: usize = MapblockPos::SIDE as usize;
+        let colours = self.colours.of(&cube.names);
+        if colours.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        for foot in (0..SIDE).flat_map(|z| (0..SIDE).map(move |x| z * SIDE * SIDE + x)) {
+            tops.extend((0..SIDE).rev().map(|y| foot + y * SIDE).find_map(|index| {
+                let colour = colours[usize::from(cube.cells.ids[index])]?;
+                let cell = pos.cell(index);
+                self.job.area.contains(cell).then_some((cell.x, cell.z, Top { y: cell.y, colour }))
+            }));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses to write a picture over any other kind of file.
+pub(crate) fn check_picture(path: &Path) -> Result<(), JobError> {
+    if path.exists() && !is_png(path) {
+        return Err(JobError::OutputExists(path.to_owned()));
+    }
+    Ok(())
+}
+
+fn is_png(path: &Path) -> bool {
+    let mut start = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut f| f.read_exact(&mut start)).is_ok()
+        && start == *b"\x89PNG"
+}
+
+/// Writes rows of RGB pixels, under another name until the file is whole.
+pub fn save_picture(path: &Path, size: [u32; 2], row: impl Fn(u32) -> Vec<u8>) -> io::Result<()> {
+    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new()
+        .prefix(".voxherd-")
+        .make_in(folder, |path| File::create_new(path))?;
+    let mut buffered = BufWriter::new(&mut file);
+    let mut encoder = png::Encoder::new(&mut buffered, size[0], size[1]);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut image = encoder.write_header()?;
+    let mut pixels = image.stream_writer()?;
+    (0..size[1]).try_for_each(|y| pixels.write_all(&row(y)))?;
+    pixels.finish()?;
+    image.finish()?;
+    buffered.flush()?;
+    drop(buffered);
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,71 @@
+//! From a record's bytes to cubes, and back.
+
+use voxherd::tools::BlockSky;
+use voxherd_storage::MapblockPos;
+
+use super::Blob;
+use crate::{Cube, Damaged, JobError};
+
+pub trait Codec: Sync {
+    /// Decodes and checks all of a record. The result must not depend on where the record is, since
+    /// equal records are decoded only once.
+    fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable>;
+}
+
+/// A record's cubes, and all else that it holds. A cube is named by its place among them.
+pub trait Decoded: Send + Sync {
+    fn cubes(&self) -> &[Cube];
+
+    fn cubes_mut(&mut self) -> &mut [Cube];
+
+    /// How many mapblocks above the record's position a cube is.
+    fn height(&self, cube: usize) -> i32;
+
+    /// The record with its cubes as they are now, and with every byte that those do not decide.
+    fn patched(&mut self) -> Vec<u8>;
+
+    /// Refuses cubes that the format cannot hold. A dry run asks too.
+    fn check(&self, _pos: MapblockPos) -> Result<(), JobError> {
+        Ok(())
+    }
+
+    /// Only asked of a format with [`Light::DayAndNight`](super::Light::DayAndNight).
+    fn sky(&self, _cube: usize) -> BlockSky {
+        BlockSky::default()
+    }
+
+    /// Roughly the memory that it holds besides its cells.
+    fn extra_bytes(&self) -> usize {
+        0
+    }
+
+    /// The cells that have metadata or a timer, once each.
+    fn cells_with_data(&self, _cube: usize) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Whether any of some cells has an inventory that holds something.
+    fn has_stacks(&self, _cube: usize, _is_asked: &dyn Fn(usize) -> bool) -> bool {
+        false
+    }
+
+    /// Drops the metadata and timers of some cells, and returns whether there were any.
+    fn clear_data(&mut self, _cube: usize, _is_cleared: &dyn Fn(usize) -> bool) -> bool {
+        false
+    }
+}
+
+/// Why a record cannot be decoded.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub cause: String,
+    /// Whether it may be sound, and only beyond this reader.
+    pub is_unsupported: bool,
+}
+
+impl Unreadable {
+    /// The entry in a report for the record at `block`.
+    pub fn at(&self, block: MapblockPos) -> Damaged {
+        Damaged { block, leaf: None, error: self.cause.clone(), unsupported: self.is_unsupported }
+    }
+}

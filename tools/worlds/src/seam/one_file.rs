@@ -1,0 +1,124 @@
+//! The records of a format that is one small file, and has no transactions of its own.
+//!
+//! They are held in memory. The commit writes a new file, which takes the old one's place.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::RwLock;
+use voxherd::CellBox;
+use voxherd_storage::MapblockPos;
+
+use super::{Access, Batches, Change, Codec, Commit, Facts, Record, Records};
+use crate::error::Context;
+use crate::output::{Staging, tree_size};
+use crate::{Job, JobError, Warning};
+
+type ByPosition = BTreeMap<MapblockPos, Vec<u8>>;
+
+/// A file, cut into records.
+pub struct FileContents {
+    pub records: ByPosition,
+    /// Makes the file's bytes from records, with all else that the file had.
+    pub join: Box<dyn Fn(&ByPosition) -> Vec<u8> + Send + Sync>,
+}
+
+pub struct OneFile {
+    facts: Facts,
+    codec: &'static dyn Codec,
+    contents: RwLock<FileContents>,
+    is_changed: AtomicBool,
+    output: Output,
+}
+
+enum Output {
+    None,
+    InPlace(Staging),
+    Copy(PathBuf),
+}
+
+/// All of a scan is one batch.
+struct OneBatch(Option<Vec<Record>>);
+
+impl OneFile {
+    /// Opens the file at `path`, which `read` reads.
+    pub fn open(
+        path: &Path,
+        access: Access<'_>,
+        facts: Facts,
+        codec: &'static dyn Codec,
+        read: impl FnOnce() -> Result<FileContents, JobError>,
+    ) -> Result<Box<dyn Records>, JobError> {
+        // Before reading, or one of two jobs would write over what the other has changed.
+        let output = match access {
+            Access::Read | Access::Try => Output::None,
+            Access::Write { .. } => Output::InPlace(Staging::to_replace(path)?),
+            Access::Copy(staging) => {
+                staging.check_space(tree_size(path))?;
+                Output::Copy(staging.path())
+            }
+        };
+        let contents = RwLock::new(read()?);
+        Ok(Box::new(OneFile { facts, codec, contents, is_changed: false.into(), output }))
+    }
+}
+
+impl Records for OneFile {
+    fn facts(&self) -> Facts {
+        self.facts
+    }
+
+    fn codec(&self) -> &dyn Codec {
+        self.codec
+    }
+
+    fn scan(&self, cells: Option<CellBox>, _: bool) -> Box<dyn Batches + '_> {
+        let is_wanted = |pos: MapblockPos| {
+            cells.is_none_or(|cells| cells.intersection(self.facts.cells_of(pos)).is_some())
+        };
+        let contents = self.contents.read();
+        let wanted = contents.records.iter().filter(|(pos, _)| is_wanted(**pos));
+        let batch = wanted.map(|(&pos, bytes)| Record { pos, blob: Ok(bytes.clone()) });
+        Box::new(OneBatch(Some(batch.collect())))
+    }
+
+    fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError> {
+        let records = &mut self.contents.write().records;
+        match change {
+            Change::Update(bytes) | Change::Insert(Some(bytes)) => {
+                records.insert(pos, bytes.into())
+            }
+            Change::Insert(None) | Change::Delete => records.remove(&pos),
+        };
+        self.is_changed.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn scratch_folder(&self) -> PathBuf {
+        std::env::temp_dir()
+    }
+}
+
+impl Commit for OneFile {
+    fn commit(self: Box<Self>, _: &Job, _: &mut Vec<Warning>) -> Result<(), JobError> {
+        let OneFile { contents, is_changed, output, .. } = *self;
+        let FileContents { records, join } = contents.into_inner();
+        let is_changed = is_changed.into_inner();
+        match output {
+            Output::InPlace(staging) if is_changed => {
+                fs::write(staging.path(), join(&records)).context("write", staging.target())?;
+                staging.replace()
+            }
+            Output::Copy(path) => fs::write(&path, join(&records)).context("write", &path),
+            Output::InPlace(_) | Output::None => Ok(()),
+        }
+    }
+}
+
+impl Batches for OneBatch {
+    fn next_batch(&mut self) -> Result<Option<Vec<Record>>, JobError> {
+        Ok(self.0.take())
+    }
+}

@@ -1,0 +1,157 @@
+//! One saved world.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+
+use voxherd::World;
+use voxherd::tools::CompiledWorker;
+use voxherd_storage::Area;
+
+use super::{
+    Access, Compacted, Compaction, Converted, Format, Mapping, Options, Reader, RecordReader,
+    Records, import,
+};
+use crate::game::Game;
+use crate::output::Destination;
+use crate::platform::Readers;
+use crate::stored::NewStore;
+use crate::{Edit, EditReport, Job, JobError, Warning};
+
+pub trait SavedWorld: Any + Send + Sync {
+    fn format(&self) -> &'static dyn Format;
+
+    /// The file or folder that was named.
+    fn path(&self) -> &Path;
+
+    fn open(
+        &self,
+        job: &Job,
+        access: Access<'_>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Box<dyn Records>, JobError>;
+
+    /// Opens it for a job that only looks at cells.
+    fn reader<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Reader + 'a>, JobError> {
+        Ok(Box::new(RecordReader::new(self.open(job, Access::Read, &mut Vec::new())?, job)))
+    }
+
+    /// Makes a store of its selected cells, and leaves the commit to the caller.
+    fn import(
+        &self,
+        store: &NewStore<'_>,
+        _options: Options<'_>,
+        done: &mut Converted,
+    ) -> Result<World, JobError> {
+        import::import(self.open(store.job, Access::Read, &mut done.notes.warnings)?, store, done)
+    }
+
+    /// What the user should know before any job on it.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// Whether `--dimension` means anything for it.
+    fn has_dimensions(&self) -> bool {
+        false
+    }
+
+    /// Refuses to be changed, if it is of a format that is only read.
+    fn check_writable(&self) -> Result<(), JobError> {
+        Ok(())
+    }
+
+    /// Refuses a conversion that can have no use.
+    fn check_conversion(&self, _to: &dyn Format, _options: Options<'_>) -> Result<(), JobError> {
+        Ok(())
+    }
+
+    /// The cells of the job's area that these workers may change. Refuses what it cannot hold.
+    fn editable_area(&self, job: &Job, _workers: &[CompiledWorker]) -> Result<Area, JobError> {
+        Ok(job.area)
+    }
+
+    /// Its own way to run workers, if it has one in place of records.
+    fn editor(&self) -> Option<&dyn Editor> {
+        None
+    }
+
+    /// How it becomes a world of another game, if it can.
+    fn mapping(&self) -> Option<&dyn Mapping> {
+        None
+    }
+
+    /// The store that it is, if it is one, opened to read.
+    fn store(&self) -> Result<Option<World>, JobError> {
+        Ok(None)
+    }
+
+    /// Gives unused space back, all or nothing.
+    fn compact(
+        &self,
+        _job: &Job,
+        _compaction: Compaction,
+        _destination: &Destination,
+    ) -> Result<Compacted, JobError> {
+        Err(JobError::NotLuanti { path: self.path().to_owned(), command: "compact" })
+    }
+
+    /// The folder whose other files a copy takes along.
+    fn copied_folder(&self) -> Option<&Path> {
+        None
+    }
+
+    /// The files and folders that one must be able to read, to read its cells.
+    fn private_parts(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Its own file of node definitions, if it has one.
+    fn nodes_file(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// The definitions to use without a file. It reads no cell and takes no lock.
+    fn built_in_game(&self) -> Game {
+        Game::BuiltIn { other_game: None }
+    }
+
+    /// The definitions for the names that it has, given those that were found for the job.
+    fn own_game(&self, found: &Game) -> Result<Game, JobError> {
+        Ok(found.clone())
+    }
+
+    /// Why the definitions that were found for it may not be its own, if they may not.
+    fn doubt_of_definitions(&self, _found: &Game) -> Result<Option<Warning>, JobError> {
+        Ok(None)
+    }
+}
+
+/// Runs workers and light on a world that is made of leaves already.
+pub trait Editor {
+    fn apply(&self, edit: Edit<'_>, job: &Job, to: &Destination) -> Result<EditReport, JobError>;
+
+    fn relight(&self, job: &Job, to: &Destination) -> Result<EditReport, JobError>;
+}
+
+impl dyn SavedWorld {
+    /// The world as its format's own type.
+    pub fn downcast<T: SavedWorld>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
+
+    /// Refuses a job whose settings mean nothing for it.
+    pub fn check(&self, job: &Job) -> Result<(), JobError> {
+        if job.dimension.is_some() && !self.has_dimensions() {
+            return Err(JobError::Usage("--dimension is for Minecraft worlds, and this is none"));
+        }
+        Ok(())
+    }
+
+    /// Who can read its cells, for a copy in `folder`.
+    pub fn readers(&self, folder: &Path) -> Readers {
+        let mut parts = self.private_parts();
+        parts.push(self.path().to_owned());
+        let above = Readers::above(self.path(), folder);
+        parts.iter().map(|part| Readers::of(part)).fold(above, Readers::and)
+    }
+}

@@ -1,0 +1,6 @@
+//! The tests of single formats.
+
+mod attachments;
+mod lvl;
+mod shepherd;
+mod upkeep;
