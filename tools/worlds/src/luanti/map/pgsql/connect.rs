@@ -2,20 +2,22 @@
 
 use std::net::IpAddr;
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use crate::platform::POSTGRES_SOCKET_FOLDERS;
 use postgres::config::TargetSessionAttrs;
+use postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 use postgres::{Client, Config, NoTls};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::defaults::{Environment, complete, stored_password};
 use super::error::{Context, PostgresError};
+use super::handshake::Watched;
 use super::tls::{Encryption, encryption};
 use crate::database::{Conninfo, Values};
-use postgres::config::{ChannelBinding, SslMode, SslNegotiation};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use crate::platform::POSTGRES_SOCKET_FOLDERS;
 
 /// libpq would wait for ever.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(20);
@@ -65,12 +67,18 @@ fn attempt(mut config: Config, encryption: &Encryption) -> Result<Client, postgr
     let mut refusal: Option<postgres::Error> = None;
     for &mode in encryption.attempts {
         config.ssl_mode(mode);
+        let began = Arc::new(AtomicBool::new(false));
+        let watched = |tls| Watched { tls: MakeRustlsConnect::new(tls), began: Arc::clone(&began) };
         let outcome = match encryption.config.clone().filter(|_| mode != SslMode::Disable) {
-            Some(tls) => config.connect(MakeRustlsConnect::new(tls)),
+            Some(tls) => config.connect(watched(tls)),
             None => config.connect(NoTls),
         };
         match outcome {
             Ok(client) => return Ok(client),
+            // That was in the clear already, so another try would only repeat it.
+            Err(error) if mode == SslMode::Prefer && !began.load(Ordering::Relaxed) => {
+                return Err(error);
+            }
             Err(error) => {
                 refusal = refusal.filter(|first| first.as_db_error().is_some()).or(Some(error))
             }
@@ -210,7 +218,7 @@ mod tests {
             assert_eq!(attempts(text, mode).unwrap(), [SslMode::Require], "{text}");
         }
         assert_eq!(attempts("host=/run sslmode=require", "").unwrap(), [SslMode::Disable]);
-        assert_eq!(attempts("user=a", "").unwrap(), [SslMode::Require, SslMode::Disable]);
+        assert_eq!(attempts("user=a", "").unwrap(), [SslMode::Prefer, SslMode::Disable]);
         assert!(matches!(attempts("sslmode=verify-ca", ""), Err(PostgresError::NoRoots)));
         for text in ["gssencmode=require", "sslmode=requir", "sslrootcert=system sslmode=require"] {
             assert!(attempts(text, "").is_err(), "{text}");

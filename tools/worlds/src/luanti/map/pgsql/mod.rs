@@ -6,6 +6,7 @@
 mod connect;
 mod defaults;
 mod error;
+mod handshake;
 mod scan;
 mod table;
 mod tls;

@@ -59,7 +59,7 @@ pub(super) fn encryption(
     }
     let attempts: &[SslMode] = match mode {
         Mode::Allow => &[SslMode::Disable, SslMode::Require],
-        Mode::Prefer => &[SslMode::Require, SslMode::Disable],
+        Mode::Prefer => &[SslMode::Prefer, SslMode::Disable],
         _ => &[SslMode::Require],
     };
     match settings.config(mode) {
