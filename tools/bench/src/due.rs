@@ -7,13 +7,13 @@
 use std::time::Duration;
 
 use foldhash::HashMap;
+use voxherd::tools::DueRule;
 use voxherd::{ChunkId, GameTime, Worker};
 use voxherd_kernels::mix;
 use voxherd_storage::labels::{Bits, Kind, LabelTable};
 
 use crate::measure::timed;
 use crate::{BenchError, Case, Scene, Side, check};
-use voxherd::tools::DueRule;
 
 const CHUNKS: usize = 1 << 20;
 const WORKERS: usize = 16;

@@ -1,10 +1,11 @@
 //! Which of a cube's names are used, and moving between its ids and a world's.
 
-use crate::Cube;
 use voxherd::{Damage, Name, NameError, NameTable, NodeId, Simd};
 use voxherd_kernels::Row;
 use voxherd_storage::{Leaf, MapblockPos};
 use wide::u16x8;
+
+use crate::Cube;
 
 /// From this many names on, one pass that counts them all beats a vector pass for each.
 const MANY: usize = 24;

@@ -8,10 +8,11 @@ mod server;
 
 use std::path::PathBuf;
 
-use memory::HeapWatch;
-use server::Server;
 use voxherd::{CellBox, Rules, Terrain};
 use voxherd_worlds::{Job, JobError};
+
+use memory::HeapWatch;
+use server::Server;
 
 pub use report::SimulationReport;
 

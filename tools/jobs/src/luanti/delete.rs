@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use voxherd::{Name, NameTable, NodeId};
 use voxherd_worlds::luanti::{Decoder, LuantiWorld};
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Record, SavedWorld, stream_records};
+use voxherd_worlds::seam::{Change, Record, SavedWorld, Transaction, each_record};
 use voxherd_worlds::{Damaged, Job, JobError, Notes, Warning, census};
 
 use super::mapchunks::Mapchunks;
@@ -47,39 +47,30 @@ pub fn delete_blocks(
     let chunks = Mapchunks::of(LuantiWorld::of(world, "clear")?)?;
     let named = Named::new(names);
     let decoder = Decoder::default();
-    let work = |rows: Vec<Record>| {
-        let (mut doomed, mut bytes, mut damaged) = (Vec::new(), 0, Vec::new());
-        for row in rows.iter().filter(|row| job.area.covers(row.pos.cells())) {
-            job.check_cancel()?;
-            match (!named.is_everything()).then(|| decoder.decode(row)) {
-                Some(Err(error)) => damaged.push(Damaged::mapblock(row.pos, &error)),
-                Some(Ok(block)) if !named.is_in(job.simd, &block.cube)? => {}
-                _ => {
-                    doomed.push(row.pos);
-                    bytes += row.bytes() as u64;
-                }
-            }
+    let is_doomed = |row: &Record| {
+        let is_inside = job.area.covers(row.pos.cells());
+        if !is_inside || named.is_everything() {
+            return Ok(Ok(is_inside));
         }
-        Ok((rows.len() as u64, doomed, bytes, damaged))
+        decoder.look(row, |block| named.is_in(job.simd, &block.cube))
     };
+    let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
+    let splits_chunk = |pos| chunks.size != [1; 3] && !(named.is_everything() && is_whole(pos));
     let mut report = Deleted::default();
     let mut notes = Notes::default();
     in_transaction("clear", world, job, destination, &mut notes, |transaction, notes| {
-        let strays = stream_records(transaction.records(), job, "deleting", work, |part| {
-            let (rows, doomed, bytes, damaged) = part;
-            job.advance(rows);
-            report.blocks += rows;
-            report.blocks_deleted += doomed.len() as u64;
-            report.bytes_deleted += bytes;
-            notes.add_damaged(damaged);
-            let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
-            let is_part = |&pos| !named.is_everything() || !is_whole(pos);
-            if chunks.size != [1; 3] && doomed.iter().any(is_part) {
+        let delete = |row: &Record, is_doomed: Result<bool, &Damaged>| {
+            report.blocks += 1;
+            let Ok(true) = is_doomed else { return Ok(()) };
+            report.blocks_deleted += 1;
+            report.bytes_deleted += row.bytes() as u64;
+            if splits_chunk(row.pos) {
                 job.warn(&mut notes.warnings, Warning::DeletesPartsOfChunks)?;
             }
-            transaction.delete(&doomed).map(|()| true)
-        })?;
-        notes.add_strays(strays);
+            transaction.put(row.pos, Change::Delete)
+        };
+        let (_, found) = each_record(transaction.records(), job, "deleting", is_doomed, delete)?;
+        notes.merge(found);
         Ok(())
     })?;
     notes.warnings.extend(named.unmatched("node"));
@@ -94,51 +85,38 @@ pub fn delete_damaged(
     job: &Job,
     destination: &Destination,
 ) -> Result<Repaired, JobError> {
-    let (names, decoder) = (NameTable::default(), Decoder::default());
-    let work = |rows: Vec<Record>| {
-        let (mut nodes, mut damaged) = (HashMap::<NodeId, u64>::default(), Vec::new());
-        for row in &rows {
-            job.check_cancel()?;
-            match decoder.decode(row) {
-                Ok(block) => add_cube(job, &names, row.pos, &block.cube, &mut nodes)?,
-                Err(error) => damaged.push(Damaged::mapblock(row.pos, &error)),
-            }
-        }
-        Ok((rows.len(), nodes, damaged))
+    let names = NameTable::default();
+    let decoder = Decoder::default();
+    let count = |row: &Record| {
+        let mut nodes = HashMap::default();
+        decoder.look(row, |block| {
+            add_cube(job, &names, row.pos, &block.cube, &mut nodes).map(|()| nodes)
+        })
     };
-    let (mut blocks, mut totals) = (0, HashMap::<NodeId, u64>::default());
-    let (mut notes, mut gone) = (Notes::default(), Notes::default());
-    in_transaction(
-        "check --delete-damaged",
-        world,
-        job,
-        destination,
-        &mut notes,
-        |transaction, notes| {
-            let strays = stream_records(
-                transaction.records(),
-                job,
-                "checking",
-                work,
-                |(rows, nodes, damaged)| {
-                    job.advance(rows as u64);
-                    blocks += (rows - damaged.len()) as u64;
-                    nodes
-                        .into_iter()
-                        .for_each(|(node, cells)| *totals.entry(node).or_default() += cells);
-                    let (doomed, spared): (Vec<_>, Vec<_>) =
-                        damaged.iter().cloned().partition(|block| !block.unsupported);
-                    notes.add_damaged(if transaction.is_dry_run() { damaged } else { spared });
-                    transaction
-                        .delete(&Vec::from_iter(doomed.iter().map(|damaged| damaged.block)))?;
-                    gone.add_damaged(doomed);
-                    Ok(true)
-                },
-            )?;
-            notes.add_strays(strays);
+    let mut totals = HashMap::<NodeId, u64>::default();
+    let [mut notes, mut gone] = [(); 2].map(|()| Notes::default());
+    let check = |transaction: &Transaction, notes: &mut Notes| {
+        let take = |row: &Record, nodes: Result<HashMap<NodeId, u64>, &Damaged>| {
+            match nodes {
+                Ok(nodes) => nodes.iter().for_each(|(&id, n)| *totals.entry(id).or_default() += n),
+                Err(damaged) => {
+                    if damaged.unsupported || transaction.is_dry_run() {
+                        notes.add_damaged(vec![damaged.clone()]);
+                    }
+                    if !damaged.unsupported {
+                        gone.add_damaged(vec![damaged.clone()]);
+                        transaction.put(row.pos, Change::Delete)?;
+                    }
+                }
+            }
             Ok(())
-        },
-    )?;
+        };
+        let (blocks, found) = each_record(transaction.records(), job, "checking", count, take)?;
+        notes.warnings.extend(found.warnings);
+        Ok(blocks)
+    };
+    let blocks =
+        in_transaction("check --delete-damaged", world, job, destination, &mut notes, check)?;
     if gone.damaged_count > 0 {
         notes.warnings.push(Warning::DamageDeleted);
     }

@@ -3,11 +3,10 @@
 use voxherd::tools::NodeSet;
 use voxherd::{Name, NameTable, Simd};
 use voxherd_storage::{Area, MapblockPos};
-use voxherd_worlds::log::Update;
 use voxherd_worlds::luanti::{Decoder, LuantiWorld, MAX_BLOCK_BYTES, Mapblock};
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Decoded, Record, SavedWorld, Transaction, stream_records};
-use voxherd_worlds::{Cube, Damaged, Job, JobError, Notes, Warning, census};
+use voxherd_worlds::seam::{Change, Decoded, Record, SavedWorld, Transaction, each_record};
+use voxherd_worlds::{Cube, Job, JobError, Notes, Warning, census};
 
 use super::UpkeepError;
 
@@ -50,32 +49,18 @@ pub(super) fn edit_blocks(
     notes: &mut Notes,
     edit: impl Fn(MapblockPos, &Mapblock) -> Result<Option<Mapblock>, JobError> + Sync,
 ) -> Result<u64, JobError> {
-    let (decoder, mut blocks) = (Decoder::default(), 0);
-    let work = |rows: Vec<Record>| {
-        let (mut updates, mut damaged) = (Vec::<Update>::new(), Vec::new());
-        for row in &rows {
-            job.check_cancel()?;
-            match decoder.decode(row) {
-                Ok(block) => {
-                    if let Some(block) = edit(row.pos, &block)? {
-                        updates.extend(
-                            encode(transaction, row.pos, block)?.map(|blob| (row.pos, blob)),
-                        );
-                    }
-                }
-                Err(error) => damaged.push(Damaged::mapblock(row.pos, &error)),
-            }
-        }
-        Ok((rows.len(), updates, damaged))
+    let decoder = Decoder::default();
+    let look = |row: &Record| {
+        decoder.look(row, |block| match edit(row.pos, block)? {
+            Some(block) => Ok(encode(transaction, row.pos, block)?),
+            None => Ok(None),
+        })
     };
-    let strays =
-        stream_records(transaction.records(), job, "editing", work, |(rows, updates, damaged)| {
-            job.advance(rows as u64);
-            blocks += (rows - damaged.len()) as u64;
-            notes.add_damaged(damaged);
-            transaction.update(&updates).map(|()| true)
-        })?;
-    notes.add_strays(strays);
+    let (blocks, found) = each_record(transaction.records(), job, "editing", look, |row, new| {
+        let Ok(Some(blob)) = new else { return Ok(()) };
+        transaction.put(row.pos, Change::Update(&blob))
+    })?;
+    notes.merge(found);
     Ok(blocks)
 }
 

@@ -68,20 +68,13 @@ pub(super) fn tally(
     job: &Job,
 ) -> Result<Tally, JobError> {
     let mut sum = Tally::default();
+    // Some tables have no NULL.
+    let empty_nulls = |batch: &mut [Record]| {
+        let nulls = batch.iter_mut().filter(|record| record.blob == Err(NoData::Null));
+        nulls.for_each(|record| record.blob = Ok(Vec::new()));
+    };
     for &cells in reads {
-        let mut scan = records.scan(Some(cells), true);
-        let work = |mut batch: Vec<Record>| {
-            // Some tables have no NULL.
-            let nulls = batch.iter_mut().filter(|record| record.blob == Err(NoData::Null));
-            nulls.for_each(|record| record.blob = Ok(Vec::new()));
-            Ok(Tally::of(&batch))
-        };
-        let add = |tally: Tally| {
-            job.advance(tally.rows);
-            sum.add(tally);
-            Ok(true)
-        };
-        job.stream(job.depth(), || scan.next_batch(), work, add)?;
+        sum.add_scan(records.scan(Some(cells), true), job, empty_nulls)?;
     }
     Ok(sum)
 }

@@ -8,8 +8,8 @@ use voxherd_storage::MapblockPos;
 
 use super::{BlockError, Mapblock};
 use crate::memo::{Memo, SMALL_EXTRAS};
-use crate::seam::{Blob, Codec, Decoded, NoData, Record, Unreadable};
-use crate::{Cube, Damaged};
+use crate::seam::{Blob, Codec, Decoded, Looked, NoData, Record, Unreadable};
+use crate::{Cube, Damaged, JobError};
 
 pub(super) struct MapblockCodec;
 
@@ -35,6 +35,18 @@ impl Decoder {
             || Mapblock::of(&record.blob).map(Arc::new),
             |block| block.extra_bytes() <= SMALL_EXTRAS,
         )
+    }
+
+    /// What `look` makes of a record's block.
+    pub fn look<T>(
+        &self,
+        record: &Record,
+        look: impl FnOnce(&Mapblock) -> Result<T, JobError>,
+    ) -> Looked<T> {
+        match self.decode(record) {
+            Ok(block) => look(&block).map(Ok),
+            Err(error) => Ok(Err(Unreadable::from(&error))),
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Makes a store of a Luanti world. It has whole leaves, each with all that its mapblocks hold.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
-use parking_lot::Mutex;
 use voxherd::{ChunkGrid, GameTime, LeafId, NameTable, NodeId, World, WorldOptions};
 use voxherd_kernels::mix;
 use voxherd_storage::{Leaf, LeafBuilder};
@@ -14,8 +15,9 @@ use super::rows::{MigrateError, left_behind};
 use super::{LuantiWorld, chunk_grid, game_time};
 use crate::database::Layout;
 use crate::leaves::Survey;
-use crate::luanti::{Decoder, Map, MapError, MapSource, Mapblock, Scan, attach_undecoded};
-use crate::seam::{Converted, NoData, Record};
+use crate::luanti::records::MapRecords;
+use crate::luanti::{Decoder, Map, MapError, MapSource, Mapblock, attach_undecoded};
+use crate::seam::{Converted, NoData, Record, Records, list_records};
 use crate::stored::{self, Filler, NewStore};
 use crate::{Damaged, Job, JobError, Notes};
 
@@ -57,34 +59,27 @@ pub(super) fn import(
 
 /// An open map, and the leaves that it has selected mapblocks in.
 struct Import {
-    map: Mutex<Map>,
+    map: Box<MapRecords>,
     leaves: Vec<LeafId>,
     blocks: u64,
 }
 
 impl Import {
     fn plan(source: &MapSource, job: &Job, notes: &mut Notes) -> Result<Import, JobError> {
-        let mut map = Map::open(source)?;
-        job.start("listing", None);
-        let (mut leaves, mut blocks) = (HashSet::default(), 0);
-        let mut scan = Scan::new(job.area.bounds()).positions_only();
-        while let Some(rows) = map.next_rows(&mut scan)? {
-            job.check_cancel()?;
-            for row in rows.iter().filter(|row| job.area.touches(row.pos.cells())) {
-                leaves.insert(row.pos.leaf()?.0);
-                blocks += 1;
-            }
-        }
-        notes.add_strays(scan.strays());
-        notes.warnings.extend(left_behind(&mut map)?);
-        let mut leaves = Vec::from_iter(leaves);
-        leaves.sort_unstable();
-        Ok(Import { map: Mutex::new(map), leaves, blocks })
+        let map = MapRecords::open(source)?;
+        let mut leaves = BTreeSet::new();
+        let mut blocks = 0;
+        notes.add_strays(list_records(&*map, job, |pos| {
+            leaves.insert(LeafId::holding(pos.corner()));
+            blocks += 1;
+        })?);
+        notes.warnings.extend(left_behind(&mut map.map())?);
+        Ok(Import { map, leaves: Vec::from_iter(leaves), blocks })
     }
 
     /// What an export needs to make the same kind of map.
     fn origin(&self) -> Result<Origin, JobError> {
-        Ok(match &*self.map.lock() {
+        Ok(match &*self.map.map() {
             Map::Sqlite(map) => Origin { layout: map.layout(), wal: map.is_in_wal_mode()? },
             Map::Postgres(_) => Origin { layout: Layout::Pos, wal: false },
         })
@@ -131,7 +126,7 @@ impl Import {
             notes.add_damaged(damaged);
             put(id, leaf).map(|()| true)
         })?;
-        map.into_inner().commit()?;
+        map.into_map().commit()?;
         Ok(blocks)
     }
 }
@@ -142,22 +137,17 @@ struct Loaded {
     damaged: Vec<Damaged>,
 }
 
-fn rows_of(map: &Mutex<Map>, id: LeafId, job: &Job) -> Result<Vec<Record>, JobError> {
-    let mut map = map.lock();
-    let (mut scan, mut all) = (Scan::new(Some(id.cells())), Vec::<Record>::new());
-    while let Some(rows) = map.next_rows(&mut scan)? {
-        for row in rows.into_iter().filter(|row| job.area.touches(row.pos.cells())) {
-            // A map in PostgreSQL has a primary key.
-            if let Map::Sqlite(map) = &*map
-                && all.iter().any(|other| other.pos == row.pos)
-            {
-                let path = map.path().to_owned();
-                return Err(MapError::Ambiguous { path, pos: row.pos, rows: 2 }.into());
-            }
-            all.push(row);
+fn rows_of(map: &MapRecords, id: LeafId, job: &Job) -> Result<Vec<Record>, JobError> {
+    let mut rows = map.read(id.cells(), usize::MAX)?.expect("there is no limit");
+    rows.retain(|row| job.area.touches(row.pos.cells()));
+    let mut seen = HashSet::default();
+    // A map in PostgreSQL has a primary key.
+    match (rows.iter().find(|row| !seen.insert(row.pos)), &*map.map()) {
+        (Some(row), Map::Sqlite(map)) => {
+            Err(MapError::Ambiguous { path: map.path().to_owned(), pos: row.pos, rows: 2 }.into())
         }
+        _ => Ok(rows),
     }
-    Ok(all)
 }
 
 fn load(

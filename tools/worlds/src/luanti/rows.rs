@@ -9,7 +9,9 @@ use super::records::MapRecords;
 use crate::database::Layout;
 use crate::luanti::{Decoder, Map, SqliteMap};
 use crate::output::Staging;
-use crate::seam::{Change, NoData, Record, Tally, Transaction, list_records, stream_records};
+use crate::seam::{
+    Change, NoData, Record, Records, Tally, Transaction, list_records, stream_records,
+};
 use crate::{Damaged, Job, JobError, MapWarning, Notes, Warning};
 
 /// A map cannot be moved or compacted.
@@ -98,7 +100,9 @@ pub(super) fn move_rows(
     if moved.tally.rows != listed {
         return Err(MigrateError::SourceChanged { listed, read: moved.tally.rows }.into());
     }
-    let found = tally(to.opened(), job)?;
+    job.start("verifying", Some(listed));
+    let mut found = Tally::default();
+    found.add_scan(to.opened().scan(None, true), job, |_| ())?;
     if found != moved.tally {
         return Err(MigrateError::Differs { written: moved.tally, found }.into());
     }
@@ -129,15 +133,4 @@ pub(super) fn create_like(source: &Map, path: &Path, layout: Layout) -> Result<M
         Map::Sqlite(source) => source.create_like(path, layout)?,
         Map::Postgres(_) => SqliteMap::create(path, layout)?,
     }))
-}
-
-fn tally(map: &MapRecords, job: &Job) -> Result<Tally, JobError> {
-    let mut sum = Tally::default();
-    let add = |tally: Tally| {
-        job.advance(tally.rows);
-        sum.add(tally);
-        Ok(true)
-    };
-    stream_records(map, job, "verifying", |rows| Ok(Tally::of(&rows)), add)?;
-    Ok(sum)
 }

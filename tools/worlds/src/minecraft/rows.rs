@@ -8,8 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::Cube;
-use crate::luanti::Mapblock;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use voxherd::tools::{BlockLighting, Cells, Land, NewLight, Optical, Optics, Sunlight};
@@ -22,7 +20,9 @@ use super::column::{Body, Column, Converter, MappedSection, SKY, encode};
 use super::mapping::BlockMapping;
 use super::source::{Selection, Skipped};
 use super::unit::{self, CHUNK_SIZE, Unit};
+use crate::Cube;
 use crate::JobError;
+use crate::luanti::Mapblock;
 
 /// The most memory that a unit may take, unless it is one column of mapchunks.
 const MAX_UNIT_BYTES: usize = 112 << 20;

@@ -16,6 +16,7 @@ mod format;
 mod found;
 mod import;
 mod one_file;
+mod pass;
 mod reading;
 mod records;
 mod shard;
@@ -31,6 +32,7 @@ pub use facts::{Facts, Light, Names, North, Param2, Shape};
 pub use format::Format;
 pub use found::Found;
 pub use one_file::{FileContents, OneFile};
+pub use pass::{Looked, each_record};
 pub use reading::{AnyReading, Reader, Reading, RecordReader, Scanned, Take};
 pub use records::{
     Batches, Blob, Change, NoData, Record, Records, list_records, read_box, stream_records,

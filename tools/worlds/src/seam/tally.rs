@@ -5,6 +5,8 @@ use std::fmt;
 use voxherd_kernels::mix;
 
 use super::Record;
+use crate::seam::Batches;
+use crate::{Job, JobError};
 
 /// The same for the same rows, whichever table or database holds them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +31,25 @@ impl Tally {
             tally.add(Tally { rows: 1, bytes: row.bytes() as u64, checksum });
         }
         tally
+    }
+
+    /// Adds all that a scan gives, once `prepare` has seen each batch.
+    pub fn add_scan(
+        &mut self,
+        mut scan: Box<dyn Batches + '_>,
+        job: &Job,
+        prepare: impl Fn(&mut [Record]) + Sync,
+    ) -> Result<(), JobError> {
+        let work = |mut batch: Vec<Record>| {
+            prepare(&mut batch);
+            Ok(Tally::of(&batch))
+        };
+        let add = |tally: Tally| {
+            job.advance(tally.rows);
+            self.add(tally);
+            Ok(true)
+        };
+        job.stream(job.depth(), || scan.next_batch(), work, add)
     }
 
     /// Adds the tally of other rows.

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use voxherd::Name;
+use voxherd::tools::UnmatchedTools;
 
 use super::{Text, Warning};
-use voxherd::tools::UnmatchedTools;
 
 /// A name or pattern that matched nothing that it was tried on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -161,8 +161,14 @@ impl Canvas {
         done.objects_copied += self.objects.len() as u64;
 
         let mut block = Mapblock::clone(&old);
-        overlay(&pasted.ids, &pasted.light, &mut block.cube.cells.light);
-        overlay(&pasted.ids, &pasted.param2, &mut block.cube.cells.param2);
+        let is_whole = usize::from(copied) == MapblockPos::CELLS;
+        if is_whole {
+            block.cube.cells.light = pasted.light;
+            block.cube.cells.param2 = pasted.param2;
+        } else {
+            overlay(&pasted.ids, &pasted.light, &mut block.cube.cells.light);
+            overlay(&pasted.ids, &pasted.param2, &mut block.cube.cells.param2);
+        }
         let is_written = |cell: usize| pasted.ids[cell] != IGNORE;
         block.clear_cells(is_written);
         let has_new_objects = !self.objects.is_empty();
@@ -191,7 +197,7 @@ impl Canvas {
         if has_new_objects && block.object_count() > MAX_OBJECTS {
             done.crowded.push((pos, block.object_count()));
         }
-        match aligned.filter(|_| usize::from(copied) == MapblockPos::CELLS) {
+        match aligned.filter(|_| is_whole) {
             Some(cube) => block.cube.clone_from(cube),
             None => {
                 overlay(&pasted.ids, &pasted.ids, &mut nodes);

@@ -6,10 +6,10 @@ use foldhash::HashMap;
 use voxherd::tools::NodeDefsTools;
 use voxherd::{Name, NodeDefs};
 use voxherd_storage::Area;
-use voxherd_worlds::luanti::{BlockError, Mapblock};
+use voxherd_worlds::luanti::Mapblock;
 use voxherd_worlds::memo::Memo;
-use voxherd_worlds::seam::{Record, Transaction, stream_records};
-use voxherd_worlds::{Damaged, Job, JobError, Notes};
+use voxherd_worlds::seam::{Looked, Record, Transaction, Unreadable, each_record, stream_records};
+use voxherd_worlds::{Job, JobError, Notes};
 
 use crate::luanti::UpkeepError;
 use crate::luanti::mapchunks::{Mapchunk, Mapchunks};
@@ -29,7 +29,7 @@ pub(super) struct Survey {
     /// The other names of those nodes. A block that was not saved since a rename has the old one.
     aliases: Option<Named>,
     /// Whether a blob holds a node to keep.
-    verdicts: Memo<Result<bool, BlockError>>,
+    verdicts: Memo<Result<bool, Unreadable>>,
 }
 
 impl Survey {
@@ -56,26 +56,18 @@ impl Survey {
         grid: Mapchunks,
         notes: &mut Notes,
     ) -> Result<HashMap<Mapchunk, Stored>, JobError> {
-        let work = |rows: Vec<Record>| {
-            let judge = |row: &Record| Ok((row.pos, row.bytes(), self.holds_node(job, row)?));
-            rows.iter().map(judge).collect::<Result<Vec<_>, JobError>>()
-        };
         let mut chunks = HashMap::<Mapchunk, Stored>::default();
-        let strays = stream_records(transaction.records(), job, "surveying", work, |verdicts| {
-            job.advance(verdicts.len() as u64);
-            for (pos, bytes, verdict) in verdicts {
-                let chunk = chunks.entry(grid.holding(pos)).or_default();
+        let look = |row: &Record| self.holds_node(job, row);
+        let (_, found) =
+            each_record(transaction.records(), job, "surveying", look, |row, holds| {
+                let chunk = chunks.entry(grid.holding(row.pos)).or_default();
                 chunk.blocks += 1;
-                chunk.bytes += bytes as u64;
-                chunk.has_node |= verdict == Ok(true);
-                if let Err(error) = verdict {
-                    chunk.has_damage = true;
-                    notes.add_damaged(vec![Damaged::mapblock(pos, &error)]);
-                }
-            }
-            Ok(true)
-        })?;
-        notes.add_strays(strays);
+                chunk.bytes += row.bytes() as u64;
+                chunk.has_node |= holds.is_ok_and(|holds| holds);
+                chunk.has_damage |= holds.is_err();
+                Ok(())
+            })?;
+        notes.merge(found);
         Ok(chunks)
     }
 
@@ -88,7 +80,7 @@ impl Survey {
         };
         if let Some(rest) = rest.filter(|_| !self.keep.unmatched("node").is_empty()) {
             let work = |rows: Vec<Record>| {
-                let holds = |row| Ok(self.holds_node(job, row)? == Ok(true));
+                let holds = |row| Ok(self.holds_node(job, row)?.unwrap_or(false));
                 let found = rows.iter().map(holds).collect::<Result<Vec<_>, JobError>>()?;
                 job.advance(rows.len() as u64);
                 // Asking is slow, for it also looks for the nearest name.
@@ -105,7 +97,7 @@ impl Survey {
     }
 
     /// A name in the block's table that no cell holds does not count.
-    fn holds_node(&self, job: &Job, row: &Record) -> Result<Result<bool, BlockError>, JobError> {
+    fn holds_node(&self, job: &Job, row: &Record) -> Looked<bool> {
         job.check_cancel()?;
         let compute = || -> Result<_, JobError> {
             match Mapblock::of(&row.blob) {
@@ -117,7 +109,7 @@ impl Survey {
                     )
                     .map(Ok)
                 }
-                Err(error) => Ok(Err(error)),
+                Err(error) => Ok(Err(Unreadable::from(&error))),
             }
         };
         self.verdicts.get(row.blob.as_deref().unwrap_or_default(), compute, Result::is_ok)

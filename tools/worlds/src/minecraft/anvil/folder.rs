@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::platform::read_at;
 use voxherd_storage::{CellBox, CellPos};
 
 use super::dimensions::{self, CUBIC_REGIONS, children, name_of_folder, short_name};
@@ -13,6 +12,7 @@ use super::error::reading;
 use super::inflate::{GZIP, with_plain};
 use super::nbt::Tag;
 use super::{AnvilError, Region};
+use crate::platform::read_at;
 
 /// The position of a region: 512 x 512 cells. Ordered by z first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
 use flate2::{Decompress, FlushDecompress, Status};
+use xxhash_rust::xxh32::xxh32;
 
 use super::ChunkError;
-use xxhash_rust::xxh32::xxh32;
 
 /// The largest chunk that is read, stored or decompressed.
 pub const MAX_CHUNK_BYTES: usize = 32 << 20;

@@ -12,13 +12,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::platform::read_at;
 use voxherd_storage::{Area, CellBox};
 
 use super::error::{reading, shown};
 use super::inflate::with_plain;
 use super::nbt::Tag;
 use super::{AnvilError, Chunk, ChunkError, ChunkPos, RegionPos, Wanted};
+use crate::platform::read_at;
 
 const SECTOR: u64 = 4096;
 const SLOTS: usize = 1024;

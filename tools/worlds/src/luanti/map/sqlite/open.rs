@@ -5,13 +5,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::platform;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::stamp::Stamp;
 use super::{Context, Layout, MapError, SqliteMap, Table, WriteBack};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use crate::platform;
 
 /// How long to wait for a server to finish saving.
 const PATIENCE: Duration = Duration::from_secs(3);
