@@ -58,7 +58,7 @@ show!(FinderTools for Finder {
 });
 
 show!(MistakeTools for Mistake {
-    fn new(cause: impl Into<String>) -> Mistake;
+    fn new(cause: impl Into<String>) -> Self;
     fn unknown(kind: &str, word: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Mistake;
 });
 
@@ -67,7 +67,7 @@ show!(RuleErrorTools for RuleError {
 });
 
 show!(UnmatchedTools for Unmatched {
-    fn new(worker: Option<String>, source: Name, nearest: Option<Name>) -> Unmatched;
+    fn new(worker: Option<String>, source: Name, nearest: Option<Name>) -> Self;
 });
 
 show!(NodeDefsTools for NodeDefs {

@@ -17,12 +17,13 @@ use crate::output::{Staging, tree_size};
 use crate::{Job, JobError, Warning};
 
 type ByPosition = BTreeMap<MapblockPos, Vec<u8>>;
+type Join = dyn Fn(&ByPosition) -> Vec<u8> + Send + Sync;
 
 /// A file, cut into records.
 pub struct FileContents {
     pub records: ByPosition,
     /// Makes the file's bytes from records, with all else that the file had.
-    pub join: Box<dyn Fn(&ByPosition) -> Vec<u8> + Send + Sync>,
+    pub join: Box<Join>,
 }
 
 pub struct OneFile {
