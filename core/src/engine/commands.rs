@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use super::Engine;
-use crate::tools::nearest;
+use crate::rules::nearest;
 use crate::{ChunkId, Name};
 
 /// A chat command that [`Engine::command`] knows.

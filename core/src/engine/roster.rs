@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use voxherd_storage::codec::{Reader, Writer};
 
+use super::due::DueRule;
 use crate::exec::{CompiledWorker, Optics};
-use crate::tools::DueRule;
 use crate::{Error, Finder, GameTime, Rules, Worker, World};
 
 /// The value that says since when each worker is enabled: its name, then `u64` milliseconds.

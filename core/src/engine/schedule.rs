@@ -6,10 +6,10 @@ use std::time::Duration;
 use foldhash::HashMap;
 use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, PAGE_CHUNKS};
 
+use super::due::DueRule;
 use super::queue::Queue;
 use super::roster::Enabled;
 use super::tracker::Tracking;
-use crate::tools::DueRule;
 use crate::{ChunkId, GameTime, Snapshot, Tier};
 
 /// A tick stops scanning at the end of the page in which it has looked at this many chunks.
