@@ -35,7 +35,7 @@
 //! What these pages show keeps working in every later release. The feature `tools` serves
 //! voxherd's own tools, and may change. The interface shows types and traits of rayon 1 and bytemuck 1.
 
-// What only the tools call is then unused, and the compiler leaves it out.
+// What only the tools call is then unused. The workspace has the feature, so dead code still shows.
 #![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
 
 mod engine;

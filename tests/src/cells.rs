@@ -1,6 +1,7 @@
 //! A world as a plain map from positions to cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
 use crate::block::{Block, CELLS, Metadata, Timer};
@@ -9,7 +10,26 @@ use crate::block::{Block, CELLS, Metadata, Timer};
 pub type Pos = [i32; 3];
 
 /// Every stored cell. One that is not stored has no entry.
-pub type Cells = foldhash::HashMap<Pos, Cell>;
+pub type Cells = HashMap<Pos, Cell, BuildHasherDefault<PosHasher>>;
+
+/// Keeps the cells of a row together. The oracles look at neighbours, and would wait for memory.
+#[derive(Default)]
+pub struct PosHasher(u64);
+
+impl Hasher for PosHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        // A position's length comes first, and says nothing.
+        let &[x, y, z] = bytes.as_chunks().0 else { return };
+        let [x, y, z] = [x, y, z].map(|part| u64::from(u32::from_ne_bytes(part)));
+        let row = (x >> 4 ^ y << 21 ^ z << 42).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        // The table takes a place from the low bits, and tells keys apart by the top ones.
+        self.0 = (row ^ row >> 29) & !15 ^ x & 15 ^ x << 57;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
 
 /// All that belongs to one position.
 #[derive(Clone, Debug, PartialEq, Eq)]

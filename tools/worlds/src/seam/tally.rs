@@ -4,8 +4,7 @@ use std::fmt;
 
 use voxherd_kernels::mix;
 
-use super::Record;
-use crate::seam::Batches;
+use super::{Batches, Record};
 use crate::{Job, JobError};
 
 /// The same for the same rows, whichever table or database holds them.

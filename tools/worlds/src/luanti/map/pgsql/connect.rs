@@ -7,8 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use postgres::config::TargetSessionAttrs;
-use postgres::config::{ChannelBinding, SslMode, SslNegotiation};
+use postgres::config::{ChannelBinding, SslMode, SslNegotiation, TargetSessionAttrs};
 use postgres::{Client, Config, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
