@@ -160,7 +160,7 @@ impl Drop for Server {
 }
 
 /// The one that `VOXHERD_SERVER` names, or else Debian's.
-fn program() -> PathBuf {
+pub fn program() -> PathBuf {
     std::env::var_os("VOXHERD_SERVER").map_or_else(|| installed("minetestserver"), PathBuf::from)
 }
 

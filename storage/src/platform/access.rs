@@ -138,6 +138,15 @@ pub fn allow_writing(file: &Path) -> io::Result<()> {
     if new == old { Ok(()) } else { fs::set_permissions(file, new) }
 }
 
+/// Gives `file` to the owner of `like`, if this user may. Root's job then locks no server's user out.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn give_to_owner_of(like: &Path, file: &Path) {
+    #[cfg(unix)]
+    if let Ok(like) = fs::metadata(like) {
+        let _ = std::os::unix::fs::lchown(file, Some(like.uid()), None);
+    }
+}
+
 /// Gives `file` the permissions of another, and its owner and group as far as this user may.
 pub fn copy_access(like: &fs::Metadata, file: &Path) -> io::Result<()> {
     #[cfg(unix)]

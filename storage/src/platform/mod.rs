@@ -7,7 +7,8 @@ use std::io;
 use std::path::Path;
 
 pub use access::{
-    Readers, allow_writing, copy_access, create_private_folder, is_private, others_may_write,
+    Readers, allow_writing, copy_access, create_private_folder, give_to_owner_of, is_private,
+    others_may_write,
 };
 
 /// Renames a file or folder, unless something has the new name.

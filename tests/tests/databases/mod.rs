@@ -5,7 +5,7 @@ mod commands;
 mod compact;
 mod compact_faults;
 mod connections;
-mod kit;
+pub mod kit;
 mod moving;
 mod real_server;
 mod tls;

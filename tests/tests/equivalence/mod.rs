@@ -141,6 +141,7 @@ fn check(blocks: &BTreeMap<Pos, Block>, rules: &str, area: Option<Area>, how: &H
     if !how.in_place {
         files.assert_unchanged();
     }
+    voxherd!("undo", result.path(), "--forget").json();
     assert_eq!(Snapshot::of(result.path()).names(), files.names());
     assert_job([&before, &result.blobs()], &report, &expected, &effects);
     assert_eq!(result.schema(), schema);

@@ -86,6 +86,8 @@ targets! {
     claims: 9000,
     store: 1200,
     shard: 1500,
+    undo: 900,
+    player: 300,
     rules: 3000,
     nodes: 1500,
     mapping: 3000,

@@ -8,7 +8,7 @@ use voxherd_tests::voxherd;
 
 use crate::interface::kit::{assert_pinned, rows_under, spans};
 
-const OUTPUT: [&str; 4] = ["output", "in-place", "dry-run", "force"];
+const OUTPUT: [&str; 6] = ["output", "in-place", "dry-run", "force", "no-undo", "undo-budget"];
 
 /// Each command that can be run, such as `labels add`, with the arguments that its help lists.
 pub fn commands() -> Vec<(String, Vec<Arg>)> {

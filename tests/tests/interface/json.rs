@@ -4,13 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde_json::{Value, json};
+use voxherd_tests::block::{Metadata, index};
 use voxherd_tests::run::Run;
 use voxherd_tests::{Block, Table, World, voxherd};
 
 use crate::interface::kit::{DEMO, assert_pinned, minecraft, rows_under, spans};
+use crate::undo::kit::{PLAYER_TABLES, players_database};
+use crate::upkeep::kit::dropped;
 
 /// Objects whose keys are a world's names.
-const BY_NAME: [&str; 3] = ["nodes", "unmapped", "unmapped_items"];
+const BY_NAME: [&str; 7] =
+    ["nodes", "items", "objects", "taken", "added", "unmapped", "unmapped_items"];
 /// Objects whose keys mean something only there, and are listed in their own row of the manual.
 const BY_WORD: [&str; 4] = ["chunks_kept", "left_out", "files", "total_ms"];
 const OF_EVERY_COMMAND: [&str; 3] = ["damaged", "damaged_count", "warnings"];
@@ -18,6 +22,12 @@ const OF_EVERY_COMMAND: [&str; 3] = ["damaged", "damaged_count", "warnings"];
 /// Each command's row in the manual, and runs that between them give all of its fields.
 const RUNS: &[(&str, &str)] = &[
     ("count", "count world"),
+    ("count --items", "count world --items --players"),
+    ("count --objects", "count world --objects"),
+    ("find --items", "find world --items --players"),
+    ("find --objects", "find world --objects"),
+    ("info", "info world"),
+    ("show", "show world 1,1,1"),
     ("check", "check world"),
     ("check --delete-damaged", "check world --delete-damaged --dry-run"),
     ("find", "find world a:stone nothing --limit 1"),
@@ -26,6 +36,10 @@ const RUNS: &[(&str, &str)] = &[
     ("apply", "apply world rules.toml --relight --dry-run"),
     ("replace", "replace world a:stone=air --relight --dry-run"),
     ("replace --items", "replace world a:stone=air --items --relight --dry-run"),
+    ("replace", "replace world --unknown --dry-run"),
+    ("replace --items", "replace world --unknown --items --players --dry-run"),
+    ("clear", "clear objects world --unknown --dry-run"),
+    ("clear blocks", "clear blocks world --unknown --dry-run"),
     ("relight", "relight world --dry-run"),
     ("nodes-mod", "nodes-mod ."),
     ("prune", "prune world --keep a:stone --dry-run"),
@@ -44,6 +58,15 @@ const RUNS: &[(&str, &str)] = &[
     ("labels add", "labels store add grassy --all --in-place"),
     ("labels list", "labels store list"),
     ("labels remove", "labels store remove grassy --all --dry-run"),
+    ("replace --items", "replace world a:stone=a:rock a:gem= --items --players --in-place"),
+    ("clear", "clear metadata world * --in-place --no-undo"),
+    ("replace --items", "replace world a:rock=a:ice --items-only --players --in-place --no-undo"),
+    ("copy", "copy world --area 0,0,0:3,3,3 --offset 16,0,0 -o far"),
+    ("diff", "diff copy world"),
+    ("diff", "diff far world"),
+    ("undo --list", "undo world --list"),
+    ("undo", "undo world --in-place"),
+    ("undo --forget", "undo store --forget"),
     ("simulate", "simulate --players 1 --seconds 1 --lockstep --area 0,0,0:9,9,9"),
     ("bench", "bench --quick --only replace_hot"),
     ("failure", "count nothing"),
@@ -52,7 +75,8 @@ const RUNS: &[(&str, &str)] = &[
 /// Adds the path and the type of all that is in an object.
 fn walk(object: &Value, path: &str, found: &mut BTreeSet<(String, String)>) {
     for (key, value) in object.as_object().unwrap() {
-        let key = if BY_NAME.iter().any(|it| path == format!("{it}.")) { "*" } else { key };
+        let key =
+            if BY_NAME.iter().any(|it| path.rsplit('.').nth(1) == Some(it)) { "*" } else { key };
         let path = format!("{path}{key}");
         let kind = match value {
             Value::Null => panic!("{path} is null"),
@@ -76,8 +100,13 @@ fn walk(object: &Value, path: &str, found: &mut BTreeSet<(String, String)>) {
 
 /// The fields of each of [`RUNS`]; those that all have are under `*`.
 fn fields() -> BTreeMap<&'static str, BTreeSet<(String, String)>> {
-    let block = Block::filled(29, "air").with([1, 1, 1], "a:stone").with([2, 1, 1], "a:odd");
+    let mut block = Block::filled(29, "air").with([1, 1, 1], "a:stone").with([2, 1, 1], "a:odd");
+    block.metadata.push((index([1, 1, 1]) as u16, Metadata::chest(&["a:stone 2"])));
+    block.timers.push((index([1, 1, 1]) as u16, [1500, 500]));
+    block.objects.push(dropped([1, 2, 1], "a:gem"));
     let world = World::of_blobs(Table::Pos, [([0; 3], Some(block.encode())), ([9, 0, 0], None)]);
+    players_database(&world).execute_batch(PLAYER_TABLES).unwrap();
+    fs::write(world.path().join("env_meta.txt"), "game_time = 5\nEnvArgsEnd\n").unwrap();
     world.file("rules.toml", "[[worker]]\nname = 'dig'\nreplace = { 'a:stone' = 'air' }");
     minecraft(&world.scratch().join("save"));
     let run = |&(row, line): &(&'static str, &str)| {

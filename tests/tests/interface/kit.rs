@@ -23,6 +23,7 @@ pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {
         voxherd!("replace", world, pair, "--area", cell, "--in-place").json();
     }
     voxherd!("compact", world, "--in-place").json();
+    voxherd!("undo", world, "--forget").json();
     Demo { folder, report }
 });
 

@@ -78,7 +78,9 @@ fn assert_parses(words: &Words) {
 fn provide(words: &Words, folder: &Path, demo: &Path) {
     let matches = voxherd_cli::command().get_matches_from(words);
     let (_, given) = matches.subcommand().unwrap();
-    let inputs = ["world", "source", "from", "store", "folder", "rules", "nodes"].into_iter();
+    let inputs =
+        ["world", "source", "from", "old", "new", "store", "folder", "rules", "nodes", "keep_file"]
+            .into_iter();
     let inputs = inputs.filter(|id| given.ids().any(|known| known == id));
     for name in inputs.filter_map(|id| given.get_raw(id)?.next()?.to_str()) {
         let path = folder.join(name);
@@ -92,6 +94,8 @@ fn provide(words: &Words, folder: &Path, demo: &Path) {
             voxherd!("convert", demo.join("world"), path, "--to", "store").json();
         } else if name.ends_with(".lvl") {
             fs::write(path, (1u32 << 24).to_le_bytes()).unwrap();
+        } else if name.ends_with(".txt") {
+            fs::write(path, "default:torch*\nbeds:*").unwrap();
         } else if name.ends_with("nodes.toml") {
             fs::write(path, "[nodes]\n'default:glass' = { passes_sunlight = true }").unwrap();
         } else if name.ends_with(".toml") {

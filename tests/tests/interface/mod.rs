@@ -2,7 +2,7 @@
 
 mod flags;
 mod json;
-mod kit;
+pub mod kit;
 mod manual;
 use crate::minecraft::kit as saves;
 mod terminal;

@@ -50,7 +50,7 @@ fn minetest_game_is_built_in_and_another_game_is_never_guessed() {
     let replace = || voxherd!("replace", world.path(), "group:leaves=air", "--dry-run");
     assert_eq!(replace().json()["cells_changed"], 2048);
     assert_eq!(replace().arg("--items").json()["cells_changed"], 2048);
-    voxherd!("find", world.path(), "group:leaves").run().exits(2).complains(&["group:"]);
+    assert_eq!(voxherd!("find", world.path(), "group:leaves").json()["found_count"], 2048);
 
     std::fs::write(world.path().join("world.mt"), "gameid = exile\n").unwrap();
     let (relight, unknown) = (["relight", "--in-place"], ["count", "--unknown"]);

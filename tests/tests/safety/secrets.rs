@@ -211,7 +211,7 @@ fn no_error_has_a_raw_control_byte_of_a_path() {
         let said = command.run().exits(1).stderr;
         assert!(said.contains("[2J") && !said.trim_end().contains(char::is_control), "{said:?}");
     }
-    let said = voxherd!("count", world.path(), odd).run().exits(2).stderr;
+    let said = voxherd!("check", world.path(), odd).run().exits(2).stderr;
     assert!(said.contains("[2J") && !said.contains(['\u{1b}', '\r', '\u{9b}']), "{said:?}");
 }
 

@@ -242,3 +242,53 @@ fn new_blocks_in_part_of_a_mapchunk_are_warned_of() {
     let part = warnings("copy WORLD --area 0,0,0:31,31,31 --offset 0,-160,0");
     assert!(part.contains("(-32, -192, -32) to (47, -113, 47)"), "{part}");
 }
+
+#[test]
+fn only_and_only_over_choose_the_cells_that_are_copied() {
+    for seed in 0..8 {
+        let random = &mut Random::new(seed);
+        let (min, max) = ([-1, 0, 0], [1, 0, 1]);
+        let [source, before] = [(); 2].map(|()| random_blocks(random, min, max));
+        let [backup, world] =
+            [&source, &before].map(|blocks| World::new(Table::Pos, blocks.clone()));
+        let area = random_area(random, min, max);
+        let offset = random.pick(&[[0; 3], [3, -1, 16]]);
+        let (only, only_over) = [("a:", ""), ("", "b:"), ("b:", "a:")][seed as usize % 3];
+        let [x, y, z] = offset;
+        let mut line =
+            format!("copy WORLD --from {} --offset {x},{y},{z} ", backup.path().display());
+        for (flag, start) in [("--only", only), ("--only-over", only_over)] {
+            line += &if start.is_empty() { String::new() } else { format!("{flag} {start}* ") };
+        }
+        let report = edit(&world, &(line + &area.arguments().join(" ")), 0);
+
+        let ignore = Cell::new("ignore");
+        let mut expected = cells::of_blocks(&before);
+        let mut copied = 0;
+        for (from, cell) in cells::of_blocks(&source) {
+            let to = plus(from, offset);
+            let is_wanted =
+                &*cell.node != "ignore" && cell.node.starts_with(only) && area.contains(from);
+            if is_wanted && expected.get(&to).unwrap_or(&ignore).node.starts_with(only_over) {
+                expected.insert(to, cell);
+                copied += 1;
+            }
+        }
+        for (at, cell) in world.cells() {
+            assert_eq!(&cell, expected.get(&at).unwrap_or(&ignore), "{at:?}, seed {seed}");
+        }
+        assert_eq!(report["cells_copied"], copied);
+    }
+}
+
+#[test]
+fn a_dry_run_counts_a_chest_that_would_get_its_stacks_back() {
+    use crate::undo::kit::{with_chest, yard};
+
+    let backup = World::new(Table::Pos, [([0; 3], yard())]);
+    let world = World::new(Table::Pos, [([0; 3], with_chest(yard(), [1, 8, 1], &[]))]);
+    let line =
+        format!("copy WORLD --from {} --area 0,0,0:15,15,15 --dry-run", backup.path().display());
+    command(&world, &line).run().exits(0).says(&["0 cells and the metadata of 1 cell"]);
+    assert_eq!(command(&world, &line).json()["metadata_changed"], 1);
+}

@@ -208,3 +208,73 @@ fn a_node_is_kept_under_its_old_name_too() {
         assert_eq!(Vec::from_iter(world.blobs().keys().map(|at| at[0])), [0, 20]);
     }
 }
+
+#[test]
+fn an_area_alone_keeps_land_unless_nothing_is_stored_in_it() {
+    let world = row_with_chest(0);
+    refuse(&world, "prune WORLD", 2, &["--keep"]);
+    refuse(&world, "prune WORLD --keep-area 0,9000,0:0,9000,0", 1, &["whole map"]);
+    let mut prune = command(&world, "prune WORLD --margin 0 --in-place --keep-area");
+    prune.arg("(47.4, 2.0, 3.2):(47.5, -0.5, 0)").json();
+    assert_left(&world, &[0, 1]);
+}
+
+#[test]
+fn a_list_may_name_nodes_that_the_world_lacks_however_it_was_saved() {
+    let text =
+        "# what players place\r\n\"doors:*\", 'a:chest'  # storage\r\n\r\nbeds:bed\u{a0}a:torch";
+    let utf16 =
+        Vec::from_iter([0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes));
+    for bytes in
+        [text.into(), format!("\u{feff}{text}").into_bytes(), text.replace('\n', "").into(), utf16]
+    {
+        let world = row_with_chest(48);
+        let line = format!(
+            "prune WORLD --margin 0 --strict --in-place --keep-file {}",
+            world.file("keep.txt", bytes).display()
+        );
+        command(&world, &line).run().exits(0).complains(&["a:torch, beds:bed, doors:*"]);
+        assert_left(&world, &[1]);
+    }
+    let world = row_with_chest(48);
+    for (text, words) in [
+        ("a:chest\n\u{201c}a:torch\u{201d}", &["line 2", "no name"][..]),
+        ("a:chest\na: torch", &["line 2", "no name"]),
+        ("# nothing", &["names no node"]),
+        ("a:chets", &["whole map"]),
+    ] {
+        refuse(
+            &world,
+            &format!("prune WORLD --keep-file {}", world.file("keep.txt", text).display()),
+            1,
+            words,
+        );
+    }
+}
+
+#[test]
+fn owned_nodes_among_what_would_go_are_a_doubt() {
+    use voxherd_tests::block::{Metadata, index};
+
+    let owned = |node, owner: &str| {
+        let mut block = Block::filled(29, "a:stone").with([1, 2, 3], node);
+        let mut metadata = Metadata::chest(&[]);
+        metadata.fields.push((b"owner".into(), owner.into(), false));
+        block.metadata.push((index([1, 2, 3]) as u16, metadata));
+        block
+    };
+    let blocks = [
+        owned("a:torch", "ann"),
+        owned("a:door", ""),
+        owned("p:protect", "bob"),
+        owned("a:locked", "cy"),
+    ];
+    let world = World::new(Table::Pos, (0..).map(|x| [x * 20, 0, 0]).zip(blocks));
+    let words = ["owner (2)", "p:protect of bob at 641,2,3", "--keep: a:locked, p:protect"];
+    command(&world, "prune WORLD --keep a:torch --dry-run").run().exits(0).complains(&words);
+    refuse(&world, "prune WORLD --keep a:torch --strict", 1, &words);
+    assert_eq!(
+        edit(&world, "prune WORLD --keep a:torch p:* a:locked --strict", 0)["blocks_deleted"],
+        1
+    );
+}

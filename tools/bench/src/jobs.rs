@@ -83,7 +83,7 @@ impl Twins {
         let mut case = self.case(move |world, job| {
             let run = |rules| {
                 let edit = Edit { rules, seed: 0, ignore_labels: false };
-                Ok(apply(world, job, edit, &Destination::InPlace { force: false })?.cells_changed())
+                Ok(apply(world, job, edit, &Destination::unrecorded(false))?.cells_changed())
             };
             jobs.iter().map(run).sum()
         })?;

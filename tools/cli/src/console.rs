@@ -1,6 +1,7 @@
 //! All that a command shows: results on standard output; progress, warnings and errors on standard error.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use voxherd::{CellPos, Name};
 use voxherd_worlds::{Damaged, JobError, Notes, Progress, Warner, Warning};
 
 use crate::error::{CliError, Status, WRONG_USAGE};
@@ -214,4 +216,21 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
 /// A line of a list of counts.
 pub(crate) fn tallied(number: u64, what: impl Display) -> String {
     format!("{:>15}  {what}", grouped(number))
+}
+
+/// `12,-3,40`, as the flags take it.
+pub(crate) fn position(CellPos { x, y, z }: CellPos) -> String {
+    format!("{x},{y},{z}")
+}
+
+/// `main slot 3`. Luanti's mods count slots from 1.
+pub(crate) fn slot(list: &Name, index: u32) -> String {
+    format!("{list} slot {}", u64::from(index) + 1)
+}
+
+/// A line for each name, the commonest first.
+pub(crate) fn tallies(counts: &BTreeMap<Name, u64>) -> impl Iterator<Item = String> {
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| Reverse(**count));
+    counts.into_iter().map(|(name, count)| tallied(*count, name))
 }

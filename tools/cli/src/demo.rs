@@ -60,7 +60,7 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
     luanti::create(&staging.path(), CellBox::new([-272, -112, -272], [367, 47, 207]), SEED, job)?;
     staging.publish(job)?;
     let world = &*recognise(&path)?;
-    let in_place = Destination::InPlace { force: false };
+    let in_place = Destination::unrecorded(false);
     relight(world, job, &in_place)?;
     render(world, job, &pictures[0], 1024)?;
 

@@ -3,9 +3,12 @@
 //! A key has one type and one meaning wherever it stands, a list's entries are objects, and a field
 //! that does not apply is left out, never null. `docs/cli.md` lists every key.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde_json::{Value, json};
+use voxherd::Name;
+use voxherd_worlds::seam::PlayerSlot;
 use voxherd_worlds::{Damaged, Notes};
 
 /// Adds the fields of every command that did its work.
@@ -61,4 +64,16 @@ pub(crate) fn game_time(millis: u64) -> Value {
     } else {
         (millis as f64 / 1000.0).into()
     }
+}
+
+/// Counts by name. They are added up, since two names that are not UTF-8 may be spelled alike.
+pub(crate) fn by_name(counts: &BTreeMap<Name, u64>) -> Value {
+    let mut spelled = BTreeMap::<String, u64>::new();
+    counts.iter().for_each(|(name, count)| *spelled.entry(name.to_text()).or_default() += count);
+    json!(spelled)
+}
+
+/// Luanti's mods count slots from 1.
+pub(crate) fn player_slot(slot: &PlayerSlot) -> Value {
+    json!({ "player": slot.player.to_text(), "list": slot.list.to_text(), "slot": u64::from(slot.index) + 1 })
 }

@@ -10,6 +10,7 @@ mod error;
 mod formats;
 mod json;
 mod progress;
+mod shell;
 mod signals;
 mod values;
 

@@ -14,10 +14,22 @@ pub(crate) fn bytes<T: Clone + Send + Sync + 'static>(
 
 /// `X,Y,Z`, also in brackets and with spaces, as the game prints positions.
 pub(crate) fn triple(text: &str) -> Result<[i32; 3], String> {
+    three(text, |part| part.parse().map_err(|_| format!("{part:?} is not a whole number")))
+}
+
+/// A cell. A player's position has fractions, and halves round away from 0, as they do in Luanti.
+pub(crate) fn cell(text: &str) -> Result<CellPos, String> {
+    let number = |part: &str| {
+        let is_decimal = part.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+        let number = part.parse::<f64>().ok().filter(|_| is_decimal);
+        number.map(f64::round).ok_or_else(|| format!("{part:?} is not a number"))
+    };
+    CellPos::from_world(three(text, number)?).map_err(|error| error.to_string())
+}
+
+fn three<T>(text: &str, number: impl Fn(&str) -> Result<T, String>) -> Result<[T; 3], String> {
     let parts = text.trim().trim_start_matches('(').trim_end_matches(')').split(',');
-    let number =
-        |part: &str| part.trim().parse().map_err(|_| format!("{part:?} is not a whole number"));
-    let parts: Vec<i32> = parts.map(number).collect::<Result<_, _>>()?;
+    let parts: Vec<T> = parts.map(str::trim).map(number).collect::<Result<_, _>>()?;
     parts.try_into().map_err(|_| format!("{text:?} is not three numbers, X,Y,Z"))
 }
 
@@ -25,8 +37,28 @@ pub(crate) fn triple(text: &str) -> Result<[i32; 3], String> {
 pub(crate) fn area(text: &str) -> Result<CellBox, String> {
     let (a, b) =
         text.split_once(':').ok_or("two corners are needed, as in -100,-20,0:50,80,199")?;
-    let corner = |text| CellPos::from(triple(text)?).checked().map_err(|error| error.to_string());
-    Ok(CellBox::new(corner(a)?, corner(b)?))
+    Ok(CellBox::new(cell(a)?, cell(b)?))
+}
+
+/// A number of bytes with its unit, such as `500MiB` or `2.5G`.
+pub(crate) fn size(text: &str) -> Result<u64, String> {
+    let lower = text.trim().to_ascii_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let unit_bytes: Option<u64> = match unit {
+        "" | "b" => Some(1),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "t" | "tib" => Some(1 << 40),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        "tb" => Some(1_000_000_000_000),
+        _ => None,
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let bytes = number.zip(unit_bytes).map(|(number, unit)| (number * unit as f64) as u64);
+    bytes.ok_or_else(|| "it takes a size, such as 500MiB or 20GiB".into())
 }
 
 /// `X,Y,Z` in cells, from one place in a Luanti map to another.
@@ -63,16 +95,12 @@ pub(crate) fn field(text: OsString) -> Result<(Vec<u8>, Vec<u8>), String> {
     }
 }
 
-/// A node name, which need not be UTF-8.
+/// A name, a pattern or `group:NAME`, which need not be UTF-8.
 pub(crate) fn name(text: OsString) -> Result<Name, String> {
     match text.as_encoded_bytes() {
         [] => Err("a node name cannot be empty".into()),
         [b'@', ..] => {
-            Err("groups exist only in rule files; use a pattern such as 'default:*leaves'".into())
-        }
-        bytes if bytes.starts_with(b"group:") => {
-            Err("group:NAME is for replace and rule files; use a pattern such as 'default:*leaves'"
-                .into())
+            Err("@groups exist only in rule files; use group:NAME, or a pattern such as 'default:*leaves'".into())
         }
         bytes => Ok(Name::from(bytes)),
     }

@@ -172,7 +172,7 @@ fn write_mapped(
     mapping.write(&staging, request, done)?;
     if let Some((edit, job)) = editing {
         let world = recognise_among(&[mapping.to()], &path)?;
-        done.add_edit(apply_checked(&*world, &job, edit, &Destination::InPlace { force: true })?);
+        done.add_edit(apply_checked(&*world, &job, edit, &Destination::unrecorded(true))?);
     }
     request.job.keep_nodes(&path)?;
     staging.publish(request.job)

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use voxherd::{LeafId, Name, NameTable, NodeId};
 use voxherd_storage::{Leaf, MapblockPos};
-use voxherd_worlds::game::Game;
 use voxherd_worlds::seam::{Reading, SavedWorld};
-use voxherd_worlds::{Cube, Job, JobError, Notes, Warning, census};
+use voxherd_worlds::{Cube, Job, JobError, Notes, census};
+
+use crate::named::{Kind, Named, Selection};
 
 /// What a world holds.
 #[derive(Clone, Debug)]
@@ -38,26 +39,24 @@ pub fn count(world: &dyn SavedWorld, job: &Job) -> Result<Count, JobError> {
     Ok(Count { blocks, nodes: totals.into_iter().map(named).collect(), notes })
 }
 
-/// Counts the nodes that the game does not define: what removed mods have left.
-pub fn count_unknown(world: &dyn SavedWorld, job: &Job) -> Result<Count, JobError> {
-    let job = &job.for_world(world)?;
-    let game = world.own_game(&job.game)?;
-    // Minecraft's names are all unknown, and listing them does no harm.
-    if !matches!(game, Game::Minecraft) {
-        game.check_is_known()?;
-    }
+/// Counts some of the nodes in the job's area.
+pub fn count_selected(
+    world: &dyn SavedWorld,
+    job: &Job,
+    selection: Selection<'_>,
+) -> Result<Count, JobError> {
     let mut early = Vec::new();
-    if let Game::Written(_) | Game::Stored(_) = game {
-        job.warn_all(&mut early, job.doubt_of_definitions(world)?)?;
-    }
+    let named = Named::select(world, job, Kind::Node, selection, &mut early)?;
     let mut count = count(world, job)?;
     count.notes.begin_with(early);
-    count.nodes.retain(|node, _| !game.has(node));
-    if matches!(game, Game::BuiltIn { .. } | Game::Minecraft) {
-        let is_clear = count.nodes.is_empty();
-        let warning = if is_clear { Warning::AllClearIsUnsure } else { Warning::OnlyBuiltInNodes };
-        count.notes.warnings.push(warning);
+    for (node, cells) in std::mem::take(&mut count.nodes) {
+        if named.has(Some(node.as_bytes()))? {
+            count.nodes.insert(node, cells);
+        }
     }
+    count.notes.warnings.extend(named.unmatched("node"));
+    count.notes.warnings.extend(named.missed_aliases(world, job));
+    count.notes.warnings.extend(named.doubt_of_unknown(!count.nodes.is_empty()));
     Ok(count)
 }
 

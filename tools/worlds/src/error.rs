@@ -104,6 +104,9 @@ pub enum JobError {
     Volume(#[from] VolumeTooLarge),
     #[error(transparent)]
     World(voxherd::Error),
+    /// The commit failed in such a way that the world has either all of the changes or none.
+    #[error(transparent)]
+    Unsure(Box<dyn std::error::Error + Send + Sync>),
     /// An error that only one format or one job has.
     #[error(transparent)]
     Particular(Box<dyn std::error::Error + Send + Sync>),

@@ -128,7 +128,7 @@ fn add_map(
     ))?;
     // Opening a store to write renews its roots, and a refusal should change no byte.
     lvl::check_tile(&stored::open(output)?, tile)?;
-    let in_place = Destination::InPlace { force: false };
+    let in_place = Destination::unrecorded(false);
     let mut transaction =
         store::begin(&StoreWorld(output.to_owned()), job, &in_place, &mut done.notes.warnings)?;
     done.blocks = lvl::put_map(&mut transaction.opened_mut().world, &map, tile, job)?;

@@ -11,6 +11,7 @@ mod cube;
 pub mod database;
 mod edit;
 mod error;
+pub mod extras;
 mod formats;
 pub mod game;
 pub mod hub;
@@ -23,6 +24,7 @@ pub mod lvl;
 pub mod memo;
 pub mod minecraft;
 pub mod output;
+pub mod places;
 pub mod platform;
 mod report;
 pub mod seam;
@@ -32,6 +34,7 @@ pub mod store;
 mod stored;
 mod stream;
 mod warning;
+mod write_back;
 
 pub use cube::{Cells, Cube};
 pub use edit::Edit;
@@ -40,4 +43,6 @@ pub use formats::{FORMATS, recognise, recognise_among};
 pub use job::{Job, Progress};
 pub use report::{Damaged, EditReport, Notes};
 pub use states::split_state;
-pub use warning::{Listed, MapWarning, MinecraftWarning, Text, Unmatched, Warner, Warning};
+pub use warning::{
+    Listed, MapWarning, MinecraftWarning, Text, UndoWarning, Unmatched, Warner, Warning,
+};

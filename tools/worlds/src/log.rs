@@ -1,5 +1,5 @@
-//! The change log: records' new bytes in a row, with a checksum. Shards and waiting changes are kept
-//! in it. **It is a stored format.** Numbers are little-endian.
+//! The change log: records' new bytes in a row, with a checksum. Shards, waiting changes and undo
+//! records are kept in it. **It is a stored format.** Numbers are little-endian.
 //!
 //! ```text
 //! each entry  i32 x, y, z; u32 length; the bytes
@@ -12,7 +12,7 @@ use voxherd_storage::MapblockPos;
 
 const HEAD_BYTES: u64 = 16;
 /// Twice the largest record of any format.
-const MAX_ENTRY_BYTES: u32 = 256 << 20;
+pub(crate) const MAX_ENTRY_BYTES: u32 = 256 << 20;
 
 /// A record's place, and its new bytes.
 pub type Update = (MapblockPos, Vec<u8>);
@@ -59,6 +59,11 @@ impl<W: Write> LogWriter<W> {
             self.bytes += part.len() as u64;
         }
         Ok(())
+    }
+
+    /// How many bytes were appended.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     /// Does not flush.

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
-
-use crate::platform::{self, FileId, Readers};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::database::holds_password;
 use crate::error::Context;
+use crate::platform::{self, FileId, Readers};
 use crate::{Job, JobError, MapWarning, Warning};
 
 /// Where a job's changes go.
@@ -20,9 +21,29 @@ pub enum Destination {
     InPlace {
         /// Even if another process is using it.
         force: bool,
+        /// How to keep what they replace, unless that is not wanted.
+        undo: Option<Undo>,
     },
     /// Nowhere: they are only counted.
     DryRun,
+}
+
+/// Asks a job to keep a record from which it can be taken back.
+#[derive(Clone, Debug)]
+pub struct Undo {
+    /// The most bytes that all records of the world may take.
+    pub budget: u64,
+    /// What the job is called in a list of records.
+    pub command: String,
+    /// Set once the record is there. A job that changes nothing, or has no room, keeps none.
+    pub is_kept: Arc<AtomicBool>,
+}
+
+impl Destination {
+    /// In place, with no record.
+    pub const fn unrecorded(force: bool) -> Destination {
+        Destination::InPlace { force, undo: None }
+    }
 }
 
 /// An output in the making, inside a hidden and private folder beside its final place.
@@ -40,6 +61,8 @@ pub struct Staging {
 }
 
 const LOCK: &str = "lock";
+/// The name of a folder of undo records, or how it ends.
+pub(crate) const UNDO_FOLDER: &str = "voxherd-undo";
 
 impl Staging {
     /// Refuses a `target` that exists, or that `needed` bytes clearly cannot fit beside.
@@ -165,7 +188,7 @@ impl Staging {
             .and_then(|()| platform::sync_file(&new))
             .and_then(|()| fs::rename(&new, old))
             .context("write", old)?;
-        self.sync_name()
+        self.sync_name().map_err(|error| JobError::Unsure(error.into()))
     }
 
     /// Also tried before a rename, so that a folder that cannot be synced fails the job in time.
@@ -198,7 +221,12 @@ pub fn check_space(folder: &Path, output: &Path, needed: u64) -> Result<(), JobE
     }
 }
 
-/// The bytes in a file, or in a folder's files.
+/// A copy of a world never has its records.
+pub(crate) fn is_undo_folder(path: &Path) -> bool {
+    path.ends_with(UNDO_FOLDER) || path.extension().is_some_and(|ending| ending == UNDO_FOLDER)
+}
+
+/// The bytes in a file, or in those of a folder's files that are copied.
 pub fn tree_size(path: &Path) -> u64 {
     match fs::read_dir(path) {
         Ok(entries) => {
@@ -206,7 +234,7 @@ pub fn tree_size(path: &Path) -> u64 {
             entries
                 .flatten()
                 .map(|e| e.path())
-                .filter(|p| !is_linked_folder(p))
+                .filter(|p| !is_linked_folder(p) && !is_undo_folder(p))
                 .map(|p| tree_size(&p))
                 .sum()
         }
@@ -230,7 +258,7 @@ pub fn copy_folder(
         job.check_cancel()?;
         let name = entry.context("read", from)?.file_name();
         let (source, copy) = (from.join(&name), to.join(&name));
-        if name.to_str().is_some_and(skip) {
+        if name.to_str().is_some_and(skip) || is_undo_folder(&source) {
             continue;
         } else if source.is_file() {
             fs::copy(&source, &copy).context("copy", &source)?;

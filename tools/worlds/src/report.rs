@@ -59,6 +59,11 @@ impl Damaged {
         if self.unsupported { "unsupported" } else { "damaged" }
     }
 
+    /// Says which of two worlds it is in.
+    pub fn of_world(self, which: &str) -> Damaged {
+        Damaged { error: format!("in the {which} world, {}", self.error), ..self }
+    }
+
     pub fn leaf(damage: &Damage) -> Damaged {
         let (block, error) = (MapblockPos::in_leaf(damage.leaf, 0), damage.to_string());
         Damaged { block, leaf: Some(damage.leaf), error, unsupported: false }

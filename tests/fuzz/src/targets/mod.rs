@@ -8,10 +8,12 @@ mod inventory;
 mod lua;
 mod lvl;
 mod mapblock;
+mod players;
 mod settings;
 mod shard;
 pub mod store;
 mod toml;
+mod undo;
 
 use std::path::PathBuf;
 
@@ -24,7 +26,7 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 14] = [
+pub const TARGETS: [Target; 16] = [
     Target { name: "mapblock", check: mapblock::check, seeds: mapblock::seeds },
     Target { name: "inventory", check: inventory::check, seeds: inventory::seeds },
     Target { name: "chunk", check: anvil::check_chunk, seeds: anvil::chunks },
@@ -34,6 +36,8 @@ pub const TARGETS: [Target; 14] = [
     Target { name: "claims", check: lua::check_claims, seeds: lua::claims },
     Target { name: "store", check: store::check, seeds: store::seeds },
     Target { name: "shard", check: shard::check, seeds: shard::seeds },
+    Target { name: "undo", check: undo::check, seeds: undo::seeds },
+    Target { name: "player", check: players::check, seeds: players::seeds },
     Target { name: "rules", check: toml::check_rules, seeds: toml::rules },
     Target { name: "nodes", check: toml::check_nodes, seeds: toml::nodes },
     Target { name: "mapping", check: toml::check_mapping, seeds: toml::mappings },

@@ -10,7 +10,7 @@ use crate::error::{CliError, usage};
 
 /// Give the unused space of a Luanti map or a store back, and compress a map's blocks harder
 #[derive(Args)]
-#[command(after_help = "\
+#[command(mut_args = Output::without_undo, after_help = "\
 Examples:
   voxherd compact my_world --in-place
   voxherd compact my_world --level 12 --upgrade --dry-run

@@ -9,6 +9,7 @@ mod output;
 mod parse;
 mod read;
 mod shard;
+mod undo;
 mod upkeep;
 
 use std::num::NonZero;
@@ -28,6 +29,7 @@ pub use parse::command;
 pub(crate) use parse::parse;
 pub(crate) use read::*;
 pub(crate) use shard::*;
+pub(crate) use undo::*;
 pub(crate) use upkeep::*;
 
 /// Changes voxel worlds in bulk, all or nothing.
@@ -97,6 +99,10 @@ pub(crate) enum Command {
     Demo(DemoArgs),
     Apply(ApplyArgs),
     Replace(ReplaceArgs),
+    Undo(UndoArgs),
+    Diff(DiffArgs),
+    Info(InfoArgs),
+    Show(ShowArgs),
     Count(CountArgs),
     Find(FindArgs),
     Check(CheckArgs),

@@ -1,10 +1,15 @@
 //! The flags that several commands share.
 
+use std::env;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use clap::Args;
+use clap::{Arg, Args};
 use voxherd_worlds::Job;
-use voxherd_worlds::output::Destination;
+use voxherd_worlds::database::has_password;
+use voxherd_worlds::output::{Destination, Undo};
+
+use crate::{shell, values};
 
 /// Where the changes go.
 #[derive(Args)]
@@ -14,6 +19,12 @@ pub(crate) struct Output {
     /// With --in-place: go ahead even if a server seems to be using the world
     #[arg(long)]
     force: bool,
+    /// With --in-place: keep no record for `voxherd undo`
+    #[arg(long)]
+    no_undo: bool,
+    /// With --in-place: the room for all undo records of the world; the oldest go first
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = values::size)]
+    undo_budget: u64,
 }
 
 #[derive(Args)]
@@ -51,9 +62,31 @@ impl Output {
     pub(crate) fn destination(&self) -> Destination {
         match &self.choice.output {
             Some(path) => Destination::New(path.clone()),
-            None if self.choice.in_place => Destination::InPlace { force: self.force },
+            None if self.choice.in_place => {
+                Destination::InPlace { force: self.force, undo: self.undo() }
+            }
             None => Destination::DryRun,
         }
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.choice.dry_run
+    }
+
+    pub(crate) fn force(&self) -> bool {
+        self.force
+    }
+
+    /// For a command that changes no content, and so keeps no record.
+    pub(crate) fn without_undo(flag: Arg) -> Arg {
+        let is_of_undo = ["no_undo", "undo_budget"].contains(&flag.get_id().as_str());
+        if is_of_undo { flag.hide(true) } else { flag }
+    }
+
+    fn undo(&self) -> Option<Undo> {
+        let words = env::args_os().skip(1).map(|word| shell::quoted(&word));
+        let command = Vec::from_iter(words.filter(|word| !has_password(word))).join(" ");
+        (!self.no_undo).then(|| Undo { budget: self.undo_budget, command, is_kept: Arc::default() })
     }
 }
 

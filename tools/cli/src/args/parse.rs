@@ -41,13 +41,26 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 }
 
 fn takes(command: &str, shared_flag: &str) -> bool {
-    let has_no_area = ["demo", "nodes-mod", "merge", "completions"].contains(&command);
-    let never_changes =
-        ["demo", "count", "find", "render", "nodes-mod", "simulate", "bench", "completions"];
+    let has_no_area =
+        ["demo", "nodes-mod", "merge", "completions", "undo", "show"].contains(&command);
+    let never_changes = [
+        "demo",
+        "count",
+        "find",
+        "info",
+        "show",
+        "diff",
+        "render",
+        "nodes-mod",
+        "simulate",
+        "bench",
+        "completions",
+    ];
     match shared_flag {
         "area" => !has_no_area,
         "invert" => !has_no_area && command != "simulate",
-        "dimension" => ["count", "find", "check", "render", "convert", "bench"].contains(&command),
+        "dimension" => ["count", "find", "info", "show", "check", "render", "convert", "bench"]
+            .contains(&command),
         "strict" => !never_changes.contains(&command),
         "json" => command != "completions",
         _ => true,

@@ -20,15 +20,19 @@ Examples:
   voxherd replace my_world 'removed_mod:*=air' --clear-metadata --items --dry-run
   voxherd replace my_world bucket:bucket_lava= --items --in-place
   voxherd replace my_world '*=air' --area 0,1,0:99,40,99 --in-place
+  voxherd replace my_world --unknown --clear-metadata --items --players --dry-run
 
-Players' own inventories are not in the map, and are never touched."
+Players' own inventories are not in the map, and change only with --players."
 )]
 pub(crate) struct ReplaceArgs {
     /// The world to change
     pub(crate) world: PathBuf,
     /// A * stands for any text, and in NEW for what it matched in OLD
-    #[arg(required = true, value_name = "OLD=NEW", value_parser = values::bytes(values::pair))]
+    #[arg(required_unless_present = "unknown", value_name = "OLD=NEW", value_parser = values::bytes(values::pair))]
     pub(crate) pairs: Vec<(Name, Name)>,
+    /// Only the names that the game does not define, which are listed first. With no pair: '*=air'
+    #[arg(long, conflicts_with = "param2")]
+    pub(crate) unknown: bool,
     /// Drop the metadata and timers of the cells that change
     #[arg(long, conflicts_with = "items_only")]
     pub(crate) clear_metadata: bool,
@@ -41,6 +45,9 @@ pub(crate) struct ReplaceArgs {
     /// As --items, but leave placed nodes as they are
     #[arg(long)]
     pub(crate) items_only: bool,
+    /// With --items or --items-only: the stacks of players too
+    #[arg(long, requires = "stacks", conflicts_with = "containers")]
+    pub(crate) players: bool,
     /// Only the stacks in these nodes, and no dropped item; may be given several times
     #[arg(long = "in", value_name = "NODE", requires = "stacks", value_parser = values::bytes(values::name))]
     pub(crate) containers: Vec<Name>,
@@ -74,19 +81,24 @@ pub(crate) struct CheckArgs {
 
 /// Delete the mapchunks in which nobody has built
 #[derive(Args)]
-#[command(after_help = "\
+#[command(group = ArgGroup::new("kept").args(["keep", "keep_file", "keep_area"]).required(true).multiple(true), after_help = "\
 Examples:
-  voxherd prune my_world --keep 'default:chest*' 'default:torch*' 'doors:*' --dry-run --picture plan.png
-  voxherd prune my_world --keep 'default:chest*' --keep-area -500,-100,-500:500,100,500 --margin 2 -o pruned
+  voxherd prune my_world --keep 'default:torch*' 'doors:*' 'default:furnace*' --dry-run --picture plan.png
+  voxherd prune my_world --keep-file built.txt --margin 2 -o pruned
+  voxherd prune my_world --keep-area -500,-100,-500:500,100,500 --in-place
 
+Keep nodes that only players place: the generator puts chests and cobble in its dungeons.
 A mapchunk with a damaged block or a land claim of the areas mod is kept too. With --area, only
 mapchunks that lie wholly in it are deleted, and what is kept outside still casts its margin.")]
 pub(crate) struct PruneArgs {
     /// The Luanti world to change
     pub(crate) world: PathBuf,
     /// Keep mapchunks with one of these nodes. A * stands for any text. Each must match some node
-    #[arg(long, required = true, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
+    #[arg(long, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
     pub(crate) keep: Vec<Name>,
+    /// Also keep those with a node that this file lists. A name in it may match nothing
+    #[arg(long, value_name = "FILE")]
+    pub(crate) keep_file: Option<PathBuf>,
     /// Keep the mapchunks that this box touches; may be given several times
     #[arg(long, value_name = "X1,Y1,Z1:X2,Y2,Z2", allow_hyphen_values = true, value_parser = values::area)]
     pub(crate) keep_area: Vec<CellBox>,
@@ -111,6 +123,7 @@ pub(crate) struct PruneArgs {
 Examples:
   voxherd clear objects my_world 'mobs_monster:*' --in-place
   voxherd clear objects my_world --items default:cobble default:dirt --in-place
+  voxherd clear objects my_world --unknown --dry-run
   voxherd clear metadata my_world 'default:sign*' --key infotext --in-place
   voxherd clear timers my_world --area -50,-20,-50:50,40,50 --dry-run
   voxherd clear blocks my_world --area -31000,-272,-31000:31000,287,31000 --invert -o smaller")]
@@ -129,8 +142,13 @@ pub(crate) struct ClearArgs {
     /// Of metadata: only this key
     #[arg(long)]
     pub(crate) key: Option<OsString>,
+    /// Only the names that the game does not define, which are listed first
+    #[arg(long)]
+    pub(crate) unknown: bool,
     #[command(flatten)]
     pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) nodes: Nodes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -170,6 +188,7 @@ pub(crate) struct SetMetadataArgs {
 #[command(after_help = "\
 Examples:
   voxherd copy my_world --from backup --area 100,-10,200:180,60,260 --in-place
+  voxherd copy my_world --from backup --area 100,-10,200:180,60,260 --only-over air 'default:lava*' --dry-run
   voxherd copy my_world --area 0,0,0:20,15,20 --offset -500,0,360 --objects -o new_world
 
 --area is a part of the source. Nodes, param2, light, metadata and timers are copied; where the
@@ -186,6 +205,12 @@ pub(crate) struct CopyArgs {
     /// Also copy objects, in place of those that are there
     #[arg(long)]
     pub(crate) objects: bool,
+    /// Copy only these nodes of the source. A * stands for any text
+    #[arg(long, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
+    pub(crate) only: Vec<Name>,
+    /// Copy only onto cells that hold one of these nodes
+    #[arg(long, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
+    pub(crate) only_over: Vec<Name>,
     #[command(flatten)]
     pub(crate) output: Output,
     #[command(flatten)]

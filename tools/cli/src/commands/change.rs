@@ -1,30 +1,47 @@
 //! What every command that changes a world does and says.
 
+use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use indicatif::HumanBytes;
 use serde_json::Value;
-use voxherd_worlds::Notes;
 use voxherd_worlds::output::Destination;
+use voxherd_worlds::{Notes, Warning};
 
 use crate::args::Output;
 use crate::console::{Console, FEW_DAMAGED};
 use crate::error::Status;
+use crate::json::set_some;
+use crate::shell;
 
 /// One run of such a command.
 pub(super) struct Change<'a> {
     pub(super) destination: Destination,
     pub(super) console: &'a Console,
+    /// The world that was named, if the command may change it in place.
+    world: Option<&'a Path>,
+    /// What `--unknown` has listed.
+    pub(super) unknown: Option<Value>,
+    /// Of steps before the job.
+    pub(super) warnings: Vec<Warning>,
     start: Instant,
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn start(output: &Output, console: &'a Console) -> Change<'a> {
-        Change::to(output.destination(), console)
+    pub(super) fn start(world: &'a Path, output: &Output, console: &'a Console) -> Change<'a> {
+        Change { world: Some(world), ..Change::to(output.destination(), console) }
     }
 
     pub(super) fn to(destination: Destination, console: &'a Console) -> Change<'a> {
-        Change { destination, console, start: Instant::now() }
+        Change {
+            destination,
+            console,
+            world: None,
+            unknown: None,
+            warnings: Vec::new(),
+            start: Instant::now(),
+        }
     }
 
     pub(super) fn seconds(&self) -> f64 {
@@ -53,11 +70,22 @@ impl<'a> Change<'a> {
                 self.console.summary(format_args!("Wrote {}.", path.display()))
             }
             Destination::DryRun => self.console.summary("Nothing was written."),
-            Destination::InPlace { .. } => {}
+            Destination::InPlace { undo, .. } => {
+                let is_kept =
+                    undo.as_ref().is_some_and(|undo| undo.is_kept.load(Ordering::Relaxed));
+                if let Some(world) = self.world.filter(|_| is_kept) {
+                    let world = shell::quoted(world.as_os_str());
+                    self.console
+                        .summary(format_args!("To take it back: voxherd undo {world} --in-place"));
+                }
+            }
         }
+        set_some(&mut fields, "unknown", self.unknown.clone());
         fields["dry_run"] = self.is_dry_run().into();
         fields["seconds"] = self.seconds().into();
-        self.console.finish(fields, notes, FEW_DAMAGED)
+        let mut notes = notes.clone();
+        notes.begin_with(self.warnings);
+        self.console.finish(fields, &notes, FEW_DAMAGED)
     }
 
     fn is_dry_run(&self) -> bool {

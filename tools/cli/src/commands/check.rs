@@ -15,7 +15,7 @@ use crate::json;
 pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let world = recognise(&args.world)?;
     if args.delete_damaged {
-        return delete_damaged(&*world, Change::start(&args.output, console), job);
+        return delete_damaged(&*world, Change::start(&args.world, &args.output, console), job);
     }
     let count = voxherd_jobs::count(&*world, job)?;
     count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;

@@ -7,11 +7,13 @@ use clap::ValueEnum;
 use serde_json::json;
 use voxherd::Name;
 use voxherd_jobs::luanti::{self, Chore};
+use voxherd_jobs::{Kind, Selection};
 use voxherd_storage::Area;
 use voxherd_worlds::Job;
 use voxherd_worlds::seam::SavedWorld;
 
 use super::change::Change;
+use super::unknown;
 use crate::args::{ClearArgs, Cleared, SetMetadataArgs};
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
@@ -20,7 +22,7 @@ use crate::formats::recognise;
 pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (what, world) = what_and_world(args)?;
     let key = args.key.as_deref().map(OsStr::as_encoded_bytes);
-    let is_everything = args.names.is_empty() && job.area == Area::Everywhere;
+    let is_everything = args.names.is_empty() && !args.unknown && job.area == Area::Everywhere;
     let chore = match (what, args.items, key) {
         (Cleared::Metadata, false, None) if is_everything => {
             return usage(
@@ -41,11 +43,18 @@ pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<St
             );
         }
     };
-    let change = Change::start(&args.output, console);
+    let mut change = Change::start(world, &args.output, console);
     let world = recognise(world)?;
+    let job = &args.nodes.for_job(job);
+    if args.unknown {
+        let kind = chore.map_or(Kind::Node, Chore::kind);
+        let found = voxherd_jobs::list_unknown(&*world, job, &[kind], &args.names, false)?;
+        change.unknown = Some(unknown::show(&found, console));
+    }
+    let selection = Selection { names: &args.names, unknown: args.unknown };
     match chore {
-        Some(chore) => tidy(&*world, chore, &args.names, change, job),
-        None => delete_blocks(&*world, &args.names, change, job),
+        Some(chore) => tidy(&*world, chore, selection, change, job),
+        None => delete_blocks(&*world, selection, change, job),
     }
 }
 
@@ -55,8 +64,8 @@ pub(super) fn set_metadata(
     console: &Console,
 ) -> Result<Status, CliError> {
     let chore = Chore::SetKey { key: &args.field.0, value: &args.field.1, add: args.add };
-    let change = Change::start(&args.output, console);
-    tidy(&*recognise(&args.world)?, chore, &args.names, change, job)
+    let change = Change::start(&args.world, &args.output, console);
+    tidy(&*recognise(&args.world)?, chore, Selection::of(&args.names), change, job)
 }
 
 /// In either order, since every other command takes the world first.
@@ -75,11 +84,11 @@ fn what_and_world(args: &ClearArgs) -> Result<(Cleared, &Path), CliError> {
 fn tidy(
     world: &dyn SavedWorld,
     chore: Chore<'_>,
-    names: &[Name],
+    selection: Selection<'_>,
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = luanti::tidy(world, job, chore, names, &change.destination)?;
+    let report = luanti::tidy(world, job, chore, selection, &change.destination)?;
     let (delete, some) =
         (change.verb("Deleted", "Would delete"), |noun| counted(report.changed, noun));
     let what = match chore {
@@ -105,11 +114,11 @@ fn tidy(
 
 fn delete_blocks(
     world: &dyn SavedWorld,
-    names: &[Name],
+    selection: Selection<'_>,
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = luanti::delete_blocks(world, job, names, &change.destination)?;
+    let report = luanti::delete_blocks(world, job, selection, &change.destination)?;
     change.console.summary(format_args!(
         "{} {} of {}.",
         change.verb("Deleted", "Would delete"),

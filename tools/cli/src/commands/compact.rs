@@ -4,9 +4,10 @@ use indicatif::HumanBytes;
 use serde_json::json;
 use voxherd_worlds::Job;
 use voxherd_worlds::seam::Compaction;
+use voxherd_worlds::seam::undo::History;
 
 use super::change::Change;
-use super::moved;
+use super::{moved, undo};
 use crate::args::CompactArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status};
@@ -19,7 +20,7 @@ pub(super) fn compact(
 ) -> Result<Status, CliError> {
     let compaction =
         Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(Into::into) };
-    let change = Change::start(&args.output, console);
+    let change = Change::start(&args.world, &args.output, console);
     let world = recognise(&args.world)?;
     let is_store = world.editor().is_some();
     let done = world.compact(job, compaction, &change.destination)?;
@@ -53,6 +54,15 @@ pub(super) fn compact(
     ));
     if !(compaction.reads_blocks() || is_store) {
         console.summary("The blocks keep their bytes; --level compresses them again.");
+    }
+    // Records that this user may not read are no reason to fail now.
+    let records = History::of(&*world).list().unwrap_or_default();
+    fields["undo_bytes"] = undo::bytes(&records).into();
+    if !records.is_empty() {
+        let amount = undo::amount(&records);
+        console.summary(format_args!(
+            "The world also has {amount}; `voxherd undo --forget` deletes them."
+        ));
     }
     Ok(change.finish(fields, &done.notes))
 }

@@ -16,15 +16,25 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
     if job.area == Area::Everywhere {
         return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
     }
-    let change = Change::start(&args.output, console);
+    let change = Change::start(&args.world, &args.output, console);
     let world = recognise(&args.world)?;
     let from = args.from.as_deref().map(recognise).transpose()?;
-    let plan = CopyPlan { from: from.as_deref(), offset: args.offset, objects: args.objects };
+    let plan = CopyPlan {
+        from: from.as_deref(),
+        offset: args.offset,
+        objects: args.objects,
+        only: &args.only,
+        only_over: &args.only_over,
+    };
     let report = luanti::copy(&*world, &args.light.for_job(job), plan, &change.destination)?;
     let objects =
         args.objects.then(|| format!(" and {}", counted(report.objects_copied, "object")));
+    let metadata = match report.metadata_changed {
+        0 => String::new(),
+        cells => format!(" and the metadata of {}", counted(cells, "cell")),
+    };
     console.summary(format_args!(
-        "{} {}{}, which changes {} in {} ({} new).",
+        "{} {}{}, which changes {}{metadata} in {} ({} new).",
         change.verb("Copied", "Would copy"),
         counted(report.cells_copied, "cell"),
         objects.unwrap_or_default(),
@@ -40,6 +50,7 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
     let mut fields = json!({
         "cells_copied": report.cells_copied,
         "cells_changed": report.cells_changed,
+        "metadata_changed": report.metadata_changed,
         "objects_copied": report.objects_copied,
         "blocks_changed": report.blocks_changed,
         "blocks_created": report.blocks_created,

@@ -18,7 +18,7 @@ pub(super) fn relight(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let change = Change::start(&args.output, console);
+    let change = Change::start(&args.world, &args.output, console);
     let world = recognise(&args.world)?;
     let report = voxherd_jobs::relight(&*world, &args.nodes.for_job(job), &change.destination)?;
     console.summary(format_args!(

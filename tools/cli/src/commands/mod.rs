@@ -9,16 +9,22 @@ mod compact;
 mod convert;
 mod copy;
 mod demo;
+mod diff;
 mod edited;
 mod find;
+mod info;
 mod labels;
 mod light;
 mod moved;
+mod places;
 mod prune;
 mod read;
 mod replace;
 mod shard;
+mod show;
 mod simulate;
+mod undo;
+mod unknown;
 
 use std::io::{self, Write};
 
@@ -34,9 +40,13 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
     match cli.command {
         Command::Demo(args) => demo::demo(&args.dir, job, console),
         Command::Apply(args) => apply::apply(&args, job, console),
-        Command::Replace(args) => replace::replace(args, job, console),
+        Command::Replace(args) => replace::replace(&args, job, console),
+        Command::Undo(args) => undo::undo(&args, job, console),
+        Command::Diff(args) => diff::diff(&args, job, console),
+        Command::Info(args) => info::info(&args.world, job, console),
+        Command::Show(args) => show::show(&args, job, console),
         Command::Count(args) => read::count(&args, job, console),
-        Command::Find(args) => find::find(&args.world, &args.names, args.limit, job, console),
+        Command::Find(args) => find::find(&args, job, console),
         Command::Check(args) => check::check(&args, job, console),
         Command::Render(args) => read::render(&args, job, console),
         Command::Convert(args) => convert::convert(&args, job, console),

@@ -13,12 +13,13 @@ use crate::formats::recognise;
 pub(super) fn prune(args: &PruneArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let plan = PrunePlan {
         keep: &args.keep,
+        keep_file: args.keep_file.as_deref(),
         keep_areas: &args.keep_area,
         margin: args.margin,
         claims: args.claims.as_deref(),
         picture: args.picture.as_deref(),
     };
-    let change = Change::start(&args.output, console);
+    let change = Change::start(&args.world, &args.output, console);
     let world = recognise(&args.world)?;
     let report = luanti::prune(&*world, &args.nodes.for_job(job), plan, &change.destination)?;
     let (all, deleted) = (report.all, report.deleted);

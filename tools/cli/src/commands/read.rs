@@ -1,39 +1,43 @@
 //! `count` and `render`.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
-use voxherd_jobs::Count;
+use voxherd_jobs::{Count, Kind};
 use voxherd_worlds::Job;
 
 use crate::args::{CountArgs, RenderArgs};
-use crate::console::{Console, FEW_DAMAGED, counted, tallied};
+use crate::console::{Console, FEW_DAMAGED, counted, tallies};
 use crate::error::{CliError, Status};
 use crate::formats::recognise;
+use crate::json::by_name;
 
 pub(super) fn count(args: &CountArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let (world, job) = (recognise(&args.world)?, args.nodes.for_job(job));
-    let count = match args.unknown {
-        true => voxherd_jobs::count_unknown(&*world, &job)?,
-        false => voxherd_jobs::count(&*world, &job)?,
+    let world = recognise(&args.world)?;
+    let job = &args.sought.nodes.for_job(job);
+    let things = args.sought.things(&args.names);
+    let (counts, blocks, notes) = if things.kind == Kind::Node {
+        let count = voxherd_jobs::count_selected(&*world, job, things.selection)?;
+        (count.nodes, count.blocks, count.notes)
+    } else {
+        voxherd_jobs::count_things(&*world, job, things)?
     };
-    let mut nodes = Vec::from_iter(&count.nodes);
-    nodes.sort_by_key(|(_, cells)| Reverse(**cells));
-    for (name, cells) in nodes {
-        console.result(tallied(*cells, name))?;
-    }
-    let (kinds, blocks) =
-        (counted(count.nodes.len() as u64, "name"), counted(count.blocks, "block"));
-    console.summary(format_args!("{kinds} in {blocks}."));
-    Ok(console.answer(fields(&count), &count.notes, FEW_DAMAGED)?)
+    tallies(&counts).try_for_each(|line| console.result(line))?;
+    console.summary(format_args!(
+        "{} in {}{}.",
+        counted(counts.len() as u64, "name"),
+        counted(blocks, "block"),
+        if things.players { " and with the players" } else { "" },
+    ));
+    let fields = json!({ "blocks": blocks, key_of(things.kind): by_name(&counts) });
+    Ok(console.answer(fields, &notes, FEW_DAMAGED)?)
+}
+
+/// The JSON key of the counts of a kind.
+pub(super) fn key_of(kind: Kind) -> String {
+    format!("{}s", kind.noun())
 }
 
 pub(super) fn fields(count: &Count) -> Value {
-    // Added up, since two names that are not UTF-8 may be spelled alike.
-    let mut nodes = BTreeMap::<String, u64>::new();
-    count.nodes.iter().for_each(|(name, cells)| *nodes.entry(name.to_text()).or_default() += cells);
-    json!({ "blocks": count.blocks, "nodes": nodes })
+    json!({ "blocks": count.blocks, "nodes": by_name(&count.nodes) })
 }
 
 pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<Status, CliError> {

@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use voxherd::Name;
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::luanti::{MAX_BLOCK_BYTES, Mapblock, Metadata};
 use voxherd_worlds::output::Destination;
@@ -11,7 +10,8 @@ use voxherd_worlds::seam::SavedWorld;
 use voxherd_worlds::{Job, JobError, Notes, Warning};
 
 use super::UpkeepError;
-use super::pass::{Named, Tidied, edit_blocks, in_transaction};
+use super::pass::{Tidied, edit_blocks, in_transaction};
+use crate::named::{Kind, Named, Selection};
 
 /// What to do to the things that have one of the given names.
 #[derive(Clone, Copy, Debug)]
@@ -37,15 +37,17 @@ pub enum Chore<'a> {
     },
 }
 
-/// Does a chore in the job's area, all or nothing. With no `names`, it is done to everything.
+/// Does a chore in the job's area, all or nothing. An empty selection is everything.
 pub fn tidy(
     world: &dyn SavedWorld,
     job: &Job,
     chore: Chore<'_>,
-    names: &[Name],
+    selection: Selection<'_>,
     destination: &Destination,
 ) -> Result<Tidied, JobError> {
-    let tidying = Tidying { chore, named: Named::new(names), area: job.area };
+    let mut notes = Notes::default();
+    let named = Named::select(world, job, chore.kind(), selection, &mut notes.warnings)?;
+    let tidying = Tidying { chore, named, area: job.area };
     let (changed, blocks_changed) = (AtomicU64::new(0), AtomicU64::new(0));
     let deletions = Mutex::new(Vec::new());
     let edit = |pos, old: &Mapblock| {
@@ -62,7 +64,6 @@ pub fn tidy(
         Ok((count > 0).then_some(block))
     };
     let command = if matches!(chore, Chore::SetKey { .. }) { "set-metadata" } else { "clear" };
-    let mut notes = Notes::default();
     let blocks =
         in_transaction(command, world, job, destination, &mut notes, |transaction, notes| {
             edit_blocks(transaction, job, notes, edit)
@@ -86,6 +87,15 @@ fn holders(block: &Mapblock) -> usize {
 }
 
 impl Chore<'_> {
+    /// What its names are of.
+    pub fn kind(self) -> Kind {
+        match self {
+            Chore::ClearObjects => Kind::Object,
+            Chore::ClearDroppedItems => Kind::Item,
+            _ => Kind::Node,
+        }
+    }
+
     /// What the names are tried on.
     fn candidates(self) -> &'static str {
         match self {

@@ -1,16 +1,17 @@
 //! Deletes single mapblocks: those in an area, those that hold some nodes, or the damaged ones.
 
 use foldhash::HashMap;
-use voxherd::{Name, NameTable, NodeId};
+use voxherd::{NameTable, NodeId};
 use voxherd_worlds::luanti::{Decoder, LuantiWorld};
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Change, Record, SavedWorld, Transaction, each_record};
 use voxherd_worlds::{Damaged, Job, JobError, Notes, Warning, census};
 
 use super::mapchunks::Mapchunks;
-use super::pass::{Named, in_transaction};
+use super::pass::in_transaction;
 use crate::Count;
 use crate::count::add_cube;
+use crate::named::{Kind, Named, Selection};
 
 /// What was deleted, or would be.
 #[derive(Clone, Debug, Default)]
@@ -36,16 +37,17 @@ pub struct Repaired {
     pub deleted_count: u64,
 }
 
-/// Deletes the mapblocks that lie wholly in the job's area and, if there are `names`, hold one of
-/// those nodes. Without names nothing is decoded, so damaged blocks go too.
+/// Deletes the mapblocks that lie wholly in the job's area and hold one of the selected
+/// nodes. If all are selected nothing is decoded, so damaged blocks go too.
 pub fn delete_blocks(
     world: &dyn SavedWorld,
     job: &Job,
-    names: &[Name],
+    selection: Selection<'_>,
     destination: &Destination,
 ) -> Result<Deleted, JobError> {
     let chunks = Mapchunks::of(LuantiWorld::of(world, "clear")?)?;
-    let named = Named::new(names);
+    let mut notes = Notes::default();
+    let named = Named::select(world, job, Kind::Node, selection, &mut notes.warnings)?;
     let decoder = Decoder::default();
     let is_doomed = |row: &Record| {
         let is_inside = job.area.covers(row.pos.cells());
@@ -57,7 +59,6 @@ pub fn delete_blocks(
     let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
     let splits_chunk = |pos| chunks.size != [1; 3] && !(named.is_everything() && is_whole(pos));
     let mut report = Deleted::default();
-    let mut notes = Notes::default();
     in_transaction("clear", world, job, destination, &mut notes, |transaction, notes| {
         let delete = |row: &Record, is_doomed: Result<bool, &Damaged>| {
             report.blocks += 1;
@@ -67,7 +68,7 @@ pub fn delete_blocks(
             if splits_chunk(row.pos) {
                 job.warn(&mut notes.warnings, Warning::DeletesPartsOfChunks)?;
             }
-            transaction.put(row.pos, Change::Delete)
+            transaction.put_over(row, Change::Delete)
         };
         let (_, found) = each_record(transaction.records(), job, "deleting", is_doomed, delete)?;
         notes.merge(found);
@@ -95,7 +96,7 @@ pub fn delete_damaged(
     };
     let mut totals = HashMap::<NodeId, u64>::default();
     let [mut notes, mut gone] = [(); 2].map(|()| Notes::default());
-    let check = |transaction: &Transaction, notes: &mut Notes| {
+    let check = |transaction: &mut Transaction, notes: &mut Notes| {
         let take = |row: &Record, nodes: Result<HashMap<NodeId, u64>, &Damaged>| {
             match nodes {
                 Ok(nodes) => nodes.iter().for_each(|(&id, n)| *totals.entry(id).or_default() += n),
@@ -105,7 +106,7 @@ pub fn delete_damaged(
                     }
                     if !damaged.unsupported {
                         gone.add_damaged(vec![damaged.clone()]);
-                        transaction.put(row.pos, Change::Delete)?;
+                        transaction.put_over(row, Change::Delete)?;
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! Renames or deletes stacks in the inventories of nodes and dropped items, and renames the nodes.
+//! Renames or deletes stacks in inventories and dropped items, and renames the nodes.
 
 use std::collections::BTreeSet;
 use std::slice;
@@ -9,12 +9,14 @@ use voxherd::{Name, NameTable, NodeId, Rules, Worker};
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::luanti::{ItemStack, LuantiWorld, Mapblock};
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::SavedWorld;
+use voxherd_worlds::seam::{Players, SavedWorld, SlotChange};
 use voxherd_worlds::{Edit, EditReport, Job, JobError, Listed, Notes, Warning, census};
 
 use super::UpkeepError;
-use super::pass::{Named, edit_blocks, in_transaction};
+use super::pass::{edit_blocks, in_transaction};
 use crate::edit::run_workers;
+use crate::named::{Kind, Named, Selection};
+use crate::things::check_players;
 
 /// The target of a pair that has none. No item can have this name.
 const DELETED: &str = "(deleted)";
@@ -30,6 +32,8 @@ pub struct ItemEdit<'a> {
     pub spare_nodes: bool,
     /// If there are any, only the inventories of these nodes are edited, and no dropped item.
     pub containers: &'a [Name],
+    /// Whether players' inventories are edited too.
+    pub players: bool,
     /// Drops the metadata of each stack that a pair matches.
     pub clear_item_metadata: bool,
     /// Drops the metadata and timers of the cells whose node changes.
@@ -47,6 +51,8 @@ pub struct Replaced {
     pub stacks_changed: u64,
     /// The stacks that went.
     pub stacks_deleted: u64,
+    /// The players of whom a stack changed or went.
+    pub players_changed: u64,
 }
 
 impl ItemEdit<'_> {
@@ -99,16 +105,18 @@ pub fn replace_items(
     destination: &Destination,
 ) -> Result<Replaced, JobError> {
     LuantiWorld::of(world, "replace --items")?;
+    check_players(edit.players, job)?;
     let job = &job.for_world(world)?;
     let mut notes = Notes::default();
     let rules = edit.check(world, job, &mut notes.warnings)?;
+    let containers = Selection::of(edit.containers);
     let replacing = Replacing {
         job,
         edit,
         stacks: CompiledWorker::new(&rules.workers()[0], &rules),
         nodes: edit.node_worker(&rules),
         names: NameTable::default(),
-        containers: Named::new(edit.containers),
+        containers: Named::select(world, job, Kind::Node, containers, &mut notes.warnings)?,
         totals: Mutex::default(),
     };
     let mut report = EditReport::default();
@@ -119,6 +127,9 @@ pub fn replace_items(
         destination,
         &mut notes,
         |transaction, notes| {
+            if edit.players {
+                transaction.change_players(world, |players| replacing.players(players))?;
+            }
             let blocks =
                 edit_blocks(transaction, job, notes, |pos, block| replacing.block(pos, block))?;
             if let Some(worker) = edit.node_worker(&rules) {
@@ -147,7 +158,12 @@ pub fn replace_items(
     );
     report.blocks_changed += totals.blocks_with_only_stacks_changed;
     report.notes = notes;
-    Ok(Replaced { edit: report, stacks_changed: totals.changed, stacks_deleted: totals.deleted })
+    Ok(Replaced {
+        edit: report,
+        stacks_changed: totals.changed,
+        stacks_deleted: totals.deleted,
+        players_changed: totals.players,
+    })
 }
 
 struct Replacing<'a> {
@@ -165,6 +181,7 @@ struct Replacing<'a> {
 struct Totals {
     changed: u64,
     deleted: u64,
+    players: u64,
     blocks_with_only_stacks_changed: u64,
     still_placed: BTreeSet<NodeId>,
     warnings: Vec<Warning>,
@@ -212,6 +229,26 @@ impl Replacing<'_> {
         totals.deleted += deleted;
         totals.blocks_with_only_stacks_changed += u64::from(only_stacks);
         Ok(Some(block))
+    }
+
+    fn players(&self, players: &dyn Players) -> Result<Vec<SlotChange>, JobError> {
+        let mut changes = Vec::new();
+        players.read(&mut |slot, bytes| {
+            self.job.check_cancel()?;
+            let Some(old) = ItemStack::parse(bytes) else { return Ok(()) };
+            let new = self.stack(&old)?;
+            if new.as_ref() != Some(&old) {
+                let new = new.map(|stack| stack.to_bytes()).unwrap_or_default();
+                changes.push(SlotChange { slot, old: bytes.to_vec(), new });
+            }
+            Ok(())
+        })?;
+        let deleted = changes.iter().filter(|change| change.new.is_empty()).count() as u64;
+        let mut totals = self.totals.lock();
+        totals.deleted += deleted;
+        totals.changed += changes.len() as u64 - deleted;
+        totals.players = BTreeSet::from_iter(changes.iter().map(|it| &it.slot.player)).len() as u64;
+        Ok(changes)
     }
 
     /// What a stack becomes, if anything.

@@ -30,6 +30,12 @@ pub enum UpkeepError {
     KeepUnmatched(Vec<Warning>),
     #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]
     Claims { path: PathBuf, source: ClaimsError },
+    #[error("nothing was pruned: {}, line {line}: {word:?} is no name like \"mod:thing\" or \"mod:*\"", path.display())]
+    KeepList { path: PathBuf, line: usize, word: Name },
+    #[error("nothing was pruned, since {} names no node", .0.display())]
+    EmptyKeepList(PathBuf),
+    #[error("nothing was pruned, since nothing to keep was found, and the whole map would go")]
+    NothingKept,
     #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]
     ChunkSize(Name),
     #[error("cell {0} would be copied to outside a Luanti map, which runs from -30,992 to 31,007")]

@@ -1,14 +1,13 @@
 //! What the jobs of upkeep share: opening the world, and one pass over its selected mapblocks.
 
-use voxherd::tools::NodeSet;
-use voxherd::{Name, NameTable, Simd};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::luanti::{Decoder, LuantiWorld, MAX_BLOCK_BYTES, Mapblock};
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Change, Decoded, Record, SavedWorld, Transaction, each_record};
-use voxherd_worlds::{Cube, Job, JobError, Notes, Warning, census};
+use voxherd_worlds::{Job, JobError, Notes};
 
 use super::UpkeepError;
+use crate::named::Named;
 
 /// What a pass changed, or would change.
 #[derive(Clone, Debug, Default)]
@@ -30,13 +29,13 @@ pub(super) fn in_transaction<T>(
     job: &Job,
     destination: &Destination,
     notes: &mut Notes,
-    work: impl FnOnce(&Transaction, &mut Notes) -> Result<T, JobError>,
+    work: impl FnOnce(&mut Transaction, &mut Notes) -> Result<T, JobError>,
 ) -> Result<T, JobError> {
     LuantiWorld::of(world, command)?;
     world.check(job)?;
     job.warn_all(&mut notes.warnings, world.warnings())?;
-    let transaction = Transaction::begin(world, job, destination, &mut notes.warnings)?;
-    let result = work(&transaction, notes)?;
+    let mut transaction = Transaction::begin(world, job, destination, &mut notes.warnings)?;
+    let result = work(&mut transaction, notes)?;
     transaction.commit(job, &mut notes.warnings)?;
     notes.damaged.sort();
     Ok(result)
@@ -58,7 +57,7 @@ pub(super) fn edit_blocks(
     };
     let (blocks, found) = each_record(transaction.records(), job, "editing", look, |row, new| {
         let Ok(Some(blob)) = new else { return Ok(()) };
-        transaction.put(row.pos, Change::Update(&blob))
+        transaction.put_over(row, Change::Update(&blob))
     })?;
     notes.merge(found);
     Ok(blocks)
@@ -78,38 +77,7 @@ pub(super) fn encode(
     Ok((!transaction.is_dry_run()).then(|| block.patched()))
 }
 
-/// Names and patterns that a user gave. An empty list stands for everything.
-pub(super) struct Named {
-    set: Option<NodeSet>,
-    met: NameTable,
-}
-
 impl Named {
-    pub(super) fn new(names: &[Name]) -> Named {
-        Named { set: (!names.is_empty()).then(|| NodeSet::new(names)), met: NameTable::default() }
-    }
-
-    pub(super) fn is_everything(&self) -> bool {
-        self.set.is_none()
-    }
-
-    /// What has no name is only part of everything.
-    pub(super) fn has(&self, name: Option<&[u8]>) -> Result<bool, JobError> {
-        Ok(match (&self.set, name) {
-            (Some(set), Some(name)) => set.contains(self.met.register(name)?, &self.met),
-            (set, _) => set.is_none(),
-        })
-    }
-
-    /// Whether any cell holds one of these nodes. Every node is tried, so that none is unmatched.
-    pub(super) fn is_in(&self, simd: Simd, cube: &Cube) -> Result<bool, JobError> {
-        let mut holds = false;
-        for (cells, name) in census::counts(simd, cube).into_iter().zip(&cube.names) {
-            holds |= cells > 0 && self.has(Some(name.as_bytes()))?;
-        }
-        Ok(holds)
-    }
-
     /// Whether a cell of a block is in the area and holds one of these nodes. A stored index may
     /// be that of no cell; Luanti takes it for one beyond the block.
     pub(super) fn has_cell(
@@ -124,18 +92,5 @@ impl Named {
             cell if !area.contains(pos.cell(cell)) => Ok(false),
             cell => self.has(Some(block.cube.name_at(cell).as_bytes())),
         }
-    }
-
-    /// A warning for each node that is one of these, and that was met under an old name.
-    pub(super) fn missed_aliases(&self, world: &dyn SavedWorld, job: &Job) -> Vec<Warning> {
-        let Some(set) = &self.set else { return Vec::new() };
-        job.missed_aliases(world, self.met.to_vec(), |node| set.contains_name(node))
-    }
-
-    /// A warning for each name that matched none of the things of this `kind` that it was tried on.
-    pub(super) fn unmatched(&self, kind: &str) -> Vec<Warning> {
-        self.set
-            .as_ref()
-            .map_or(Vec::new(), |set| Warning::unmatched(set.unmatched(&self.met), kind))
     }
 }

@@ -39,10 +39,16 @@ impl Canvas {
     pub(super) fn offer(&mut self, x: i32, z: i32, top: Top) {
         let (min, max) = (self.cells.min(), self.cells.max());
         if (min.x..=max.x).contains(&x) && (min.z..=max.z).contains(&z) {
-            let north = if self.z_runs_south { min.z } else { max.z };
-            let index = self.index(x.abs_diff(min.x) / self.scale, z.abs_diff(north) / self.scale);
+            let [column, row] = self.pixel(x, z);
+            let index = self.index(column, row);
             self.tops[index] = self.tops[index].max(Some(top));
         }
+    }
+
+    /// The column and the row of a cell that is in the picture.
+    pub(super) fn pixel(&self, x: i32, z: i32) -> [u32; 2] {
+        let north = if self.z_runs_south { self.cells.min().z } else { self.cells.max().z };
+        [x.abs_diff(self.cells.min().x) / self.scale, z.abs_diff(north) / self.scale]
     }
 
     /// Whether the picture is shrunk, and under a hundredth of it shows land.

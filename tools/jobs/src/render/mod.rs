@@ -3,6 +3,7 @@
 mod canvas;
 mod colours;
 mod density;
+mod marks;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
@@ -16,6 +17,7 @@ use voxherd_worlds::{Context, Cube, Job, JobError, Notes, Warning};
 use self::canvas::{Canvas, Top};
 use self::colours::Colours;
 use self::density::Density;
+pub(crate) use self::marks::{Mark, render_marked};
 
 /// What was drawn.
 #[derive(Clone, Debug)]

@@ -18,6 +18,8 @@ use super::file::Finished;
 use super::identity::{COMMAND, DIMENSION, FORMAT, POSTGRES, SOURCE};
 use super::{ShardError, outcome, records};
 
+const BATCH_BYTES: usize = 256 << 10;
+
 /// What a job's shards came to.
 #[derive(Clone, Debug)]
 pub struct Merged {
@@ -182,7 +184,19 @@ impl Shards {
         if transaction.is_dry_run() {
             return Ok(());
         }
-        self.read("merging", job, |pos, bytes| transaction.put(pos, Change::Update(bytes)))
+        // In batches, since the old rows are looked up for the undo record.
+        let mut batch = BTreeMap::new();
+        let mut bytes_held = 0;
+        self.read("merging", job, |pos, bytes| {
+            batch.insert(pos, bytes.to_vec());
+            bytes_held += bytes.len();
+            if bytes_held >= BATCH_BYTES {
+                bytes_held = 0;
+                transaction.update(&Vec::from_iter(std::mem::take(&mut batch)))?;
+            }
+            Ok(())
+        })?;
+        transaction.update(&Vec::from_iter(batch))
     }
 
     /// Writes a new world of the rows that a mapping made.

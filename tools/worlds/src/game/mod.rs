@@ -1,6 +1,7 @@
 //! The node definitions of a world's game, which worlds do not store.
 
 mod aliases;
+mod items;
 mod targets;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use voxherd::{Name, NodeDefs};
 
 use crate::{JobError, Warning};
 
+pub use items::Items;
 pub use targets::Lacking;
 
 pub const MINETEST_GAME: &str = "minetest";

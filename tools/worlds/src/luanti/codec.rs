@@ -1,12 +1,16 @@
 //! Mapblocks behind the seam.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::slice;
 use std::sync::Arc;
 
+use voxherd::CellPos;
 use voxherd::tools::BlockSky;
 use voxherd_storage::MapblockPos;
 
 use super::{BlockError, Mapblock};
+use crate::extras::{CellData, Entity};
 use crate::memo::{Memo, SMALL_EXTRAS};
 use crate::seam::{Blob, Codec, Decoded, Looked, NoData, Record, Unreadable};
 use crate::{Cube, Damaged, JobError};
@@ -108,4 +112,32 @@ impl Decoded for Mapblock {
     fn clear_data(&mut self, _: usize, is_cleared: &dyn Fn(usize) -> bool) -> bool {
         self.clear_cells(is_cleared)
     }
+
+    fn data(&self, _: usize) -> BTreeMap<usize, CellData> {
+        self.cell_data()
+    }
+
+    fn entities(&self, _: usize) -> Vec<Entity> {
+        self.read_objects().iter().map(Entity::from).collect()
+    }
+
+    fn copy_data(&mut self, _: usize, from: &dyn Decoded, metadata: &[usize], timers: &[usize]) {
+        self.copy_cell_data(mapblock(from), metadata, timers);
+    }
+
+    fn take_back_rest(
+        &mut self,
+        old: &dyn Decoded,
+        new: &dyn Decoded,
+    ) -> Result<bool, Vec<CellPos>> {
+        self.take_back_objects(mapblock(old), mapblock(new))
+    }
+
+    fn is_placeholder(&self) -> bool {
+        self.flags & Mapblock::NOT_GENERATED != 0
+    }
+}
+
+fn mapblock(record: &dyn Decoded) -> &Mapblock {
+    (record as &dyn Any).downcast_ref().expect("one codec decoded both")
 }

@@ -16,8 +16,9 @@ use super::{Guard, LuantiWorld, MAP_FILE, Map, MapSource, PostgresMap, SqliteMap
 use crate::database::{Conninfo, Layout, MapFormat};
 use crate::error::Context;
 use crate::output::{Destination, Staging, tree_size};
-use crate::seam::SavedWorld;
-use crate::seam::{Access, Compacted, Compaction, Migrated, Transaction};
+use crate::seam::{
+    Access, Compacted, Compaction, Migrated, SavedWorld, Transaction, rewrite, undo,
+};
 use crate::{Job, JobError, MapWarning};
 
 /// Compacts a world, all or nothing. The job's area limits only what is compressed again.
@@ -32,7 +33,8 @@ pub(super) fn compact(
     if job.area != Area::Everywhere && !compaction.reads_blocks() {
         job.warn(&mut run.done.notes.warnings, MapWarning::AreaDoesNotLimitCompact)?;
     }
-    Transaction::rewrite(world, job, destination, |access| match access {
+    undo::settle_before(world, job, destination, &mut run.done.notes.warnings)?;
+    rewrite(world, job, destination, |access| match access {
         Access::Read | Access::Try => run.estimate(&world.map),
         Access::Copy(staging) => run.write_copy(world, staging),
         Access::Write { force } => {

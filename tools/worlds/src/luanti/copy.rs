@@ -6,7 +6,7 @@ use super::records::MapRecords;
 use super::rows::{check_room, move_rows};
 use super::{LuantiWorld, MAP_FILE, Map, Settings, SqliteMap, set_backend};
 use crate::database::{Conninfo, Layout};
-use crate::output::{Staging, copy_folder, tree_size};
+use crate::output::{Staging, copy_folder, is_undo_folder, tree_size};
 use crate::{Job, JobError, MapWarning, Warning};
 
 /// Stages a copy of the world, and opens its map to write.
@@ -66,7 +66,7 @@ pub(crate) fn files_size(folder: Option<&Path>) -> u64 {
     let copied = entries.filter(|entry| !entry.file_name().to_str().is_some_and(is_map_file));
     let paths =
         copied.map(|entry| entry.path()).filter(|path| !(path.is_symlink() && path.is_dir()));
-    paths.map(|path| tree_size(&path)).sum()
+    paths.filter(|path| !is_undo_folder(path)).map(|path| tree_size(&path)).sum()
 }
 
 /// The map; its journal or WAL files, which would damage any other copy of it; or what a `compact`

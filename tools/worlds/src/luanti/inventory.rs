@@ -11,6 +11,8 @@
 //!
 //! It states no length, so finding its end means reading it.
 
+use std::ops::Range;
+
 use super::bytes::Reader;
 use super::decode::Dispute;
 use super::{BlockError, ItemStack, item};
@@ -27,6 +29,16 @@ pub struct InventoryList {
     pub width: u32,
     /// What each slot holds.
     pub slots: Vec<Option<ItemStack>>,
+}
+
+/// One slot in the text of an inventory.
+pub(super) struct Slot<'a> {
+    pub(super) list: &'a [u8],
+    pub(super) index: u32,
+    /// The item string. It has no bytes if the slot is empty.
+    pub(super) item: &'a [u8],
+    /// Where its line is, with the newline.
+    pub(super) line: Range<usize>,
 }
 
 /// What a line means where it stands, with what follows its first word.
@@ -126,11 +138,44 @@ pub(super) fn leading_number(text: &[u8]) -> Option<u64> {
 }
 
 pub(super) fn has_lists(text: &[u8]) -> bool {
-    lines(text).any(|(_, line)| matches!(line, Line::List(_)))
+    list_names(text).next().is_some()
+}
+
+pub(super) fn list_names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(text).filter_map(|(_, line)| match line {
+        Line::List(rest) => rest.split(|&byte| byte == b' ').next(),
+        _ => None,
+    })
 }
 
 pub(super) fn has_stacks(text: &[u8]) -> bool {
     lines(text).any(|(_, line)| matches!(line, Line::Item([_, ..])))
+}
+
+pub(super) fn slots_of(text: &[u8]) -> impl Iterator<Item = Slot<'_>> {
+    let mut list = &[][..];
+    let mut filled = 0;
+    let mut end = 0;
+    lines(text).filter_map(move |(bytes, line)| {
+        end += bytes.len();
+        let item = match line {
+            Line::List(rest) => {
+                list = rest.split(|&byte| byte == b' ').next()?;
+                filled = 0;
+                return None;
+            }
+            Line::Item(item) => item,
+            Line::Empty | Line::Keep => &[],
+            _ => return None,
+        };
+        filled += 1;
+        Some(Slot { list, index: filled - 1, item, line: end - bytes.len()..end })
+    })
+}
+
+/// The line of a slot that holds this item string, which may be empty.
+pub(super) fn line_of(item: &[u8]) -> Vec<u8> {
+    if item.is_empty() { b"Empty\n".to_vec() } else { [b"Item ", item, b"\n"].concat() }
 }
 
 pub(super) fn read(text: &[u8]) -> Vec<InventoryList> {
@@ -185,8 +230,5 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], Line<'_>)> {
 }
 
 fn write_slot(slot: Option<&ItemStack>, out: &mut Vec<u8>) {
-    match slot {
-        Some(stack) => out.extend([&b"Item "[..], &stack.to_bytes(), b"\n"].concat()),
-        None => out.extend(b"Empty\n"),
-    }
+    out.extend(line_of(&slot.map(ItemStack::to_bytes).unwrap_or_default()));
 }

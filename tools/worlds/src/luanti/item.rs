@@ -91,6 +91,11 @@ impl ItemStack {
         self.part(2).and_then(number).unwrap_or(0)
     }
 
+    /// The item's metadata, as it is written.
+    pub fn metadata(&self) -> &[u8] {
+        self.part(3).unwrap_or_default()
+    }
+
     /// Makes it another item, with the same count, wear and metadata.
     pub fn rename(&mut self, name: &[u8]) {
         if name != self.name {

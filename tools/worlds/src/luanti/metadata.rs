@@ -126,18 +126,17 @@ impl Metadata {
 
     /// The inventory's lists, in stored order.
     pub fn lists(&self, version: u8) -> Vec<InventoryList> {
-        inventory::read(&self.body[self.inventory_at(version)..])
+        inventory::read(self.inventory(version))
     }
 
     /// Whether its inventory holds anything.
     pub fn has_stacks(&self, version: u8) -> bool {
-        inventory::has_stacks(&self.body[self.inventory_at(version)..])
+        inventory::has_stacks(self.inventory(version))
     }
 
     /// Whether it has neither a field nor a list. Luanti does not store such an entry.
     pub fn is_empty(&self, version: u8) -> bool {
-        self.fields(version).next().is_none()
-            && !inventory::has_lists(&self.body[self.inventory_at(version)..])
+        self.fields(version).next().is_none() && !inventory::has_lists(self.inventory(version))
     }
 
     /// Gives `key` a value, or with `None` deletes it, and returns whether that changed anything.
@@ -158,7 +157,7 @@ impl Metadata {
             count += 1;
         }
         body[..4].copy_from_slice(&count.to_be_bytes());
-        body.extend(&self.body[self.inventory_at(version)..]);
+        body.extend(self.inventory(version));
         std::mem::replace(&mut self.body, body) != self.body
     }
 
@@ -192,6 +191,10 @@ impl Metadata {
             let field = Field::read(&mut reader, version).ok()?;
             Some((start..self.body.len() - reader.rest.len(), field))
         })
+    }
+
+    pub(super) fn inventory(&self, version: u8) -> &[u8] {
+        &self.body[self.inventory_at(version)..]
     }
 
     fn inventory_at(&self, version: u8) -> usize {

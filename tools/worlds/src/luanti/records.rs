@@ -10,8 +10,7 @@ use voxherd_storage::MapblockPos;
 
 use super::codec::MapblockCodec;
 use super::{Guard, Luanti, Map, MapSource, Scan, SqliteMap};
-use crate::seam::Format;
-use crate::seam::{Batches, Change, Codec, Commit, Facts, Record, Records, read_box};
+use crate::seam::{Batches, Blob, Change, Codec, Commit, Facts, Format, Record, Records, read_box};
 use crate::{Job, JobError, MapWarning, Warning};
 
 type Stamps = [Option<(u64, SystemTime)>; 2];
@@ -82,6 +81,10 @@ impl Records for MapRecords {
     fn scan(&self, cells: Option<CellBox>, bytes: bool) -> Box<dyn Batches + '_> {
         let scan = if bytes { Scan::new(cells) } else { Scan::new(cells).positions_only() };
         Box::new(MapScan { map: &self.map, scan })
+    }
+
+    fn get(&self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, JobError> {
+        Ok(self.map().get(positions)?)
     }
 
     fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError> {

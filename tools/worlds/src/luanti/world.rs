@@ -1,16 +1,21 @@
 //! A Luanti world behind the seam: a folder, or a map alone.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use voxherd::World;
 use voxherd_games::NODES_FILE;
 
 use super::copy::copy_world;
 use super::records::{MapRecords, first_look};
-use super::{Luanti, MAP_FILE, Map, MapSource, compact, game, import, map_of_folder, nodes_file};
+use super::{
+    Luanti, MAP_FILE, Map, MapSource, compact, game, import, map_of_folder, nodes_file, players,
+};
 use crate::game::Game;
-use crate::output::Destination;
-use crate::seam::{Access, Compacted, Compaction, Converted, Format, Options, Records, SavedWorld};
+use crate::output::{Destination, UNDO_FOLDER};
+use crate::seam::{
+    Access, Compacted, Compaction, Converted, Description, Format, Options, Players, Records,
+    SavedWorld, undo,
+};
 use crate::stored::NewStore;
 use crate::{Job, JobError, MapWarning, Warning};
 
@@ -77,6 +82,41 @@ impl SavedWorld for LuantiWorld {
         done: &mut Converted,
     ) -> Result<World, JobError> {
         import::import(self, store, done)
+    }
+
+    fn describe(&self) -> Result<Description, JobError> {
+        self.description()
+    }
+
+    fn seed(&self) -> Option<String> {
+        self.generator_setting("seed")
+    }
+
+    fn players(&self, copy: Option<&Path>) -> Result<Box<dyn Players>, JobError> {
+        if copy.is_some() && self.folder.is_none() {
+            return Err(JobError::Usage(
+                "the copy of a map alone has no players; name the world's folder",
+            ));
+        }
+        players::open(copy.unwrap_or(self.files()), copy.is_some())
+    }
+
+    /// The same, whether a world is named by its folder or by its map.
+    fn undo_folder(&self) -> PathBuf {
+        if self.folder.is_some() || self.path().ends_with(MAP_FILE) {
+            let folder = self.files().join(UNDO_FOLDER);
+            path::absolute(&folder).unwrap_or(folder)
+        } else {
+            undo::folder_beside(self.path())
+        }
+    }
+
+    fn items_folder(&self) -> Option<PathBuf> {
+        Some(self.files().to_owned())
+    }
+
+    fn has_no_mods(&self) -> bool {
+        nodes_file::has_mods(self.files()) == Some(false)
     }
 
     fn warnings(&self) -> Vec<Warning> {

@@ -10,11 +10,11 @@ use crate::game::Game;
 use crate::luanti::Luanti;
 use crate::output::Staging;
 use crate::seam::{
-    Access, Converted, Facts, Format, Found, Light, Mapping, Names, North, Options, Param2, Reader,
-    Records, Request, SavedWorld, Shape, ShardSource, Tally,
+    Access, Converted, EachPair, Facts, Format, Found, Light, Mapping, Names, North, Options,
+    Param2, Reader, Records, Request, SavedWorld, Shape, ShardSource, Tally,
 };
 use crate::stored::NewStore;
-use crate::{Job, JobError, Warning};
+use crate::{Job, JobError, Notes, Warning};
 
 pub struct Minecraft;
 
@@ -73,6 +73,10 @@ impl Format for Minecraft {
     ) -> Result<(), JobError> {
         Err(JobError::ReadOnlyKind(request.output.to_owned()))
     }
+
+    fn has_unread_extras(&self) -> bool {
+        true
+    }
 }
 
 impl SavedWorld for MinecraftWorld {
@@ -104,6 +108,10 @@ impl SavedWorld for MinecraftWorld {
         done: &mut Converted,
     ) -> Result<World, JobError> {
         import::import(&self.0, store, done)
+    }
+
+    fn differing(&self, _: &dyn SavedWorld, _: &Job, _: EachPair<'_>) -> Result<Notes, JobError> {
+        Err(JobError::Usage("to compare Minecraft worlds, convert both with --to store first"))
     }
 
     fn has_dimensions(&self) -> bool {

@@ -1,9 +1,14 @@
 //! From a record's bytes to cubes, and back.
 
+use std::any::Any;
+use std::collections::BTreeMap;
+
+use voxherd::CellPos;
 use voxherd::tools::BlockSky;
 use voxherd_storage::MapblockPos;
 
 use super::Blob;
+use crate::extras::{CellData, Entity};
 use crate::{Cube, Damaged, JobError};
 
 pub trait Codec: Sync {
@@ -13,7 +18,7 @@ pub trait Codec: Sync {
 }
 
 /// A record's cubes, and all else that it holds. A cube is named by its place among them.
-pub trait Decoded: Send + Sync {
+pub trait Decoded: Any + Send + Sync {
     fn cubes(&self) -> &[Cube];
 
     fn cubes_mut(&mut self) -> &mut [Cube];
@@ -51,6 +56,42 @@ pub trait Decoded: Send + Sync {
 
     /// Drops the metadata and timers of some cells, and returns whether there were any.
     fn clear_data(&mut self, _cube: usize, _is_cleared: &dyn Fn(usize) -> bool) -> bool {
+        false
+    }
+
+    /// The metadata and timers, by cell.
+    fn data(&self, _cube: usize) -> BTreeMap<usize, CellData> {
+        BTreeMap::new()
+    }
+
+    /// The objects that are stored with a cube. One may have strayed out of it.
+    fn entities(&self, _cube: usize) -> Vec<Entity> {
+        Vec::new()
+    }
+
+    /// Gives some cells the metadata, and some the timers, that they have in another record of this
+    /// format. Both lists are sorted.
+    fn copy_data(
+        &mut self,
+        _cube: usize,
+        _from: &dyn Decoded,
+        _metadata: &[usize],
+        _timers: &[usize],
+    ) {
+    }
+
+    /// Takes back what a job did to all that belongs to no cell, when it made `new` of `old`.
+    /// Returns whether that changed anything; or where objects have changed since, and so stay.
+    fn take_back_rest(
+        &mut self,
+        _old: &dyn Decoded,
+        _new: &dyn Decoded,
+    ) -> Result<bool, Vec<CellPos>> {
+        Ok(false)
+    }
+
+    /// Whether it only holds a place, and the game has still to generate its land.
+    fn is_placeholder(&self) -> bool {
         false
     }
 }

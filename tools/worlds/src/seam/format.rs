@@ -50,6 +50,11 @@ pub trait Format: Sync {
         false
     }
 
+    /// Whether its worlds may have metadata or objects that we do not read.
+    fn has_unread_extras(&self) -> bool {
+        false
+    }
+
     /// The cells that its game would load, if those are not all that it can hold.
     fn playable(&self) -> Option<CellBox> {
         None

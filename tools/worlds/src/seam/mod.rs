@@ -16,12 +16,15 @@ mod format;
 mod found;
 mod import;
 mod one_file;
+mod pairs;
 mod pass;
+mod players;
 mod reading;
 mod records;
 mod shard;
 mod tally;
 mod transaction;
+pub mod undo;
 mod world;
 
 pub use codec::{Codec, Decoded, Unreadable};
@@ -32,14 +35,16 @@ pub use facts::{Facts, Light, Names, North, Param2, Shape};
 pub use format::Format;
 pub use found::Found;
 pub use one_file::{FileContents, OneFile};
+pub use pairs::EachPair;
 pub use pass::{Looked, each_record};
+pub use players::{EachSlot, PlayerSlot, Players, SlotChange};
 pub use reading::{AnyReading, Reader, Reading, RecordReader, Scanned, Take};
 pub use records::{
     Batches, Blob, Change, NoData, Record, Records, list_records, read_box, stream_records,
 };
 pub use shard::{Outcome, Plan, ShardLog, ShardSource};
 pub use tally::Tally;
-pub use transaction::{Access, Commit, Transaction, stage};
-pub use world::{Editor, SavedWorld};
+pub use transaction::{Access, Commit, Transaction, rewrite, stage};
+pub use world::{Description, Editor, SavedWorld};
 
 pub use crate::stored::NewStore;

@@ -11,7 +11,7 @@ use parking_lot::RwLock;
 use voxherd::CellBox;
 use voxherd_storage::MapblockPos;
 
-use super::{Access, Batches, Change, Codec, Commit, Facts, Record, Records};
+use super::{Access, Batches, Blob, Change, Codec, Commit, Facts, Record, Records};
 use crate::error::Context;
 use crate::output::{Staging, tree_size};
 use crate::{Job, JobError, Warning};
@@ -83,6 +83,11 @@ impl Records for OneFile {
         let wanted = contents.records.iter().filter(|(pos, _)| is_wanted(**pos));
         let batch = wanted.map(|(&pos, bytes)| Record { pos, blob: Ok(bytes.clone()) });
         Box::new(OneBatch(Some(batch.collect())))
+    }
+
+    fn get(&self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, JobError> {
+        let records = &self.contents.read().records;
+        Ok(positions.iter().map(|pos| records.get(pos).cloned().map(Ok)).collect())
     }
 
     fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError> {

@@ -19,8 +19,22 @@ pub trait Reading: Sync {
     /// Whether [`Reading::read_leaf`] reads light or param2.
     const READS_BYTES: bool = true;
 
+    /// Whether it has a [`Reading::read_extras`].
+    const READS_EXTRAS: bool = false;
+
     /// Adds a cube to its batch's part, on one of the pool's threads.
     fn read(&self, pos: MapblockPos, cube: &Cube, part: &mut Self::Part) -> Result<(), JobError>;
+
+    /// Adds what is stored with a cube. A cube that has nothing may be left out.
+    fn read_extras(
+        &self,
+        _pos: MapblockPos,
+        _record: &dyn Decoded,
+        _cube: usize,
+        _part: &mut Self::Part,
+    ) -> Result<(), JobError> {
+        Ok(())
+    }
 
     /// Adds the selected mapblocks of a store's leaf, whose ids are those of `names`.
     fn read_leaf(
@@ -40,6 +54,16 @@ pub trait Reading: Sync {
 /// A [`Reading`] as formats see it, with the type of its part hidden.
 pub trait AnyReading: Sync {
     fn reads_bytes(&self) -> bool;
+
+    fn reads_extras(&self) -> bool;
+
+    fn add_extras(
+        &self,
+        pos: MapblockPos,
+        record: &dyn Decoded,
+        cube: usize,
+        to: &mut Scanned,
+    ) -> Result<(), JobError>;
 
     fn start_batch(&self) -> Scanned;
 
@@ -73,6 +97,11 @@ pub trait Reader {
     /// A box around the selected cells that are stored.
     fn extent(&self) -> Result<Option<CellBox>, JobError>;
 
+    /// How many selected records are stored, if that is known without reading them.
+    fn count_stored(&self) -> Result<Option<u64>, JobError> {
+        Ok(None)
+    }
+
     /// Runs `reading` over the job's area, and returns what else there is to say.
     fn scan(self: Box<Self>, reading: &dyn AnyReading, take: Take<'_>) -> Result<Notes, JobError>;
 }
@@ -80,6 +109,20 @@ pub trait Reader {
 impl<R: Reading> AnyReading for R {
     fn reads_bytes(&self) -> bool {
         R::READS_BYTES
+    }
+
+    fn reads_extras(&self) -> bool {
+        R::READS_EXTRAS
+    }
+
+    fn add_extras(
+        &self,
+        pos: MapblockPos,
+        record: &dyn Decoded,
+        cube: usize,
+        to: &mut Scanned,
+    ) -> Result<(), JobError> {
+        self.read_extras(pos, record, cube, to.part())
     }
 
     fn start_batch(&self) -> Scanned {
@@ -164,6 +207,12 @@ impl Reader for RecordReader<'_> {
         Ok(hull)
     }
 
+    fn count_stored(&self) -> Result<Option<u64>, JobError> {
+        let mut count = 0;
+        list_records(&*self.records, self.job, |_| count += 1)?;
+        Ok(Some(count))
+    }
+
     fn scan(self: Box<Self>, reading: &dyn AnyReading, take: Take<'_>) -> Result<Notes, JobError> {
         let RecordReader { records, job, .. } = *self;
         let known = Memo::<Arc<dyn Decoded>>::default();
@@ -199,6 +248,7 @@ fn add_record(
         let pos = MapblockPos { y: pos.y + decoded.height(index), ..pos };
         if job.area.touches(pos.cells()) {
             reading.add_cube(pos, cube, scanned)?;
+            reading.add_extras(pos, decoded, index, scanned)?;
         }
     }
     Ok(())

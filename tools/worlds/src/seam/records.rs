@@ -47,6 +47,9 @@ pub trait Records: Commit + Send + Sync {
     /// may be empty.
     fn scan(&self, cells: Option<CellBox>, bytes: bool) -> Box<dyn Batches + '_>;
 
+    /// The bytes of the record at each of some different positions, if there is one.
+    fn get(&self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, JobError>;
+
     /// Only a [`Transaction`](super::Transaction) calls this.
     fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError>;
 
@@ -78,6 +81,17 @@ pub trait Batches: Send {
     /// How many records were skipped because they have no valid position.
     fn strays(&self) -> u64 {
         0
+    }
+}
+
+impl Change<'_> {
+    /// The change that gives a record the bytes `wanted`, or deletes it.
+    pub fn to(wanted: Option<&Blob>, is_stored: bool) -> Change<'_> {
+        match wanted {
+            None => Change::Delete,
+            Some(Ok(bytes)) if is_stored => Change::Update(bytes),
+            Some(blob) => Change::Insert(blob.as_deref().ok()),
+        }
     }
 }
 

@@ -8,10 +8,14 @@ use std::path::Path;
 use parking_lot::Mutex;
 use voxherd_storage::MapblockPos;
 
-use super::{Change, Records, SavedWorld, ShardLog};
+use super::undo::{self, Evidence, History, Keeper, UndoFile};
+use super::{Blob, Change, Players, Record, Records, SavedWorld, ShardLog, SlotChange};
 use crate::log::Update;
 use crate::output::{Destination, Staging};
-use crate::{Job, JobError, Warning};
+use crate::{Job, JobError, UndoWarning, Warning};
+
+/// The old records that are looked up at once, to be kept.
+const LOOKUPS: usize = 256;
 
 /// Why a world is opened.
 #[derive(Clone, Copy)]
@@ -37,6 +41,9 @@ pub struct Transaction<T: ?Sized = dyn Records> {
     /// After `opened`, which has files in it.
     staging: Option<Staging>,
     writes: Writes,
+    /// Of a job in place.
+    keeper: Option<Box<Keeper>>,
+    players: Option<(Box<dyn Players>, Vec<SlotChange>)>,
 }
 
 enum Writes {
@@ -56,32 +63,62 @@ pub fn stage(source: &dyn SavedWorld, output: &Path) -> Result<Staging, JobError
     Ok(staging)
 }
 
-impl<T: Commit + ?Sized> Transaction<T> {
+impl<T: Commit + Evidence + ?Sized> Transaction<T> {
     /// For a world that `open` opens as something of its format's own.
     pub fn begin_with(
         world: &dyn SavedWorld,
+        job: &Job,
         destination: &Destination,
-        open: impl FnOnce(Access<'_>) -> Result<Box<T>, JobError>,
+        warnings: &mut Vec<Warning>,
+        open: impl FnOnce(Access<'_>, &mut Vec<Warning>) -> Result<Box<T>, JobError>,
     ) -> Result<Transaction<T>, JobError> {
+        let is_in_place = matches!(destination, Destination::InPlace { .. });
+        if !is_in_place && History::of(world).is_unsettled() {
+            job.warn(warnings, UndoWarning::Unsettled)?;
+        }
         match destination {
-            Destination::DryRun => Ok(Transaction::dry_run(open(Access::Try)?)),
-            &Destination::InPlace { force } => Ok(Transaction::of(open(Access::Write { force })?)),
+            Destination::DryRun => Ok(Transaction::dry_run(open(Access::Try, warnings)?)),
+            Destination::InPlace { force, undo } => {
+                let opened = open(Access::Write { force: *force }, warnings)?;
+                let keeper = Keeper::begin(world, &*opened, undo.clone(), job)?;
+                Ok(Transaction { keeper: Some(Box::new(keeper)), ..Transaction::of(opened) })
+            }
             Destination::New(output) => {
                 let staging = stage(world, output)?;
-                let opened = open(Access::Copy(&staging))?;
-                Ok(Transaction { opened, staging: Some(staging), writes: Writes::Apply })
+                let opened = open(Access::Copy(&staging), warnings)?;
+                Ok(Transaction { staging: Some(staging), ..Transaction::of(opened) })
             }
         }
     }
 
     /// For a world that is open for writing. If it is a new one, the caller publishes it.
     pub fn of(opened: Box<T>) -> Transaction<T> {
-        Transaction { opened, staging: None, writes: Writes::Apply }
+        Transaction { opened, staging: None, writes: Writes::Apply, keeper: None, players: None }
     }
 
     /// For a world that is open to read.
     pub fn dry_run(opened: Box<T>) -> Transaction<T> {
-        Transaction { opened, staging: None, writes: Writes::Discard }
+        Transaction { writes: Writes::Discard, ..Transaction::of(opened) }
+    }
+
+    /// Has the commit change the players of `world` as `plan` says. Call it before any other change.
+    pub fn change_players(
+        &mut self,
+        world: &dyn SavedWorld,
+        plan: impl FnOnce(&dyn Players) -> Result<Vec<SlotChange>, JobError>,
+    ) -> Result<(), JobError> {
+        let players = world.players(self.staging.as_ref().map(Staging::path).as_deref())?;
+        let changes = plan(&*players)?;
+        if !changes.is_empty() && !self.is_dry_run() {
+            self.keeper.iter().for_each(|keeper| keeper.expect_players());
+            self.players = Some((players, changes));
+        }
+        Ok(())
+    }
+
+    /// Has a commit in place delete `record`, whose job this one takes back.
+    pub fn use_up(&self, record: &UndoFile) -> Result<(), JobError> {
+        self.keeper.as_ref().map_or(Ok(()), |keeper| keeper.take_back(record))
     }
 
     pub fn opened(&self) -> &T {
@@ -105,29 +142,33 @@ impl<T: Commit + ?Sized> Transaction<T> {
     pub fn commit(self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
         job.check_cancel()?;
         job.start("saving", None);
+        let (players, changes) = self.players.unzip();
+        let changes = changes.unwrap_or_default();
+        if let Some(keeper) = self.keeper {
+            return keeper.commit(self.opened, players.as_deref(), changes, warnings);
+        }
+        players.map_or(Ok(()), |players| undo::change_all(&*players, &changes))?;
         self.opened.commit(job, warnings)?;
         self.staging.map_or(Ok(()), |staging| staging.publish(job))
     }
 }
 
-/// Nothing is left open of a job that rewrites a world whole.
-impl Commit for () {
-    fn commit(self: Box<()>, _: &Job, _: &mut Vec<Warning>) -> Result<(), JobError> {
-        Ok(())
-    }
-}
-
-impl Transaction<()> {
-    /// For a job that rewrites a world whole. In place, `work` ends with the world's own commit.
-    pub fn rewrite(
-        world: &dyn SavedWorld,
-        job: &Job,
-        destination: &Destination,
-        work: impl FnOnce(Access<'_>) -> Result<(), JobError>,
-    ) -> Result<(), JobError> {
-        let done =
-            Transaction::begin_with(world, destination, |access| work(access).map(Box::new))?;
-        done.staging.map_or(Ok(()), |staging| staging.publish(job))
+/// For a job that rewrites a world whole, and changes no content. In place, `work` ends with the
+/// world's own commit.
+pub fn rewrite(
+    world: &dyn SavedWorld,
+    job: &Job,
+    destination: &Destination,
+    work: impl FnOnce(Access<'_>) -> Result<(), JobError>,
+) -> Result<(), JobError> {
+    match *destination {
+        Destination::DryRun => work(Access::Try),
+        Destination::InPlace { force, .. } => work(Access::Write { force }),
+        Destination::New(ref output) => {
+            let staging = stage(world, output)?;
+            work(Access::Copy(&staging))?;
+            staging.publish(job)
+        }
     }
 }
 
@@ -138,13 +179,14 @@ impl Transaction {
         destination: &Destination,
         warnings: &mut Vec<Warning>,
     ) -> Result<Transaction, JobError> {
-        Transaction::begin_with(world, destination, |access| world.open(job, access, warnings))
+        let open = |access: Access<'_>, warnings: &mut _| world.open(job, access, warnings);
+        Transaction::begin_with(world, job, destination, warnings, open)
     }
 
     /// Reads `records`, and writes the changes to a shard.
     pub fn to_shard(records: Box<dyn Records>, log: ShardLog) -> Transaction {
         let writes = Writes::Divert(Box::new(Mutex::new(log)));
-        Transaction { opened: records, staging: None, writes }
+        Transaction { writes, ..Transaction::of(records) }
     }
 
     /// Ends what [`Transaction::to_shard`] began.
@@ -168,6 +210,52 @@ impl Transaction {
 
 impl<T: Records + ?Sized> Transaction<T> {
     pub fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError> {
+        self.put_all(&[(pos, change)])
+    }
+
+    /// As [`Transaction::put`], for a caller who has the record as it is stored.
+    pub fn put_over(&self, old: &Record, change: Change<'_>) -> Result<(), JobError> {
+        self.write(old.pos, Some(Some(&old.blob)), change)
+    }
+
+    pub fn update(&self, updates: &[Update]) -> Result<(), JobError> {
+        self.put_all(&Vec::from_iter(
+            updates.iter().map(|(pos, bytes)| (*pos, Change::Update(bytes))),
+        ))
+    }
+
+    pub fn insert(&self, inserts: &[Update]) -> Result<(), JobError> {
+        let insert =
+            |(pos, bytes): &Update| self.write(*pos, Some(None), Change::Insert(Some(bytes)));
+        inserts.iter().try_for_each(insert)
+    }
+
+    pub fn delete(&self, records: &[MapblockPos]) -> Result<(), JobError> {
+        self.put_all(&Vec::from_iter(records.iter().map(|&pos| (pos, Change::Delete))))
+    }
+
+    /// No position may come twice.
+    fn put_all(&self, changes: &[(MapblockPos, Change<'_>)]) -> Result<(), JobError> {
+        for changes in changes.chunks(LOOKUPS) {
+            let mut olds = Vec::new();
+            if self.keeper.as_ref().is_some_and(|keeper| keeper.needs_probes()) {
+                olds = self.opened.get(&Vec::from_iter(changes.iter().map(|change| change.0)))?;
+            }
+            for (index, &(pos, change)) in changes.iter().enumerate() {
+                self.write(pos, olds.get(index).map(Option::as_ref), change)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `old` is what is stored, if that is known.
+    fn write(
+        &self,
+        pos: MapblockPos,
+        old: Option<Option<&Blob>>,
+        change: Change<'_>,
+    ) -> Result<(), JobError> {
+        self.keeper.iter().for_each(|keeper| keeper.note(pos, old, change));
         match (&self.writes, change) {
             (Writes::Apply, _) => self.opened.put(pos, change),
             (Writes::Discard, _) => Ok(()),
@@ -175,22 +263,12 @@ impl<T: Records + ?Sized> Transaction<T> {
             (Writes::Divert(_), _) => unreachable!("a shard of an edit only updates"),
         }
     }
-
-    pub fn update(&self, updates: &[Update]) -> Result<(), JobError> {
-        updates.iter().try_for_each(|(pos, bytes)| self.put(*pos, Change::Update(bytes)))
-    }
-
-    pub fn insert(&self, inserts: &[Update]) -> Result<(), JobError> {
-        inserts.iter().try_for_each(|(pos, bytes)| self.put(*pos, Change::Insert(Some(bytes))))
-    }
-
-    pub fn delete(&self, records: &[MapblockPos]) -> Result<(), JobError> {
-        records.iter().try_for_each(|&pos| self.put(pos, Change::Delete))
-    }
 }
 
 impl<T: Records + 'static> From<Transaction<T>> for Transaction {
-    fn from(Transaction { opened, staging, writes }: Transaction<T>) -> Transaction {
-        Transaction { opened, staging, writes }
+    fn from(
+        Transaction { opened, staging, writes, keeper, players }: Transaction<T>,
+    ) -> Transaction {
+        Transaction { opened, staging, writes, keeper, players }
     }
 }

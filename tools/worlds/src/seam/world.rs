@@ -7,15 +7,17 @@ use voxherd::World;
 use voxherd::tools::CompiledWorker;
 use voxherd_storage::Area;
 
+use super::undo::{self, UndoFile, Undone};
 use super::{
-    Access, Compacted, Compaction, Converted, Format, Mapping, Options, Reader, RecordReader,
-    Records, import,
+    Access, Compacted, Compaction, Converted, EachPair, Format, Mapping, Options, Players, Reader,
+    RecordReader, Records, import, pairs,
 };
+use crate::database::Layout;
 use crate::game::Game;
-use crate::output::Destination;
+use crate::output::{Destination, tree_size};
 use crate::platform::Readers;
 use crate::stored::NewStore;
-use crate::{Edit, EditReport, Job, JobError, Warning};
+use crate::{Edit, EditReport, Job, JobError, Notes, Warning};
 
 pub trait SavedWorld: Any + Send + Sync {
     fn format(&self) -> &'static dyn Format;
@@ -43,6 +45,37 @@ pub trait SavedWorld: Any + Send + Sync {
         done: &mut Converted,
     ) -> Result<World, JobError> {
         import::import(self.open(store.job, Access::Read, &mut done.notes.warnings)?, store, done)
+    }
+
+    /// Gives `each` the selected records that may differ in `new`, a world of the same format.
+    fn differing(
+        &self,
+        new: &dyn SavedWorld,
+        job: &Job,
+        each: EachPair<'_>,
+    ) -> Result<Notes, JobError> {
+        let old = self.open(job, Access::Read, &mut Vec::new())?;
+        pairs::differing([old, new.open(job, Access::Read, &mut Vec::new())?], job, each)
+    }
+
+    /// What its files say of it. No cell is read.
+    fn describe(&self) -> Result<Description, JobError> {
+        Ok(Description { bytes: tree_size(self.path()), ..Description::default() })
+    }
+
+    /// The seed of its generator, if it tells.
+    fn seed(&self) -> Option<String> {
+        None
+    }
+
+    /// Its players' inventories; or those in a `copy` of it, which must be the copy's own.
+    fn players(&self, _copy: Option<&Path>) -> Result<Box<dyn Players>, JobError> {
+        Err(JobError::NotLuanti { path: self.path().to_owned(), command: "--players" })
+    }
+
+    /// Where its undo records are.
+    fn undo_folder(&self) -> PathBuf {
+        undo::folder_beside(self.path())
     }
 
     /// What the user should know before any job on it.
@@ -110,6 +143,16 @@ pub trait SavedWorld: Any + Send + Sync {
         None
     }
 
+    /// The folder in which its game may have left a list of its items.
+    fn items_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether it is known to have no mods besides its game's.
+    fn has_no_mods(&self) -> bool {
+        false
+    }
+
     /// The definitions to use without a file. It reads no cell and takes no lock.
     fn built_in_game(&self) -> Game {
         Game::BuiltIn { other_game: None }
@@ -131,6 +174,28 @@ pub trait Editor {
     fn apply(&self, edit: Edit<'_>, job: &Job, to: &Destination) -> Result<EditReport, JobError>;
 
     fn relight(&self, job: &Job, to: &Destination) -> Result<EditReport, JobError>;
+
+    /// Takes back the job of a record.
+    fn take_back(&self, record: &UndoFile, job: &Job, to: &Destination)
+    -> Result<Undone, JobError>;
+
+    /// Opens the world to write, and changes nothing.
+    fn touch(&self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError>;
+}
+
+/// Some facts of one world. It tells those that it has.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// What its cells take on the disk.
+    pub bytes: u64,
+    pub game: Option<String>,
+    pub generator: Option<String>,
+    /// The kind of database.
+    pub backend: Option<&'static str>,
+    pub table: Option<Layout>,
+    /// In mapblocks.
+    pub chunk_size: Option<[u32; 3]>,
+    pub game_millis: Option<u64>,
 }
 
 impl dyn SavedWorld {

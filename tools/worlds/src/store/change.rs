@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use voxherd::tools::{WorldOptionsTools, WorldTools, apply_options, targets_of};
-use voxherd::{Applied, ApplyOptions, World, WorldOptions};
+use voxherd::{
+    Applied, ApplyOptions, Error, PurgeReason, Snapshot, StoreError, World, WorldOptions,
+};
 
 use super::{StoreWorld, difference};
 use crate::game::Game;
@@ -17,6 +19,10 @@ use crate::{Edit, EditReport, Job, JobError, Warning};
 pub(crate) struct OpenStore {
     pub(crate) world: World,
     is_dry_run: bool,
+    /// Of a job in place: the store as it was.
+    pub(super) before: Option<Snapshot>,
+    /// Whether the commit deletes all labels. A purge is a commit of its own.
+    pub(super) purges: bool,
 }
 
 pub(crate) fn begin(
@@ -27,7 +33,7 @@ pub(crate) fn begin(
 ) -> Result<Transaction<OpenStore>, JobError> {
     let path = &store.0;
     let options = WorldOptions::new().simd(job.simd);
-    Transaction::begin_with(store, destination, |access| {
+    Transaction::begin_with(store, job, destination, warnings, |access, warnings| {
         let world = match access {
             Access::Read | Access::Try => options.open_scratch(path)?,
             Access::Write { .. } => options.open(path)?,
@@ -37,23 +43,37 @@ pub(crate) fn begin(
             }
         };
         job.warn_all(warnings, Warning::sentences(world.warnings()))?;
-        Ok(Box::new(OpenStore { world, is_dry_run: matches!(access, Access::Try) }))
+        Ok(Box::new(OpenStore {
+            is_dry_run: matches!(access, Access::Try),
+            before: matches!(access, Access::Write { .. }).then(|| world.snapshot()),
+            ..OpenStore::new(world)
+        }))
     })
 }
 
 impl Commit for OpenStore {
     fn commit(mut self: Box<Self>, _: &Job, _: &mut Vec<Warning>) -> Result<(), JobError> {
-        if !self.is_dry_run {
-            self.world.commit()?;
+        if self.is_dry_run {
+            return Ok(());
         }
-        Ok(())
+        let world = &mut self.world;
+        match if self.purges { world.purge(PurgeReason::Manual).map(drop) } else { world.commit() }
+        {
+            // The new root may be on the disk.
+            Err(error @ Error::Store(StoreError::Io { .. })) => Err(JobError::Unsure(error.into())),
+            result => Ok(result?),
+        }
     }
 }
 
 impl OpenStore {
+    pub(super) fn new(world: World) -> OpenStore {
+        OpenStore { world, is_dry_run: false, before: None, purges: false }
+    }
+
     /// For a new store, which the caller has staged.
     pub(crate) fn staged(world: World) -> Transaction<OpenStore> {
-        Transaction::of(Box::new(OpenStore { world, is_dry_run: false }))
+        Transaction::of(Box::new(OpenStore::new(world)))
     }
 
     pub(crate) fn apply(&mut self, edit: Edit<'_>, job: &Job) -> Result<EditReport, JobError> {
@@ -90,7 +110,7 @@ impl OpenStore {
         job: &Job,
         game: &Game,
         report: &mut EditReport,
-        batch: impl FnOnce(&mut World, ApplyOptions<'_>) -> Result<Applied, voxherd::Error> + Send,
+        batch: impl FnOnce(&mut World, ApplyOptions<'_>) -> Result<Applied, Error> + Send,
     ) -> Result<Applied, JobError> {
         let before = self.world.snapshot();
         let total = selected_blocks(&before, job).count() as u64;

@@ -11,7 +11,7 @@ use voxherd_storage::store::{Disk, Files, Part, Store};
 use super::StoreWorld;
 use crate::error::Context;
 use crate::output::{Destination, copy_folder, tree_size};
-use crate::seam::{Access, Compacted, Compaction, SavedWorld, Transaction};
+use crate::seam::{Access, Compacted, Compaction, SavedWorld, rewrite, undo};
 use crate::stored::open;
 use crate::{Job, JobError, Warning};
 
@@ -37,11 +37,12 @@ pub(super) fn compact(
     }
     let path = store.path();
     let mut done = Compacted { bytes_before: size(path), ..Compacted::default() };
+    undo::settle_before(store, job, destination, &mut done.notes.warnings)?;
     let world = open(path)?;
     job.warn_all(&mut done.notes.warnings, Warning::sentences(world.warnings()))?;
     let go_on = &|| job.check_cancel().is_ok();
     job.start("compacting", None);
-    Transaction::rewrite(store, job, destination, |access| {
+    rewrite(store, job, destination, |access| {
         done.bytes_after = match access {
             Access::Read | Access::Try => {
                 let disk = Arc::new(Measuring(Mutex::new(([0; 2], vec![0; ROOT_BYTES]))));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use voxherd::tools::nearest;
-use voxherd::{ChunkId, PurgeReason, World};
+use voxherd::{ChunkId, World};
 
 use super::{StoreWorld, begin};
 use crate::luanti::shepherd::Labels;
@@ -79,8 +79,8 @@ pub fn change(
 ) -> Result<(u64, Notes), JobError> {
     let mut notes = Notes::default();
     let mut transaction = begin(as_store(store)?, job, destination, &mut notes.warnings)?;
-    let is_dry_run = transaction.is_dry_run();
-    let world = &mut transaction.opened_mut().world;
+    let store = transaction.opened_mut();
+    let world = &mut store.world;
     let changed = match change {
         Change::Add(tag, chunks) => add(world, tag, chunks, job)?,
         Change::Remove(tag, chunks) => {
@@ -92,16 +92,8 @@ pub fn change(
             remove(world, tag, labelled.into_keys())?
         }
         Change::Purge => {
-            let labels = stored::count_labels(&stored::labels_by_chunk(world, job));
-            job.check_cancel()?;
-            // A purge is a commit of its own, so in place there is no going back after it.
-            if !is_dry_run {
-                world.purge(PurgeReason::Manual)?;
-            }
-            if matches!(destination, Destination::InPlace { .. }) {
-                return Ok((labels, notes));
-            }
-            labels
+            store.purges = true;
+            stored::count_labels(&stored::labels_by_chunk(world, job))
         }
     };
     transaction.commit(job, &mut notes.warnings)?;

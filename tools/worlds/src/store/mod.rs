@@ -4,7 +4,9 @@ mod change;
 mod compact;
 mod difference;
 pub mod labels;
+mod pairs;
 mod read;
+mod undo;
 mod world;
 
 pub(crate) use change::{OpenStore, begin};

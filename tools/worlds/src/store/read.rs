@@ -2,12 +2,12 @@
 
 use voxherd::tools::SnapshotTools;
 use voxherd::{CellBox, Damage, LeafId, Snapshot, World};
-use voxherd_storage::{Leaf, MapblockPos};
+use voxherd_storage::{Leaf, MAPBLOCK_HEADER, MapblockPos};
 
 use crate::luanti::{Attached, damage_of_undecoded};
 use crate::seam::{AnyReading, Facts, North, Reader, Scanned, Take};
 use crate::stored::{self, selected, selected_blocks};
-use crate::{Damaged, Job, JobError, Notes, Warning};
+use crate::{Damaged, Job, JobError, Notes, Warning, census};
 
 /// Leaves in one item of work.
 const BATCH: usize = 32;
@@ -29,6 +29,10 @@ impl Reader for LeafReader<'_> {
 
     fn extent(&self) -> Result<Option<CellBox>, JobError> {
         Ok(selected_blocks(&self.world, self.job).map(MapblockPos::cells).reduce(CellBox::hull))
+    }
+
+    fn count_stored(&self) -> Result<Option<u64>, JobError> {
+        Ok(Some(selected_blocks(&self.world, self.job).count() as u64))
     }
 
     fn scan(self: Box<Self>, reading: &dyn AnyReading, take: Take<'_>) -> Result<Notes, JobError> {
@@ -67,12 +71,37 @@ fn read_batch(
             Ok((damaged, leaf)) => {
                 scanned.damaged.extend(damaged);
                 reading.add_leaf(id, &leaf, world.names(), job, &mut scanned)?;
+                if reading.reads_extras() {
+                    add_extras(world, id, &leaf, reading, job, &mut scanned)?;
+                }
             }
             Err(damage) => scanned.damaged.push(Damaged::leaf(&damage)),
         }
     }
     job.advance(scanned.blocks + scanned.damaged.len() as u64);
     Ok(scanned)
+}
+
+fn add_extras(
+    world: &Snapshot,
+    id: LeafId,
+    leaf: &Leaf,
+    reading: &dyn AnyReading,
+    job: &Job,
+    scanned: &mut Scanned,
+) -> Result<(), JobError> {
+    let attachments = leaf.attachments()?;
+    if attachments.iter().all(|attachment| attachment.kind == MAPBLOCK_HEADER) {
+        return Ok(());
+    }
+    for (eighth, pos) in selected(id, leaf.present, job) {
+        let cube = census::cube_of(job.simd, leaf, eighth, world.names())?;
+        match Attached::new(&attachments, eighth).mapblock(cube) {
+            Ok(block) => reading.add_extras(pos, &block, 0, scanned)?,
+            Err(error) => scanned.damaged.push(Damaged::mapblock(pos, &error)),
+        }
+    }
+    Ok(())
 }
 
 /// The selected ones of those in a leaf.

@@ -7,15 +7,16 @@ use voxherd::{CellBox, NodeDefs, Unwritten, World};
 use voxherd_storage::store::{Files, Part};
 
 use super::change::{self, copy};
-use super::{compact, read};
+use super::{compact, pairs, read, undo};
 use crate::game::Game;
 use crate::output::{Destination, Staging, tree_size};
+use crate::seam::undo::{UndoFile, Undone};
 use crate::seam::{
-    Access, Compacted, Compaction, Converted, Editor, Facts, Format, Found, Light, Names, North,
-    Options, Param2, Reader, Records, Request, SavedWorld, Shape,
+    Access, Compacted, Compaction, Converted, Description, EachPair, Editor, Facts, Format, Found,
+    Light, Names, North, Options, Param2, Reader, Records, Request, SavedWorld, Shape,
 };
 use crate::stored::{self, NewStore};
-use crate::{Edit, EditReport, Job, JobError, Warning, luanti};
+use crate::{Edit, EditReport, Job, JobError, Notes, Warning, luanti};
 
 pub struct Store;
 
@@ -107,6 +108,35 @@ impl SavedWorld for StoreWorld {
         Ok(world)
     }
 
+    fn differing(
+        &self,
+        new: &dyn SavedWorld,
+        job: &Job,
+        each: EachPair<'_>,
+    ) -> Result<Notes, JobError> {
+        pairs::differing([&stored::open(&self.0)?, &stored::open(new.path())?], job, each)
+    }
+
+    fn describe(&self) -> Result<Description, JobError> {
+        let world = stored::open(&self.0)?;
+        let game = world.value(stored::GAME_ID).map(|id| String::from_utf8_lossy(id).into_owned());
+        Ok(Description {
+            bytes: self.private_parts().iter().map(|part| tree_size(part)).sum(),
+            game: game.or_else(|| luanti::game_id(&stored::kept_files(&self.0))),
+            chunk_size: Some([world.chunk_grid().chunk_size(); 3]),
+            game_millis: Some(world.time().as_millis()),
+            ..Description::default()
+        })
+    }
+
+    fn items_folder(&self) -> Option<PathBuf> {
+        Some(stored::kept_files(&self.0))
+    }
+
+    fn has_no_mods(&self) -> bool {
+        luanti::has_mods(&stored::kept_files(&self.0)) == Some(false)
+    }
+
     fn editor(&self) -> Option<&dyn Editor> {
         Some(self)
     }
@@ -171,5 +201,18 @@ impl Editor for StoreWorld {
         transaction.opened_mut().relight(job, &mut report)?;
         transaction.commit(job, &mut report.notes.warnings)?;
         Ok(report)
+    }
+
+    fn take_back(
+        &self,
+        record: &UndoFile,
+        job: &Job,
+        to: &Destination,
+    ) -> Result<Undone, JobError> {
+        undo::take_back(self, record, job, to)
+    }
+
+    fn touch(&self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
+        change::begin(self, job, &Destination::unrecorded(false), warnings)?.commit(job, warnings)
     }
 }

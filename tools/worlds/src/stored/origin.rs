@@ -10,6 +10,8 @@ use crate::game::Game;
 
 /// Has no bytes, and says that the names and axes are Minecraft's.
 pub(crate) const FROM_MINECRAFT: &str = "voxherd/minecraft";
+/// Two `u64`: one that tells the store from others, and one that names its last job with a record.
+pub(crate) const UNDO_MARK: &str = "voxherd/undo";
 /// What a Luanti map needs to be written back.
 pub(crate) const LUANTI_MAP: &str = "luanti/map";
 /// A store's `gameid`, unless that is Minetest Game's.

@@ -6,6 +6,7 @@
 mod map;
 mod minecraft;
 mod text;
+mod undo;
 mod unmatched;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub use map::MapWarning;
 pub use minecraft::MinecraftWarning;
 pub use text::hint;
 pub use text::{Listed, Text};
+pub use undo::UndoWarning;
 pub use unmatched::Unmatched;
 
 use voxherd_games::NODES_FILE;
@@ -30,6 +32,8 @@ pub enum Warning {
     Map(#[from] MapWarning),
     #[error(transparent)]
     Minecraft(#[from] MinecraftWarning),
+    #[error(transparent)]
+    Undo(#[from] UndoWarning),
     /// A finished sentence: from the `voxherd` crate, or from a shard of another release.
     #[error("{0}")]
     Sentence(String),
@@ -80,6 +84,11 @@ pub enum Warning {
     )]
     OldDefinitions { newer: Text },
 
+    #[error(
+        "only the node is shown: voxherd does not read this kind of world's metadata and objects"
+    )]
+    ExtrasNotRead,
+
     // Labels.
     #[error("labels were neither read nor written, so the world's own labels go stale")]
     LabelsIgnored,
@@ -112,6 +121,15 @@ pub enum Warning {
     ChunkSizeAssumed,
     #[error("nothing is stored in the --keep-area {0}")]
     EmptyKeepArea(Text),
+    #[error(
+        "this deletes nodes that have an owner ({count}), such as {example}; to keep them, add to \
+         --keep: {nodes}"
+    )]
+    PrunesOwnedNodes { count: u64, example: Text, nodes: Listed },
+    #[error("names in the list that match no node, and so keep nothing: {0}")]
+    ListedNamesUnmatched(Listed),
+    #[error("unknown names that would be read as patterns, and are left as they are: {0}")]
+    UnknownNamesSkipped(Listed),
     #[error("the source has no stored mapblock in the area")]
     NothingToCopy,
     #[error(
@@ -171,6 +189,8 @@ impl Warning {
             Warning::Map(warning) => warning.is_doubt(),
             Warning::Minecraft(warning) => warning.is_doubt(),
             Warning::MissingTarget { .. }
+            | Warning::Undo(UndoWarning::LaterJobHasNoRecord)
+            | Warning::PrunesOwnedNodes { .. }
             | Warning::NoDefinitionsOfMods
             | Warning::NoAliasesOfGame(_)
             | Warning::OldDefinitions { .. }

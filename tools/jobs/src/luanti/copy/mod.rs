@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use foldhash::HashSet;
-use voxherd::{CellBox, NameTable};
+use voxherd::{CellBox, Name, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::game::Lacking;
 use voxherd_worlds::luanti::{
@@ -27,6 +27,7 @@ use super::UpkeepError;
 use super::mapchunks::Mapchunks;
 use super::pass::in_transaction;
 use crate::edit::relight_in;
+use crate::named::{Kind, Named, Selection};
 
 /// Where cells come from, and how.
 #[derive(Clone, Copy)]
@@ -37,6 +38,10 @@ pub struct CopyPlan<'a> {
     pub offset: [i32; 3],
     /// Whether objects are copied too, in place of those in the cells that are written.
     pub objects: bool,
+    /// If there are any: only these nodes of the source are copied.
+    pub only: &'a [Name],
+    /// If there are any: only cells that hold one of these are written.
+    pub only_over: &'a [Name],
 }
 
 /// What was copied, or would be.
@@ -46,6 +51,8 @@ pub struct Copied {
     pub cells_copied: u64,
     /// The cells that have another node or param2 afterwards.
     pub cells_changed: u64,
+    /// The cells that have other metadata afterwards.
+    pub metadata_changed: u64,
     /// The objects that came along.
     pub objects_copied: u64,
     /// The mapblocks that differ afterwards, new ones included.
@@ -116,7 +123,11 @@ fn run(
     if blocks == 0 {
         notes.warnings.push(Warning::NothingToCopy);
     }
+    let mut select =
+        |names| Named::select(world, job, Kind::Node, Selection::of(names), &mut notes.warnings);
     let copying = Copying {
+        only: select(plan.only)?,
+        only_over: select(plan.only_over)?,
         job,
         transaction,
         offset,
@@ -162,6 +173,7 @@ fn run(
         job.advance(done.sources);
         report.cells_copied += done.cells_copied;
         report.cells_changed += done.cells_changed;
+        report.metadata_changed += done.metadata_changed;
         report.objects_copied += done.objects_copied;
         report.blocks_changed += done.blocks_changed;
         report.blocks_created += done.created.len() as u64;
@@ -192,6 +204,9 @@ fn run(
         Ok(true)
     };
     job.stream(job.depth(), read, |tile| copying.tile(tile), write)?;
+    notes.warnings.extend(
+        [&copying.only, &copying.only_over].into_iter().flat_map(|it| it.unmatched("node")),
+    );
     if !unknown.is_empty() {
         job.warn(&mut notes.warnings, Warning::CopyBringsUnknownNodes(unknown.iter().collect()))?;
     }

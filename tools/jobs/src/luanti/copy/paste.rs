@@ -7,11 +7,13 @@ use voxherd::{CellBox, CellPos, Name, NodeId};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::leaves::world_ids;
 use voxherd_worlds::luanti::{MAX_OBJECTS, Mapblock, Metadata, Object, Timer};
+use voxherd_worlds::seam::Decoded;
 use voxherd_worlds::{Cells, Cube, JobError, census};
 
 use super::shifted;
 use super::tile::{Copying, Done};
 use crate::luanti::UpkeepError;
+use crate::named::Named;
 
 /// A block's nodes, by the job's ids.
 type Nodes = Box<Plane<u16>>;
@@ -26,8 +28,8 @@ pub(super) struct Source<'a> {
     block: &'a Mapblock,
     nodes: Nodes,
     objects: Vec<Object>,
-    /// Its ids of the nodes that the destination's game lacks.
-    unknown: Vec<u16>,
+    /// Its nodes that the destination's game lacks.
+    unknown: Vec<(u16, Name)>,
 }
 
 /// A block that is copied into.
@@ -43,8 +45,10 @@ pub(super) struct Canvas {
     metadata: Vec<(Metadata, u8)>,
     timers: Vec<Timer>,
     objects: Vec<Object>,
-    /// The pasted nodes that the game lacks.
-    unknown: BTreeSet<Name>,
+    /// The nodes of its sources that the game lacks, with the job's ids.
+    unknown: BTreeSet<(u16, Name)>,
+    /// The cells that may not be written.
+    spared: Vec<usize>,
     old_nodes: Nodes,
 }
 
@@ -56,9 +60,15 @@ impl<'a> Source<'a> {
     ) -> Result<Source<'a>, JobError> {
         let objects = if copying.objects { block.read_objects() } else { Vec::new() };
         let is_unknown = |name| copying.lacking.as_ref().is_some_and(|all| all.contains(name));
-        let names = block.cube.names.iter().zip(0..=u16::MAX);
-        let unknown = names.filter(|(name, _)| is_unknown(name)).map(|(_, id)| id).collect();
-        Ok(Source { pos, block, nodes: nodes(copying, &block.cube)?, objects, unknown })
+        let mut unknown = Vec::new();
+        for name in block.cube.names.iter().filter(|name| is_unknown(name)) {
+            unknown.push((copying.names.register(name)?.0, name.clone()));
+        }
+        let mut nodes = nodes(copying, &block.cube)?;
+        for cell in cells_without(copying, &copying.only, &block.cube)? {
+            nodes[cell] = IGNORE;
+        }
+        Ok(Source { pos, block, nodes, objects, unknown })
     }
 
     /// The box of its cells that land in `target`, if any of them is selected.
@@ -75,7 +85,8 @@ impl Canvas {
         pos: MapblockPos,
         old: Arc<Mapblock>,
     ) -> Result<Canvas, JobError> {
-        Ok(Canvas::new(pos, nodes(copying, &old.cube)?, old))
+        let spared = cells_without(copying, &copying.only_over, &old.cube)?;
+        Ok(Canvas { spared, ..Canvas::new(pos, nodes(copying, &old.cube)?, old) })
     }
 
     /// A block of `ignore`, with the header of the first block that is pasted into it.
@@ -103,6 +114,7 @@ impl Canvas {
             timers,
             objects,
             unknown: BTreeSet::new(),
+            spared: Vec::new(),
             old_nodes,
         }
     }
@@ -114,8 +126,7 @@ impl Canvas {
 
     pub(super) fn paste(&mut self, copying: &Copying<'_>, source: &Source<'_>, part: CellBox) {
         let (area, offset, block) = (copying.job.area, copying.offset, source.block);
-        let is_generated = block.flags & Mapblock::NOT_GENERATED == 0;
-        let mut unseen = source.unknown.clone();
+        let is_generated = block.flags & Mapblock::NOT_GENERATED == 0 && copying.takes_all();
         each_run(area, part, |first, len| {
             let (from, to) = (index(first), index(first.offset(offset)));
             self.pasted.ids[to..][..len].copy_from_slice(&source.nodes[from..][..len]);
@@ -123,15 +134,15 @@ impl Canvas {
             self.pasted.param2[to..][..len]
                 .copy_from_slice(&block.cube.cells.param2[from..][..len]);
             self.generated += if is_generated { len } else { 0 };
-            let seen = unseen.extract_if(.., |id| block.cube.cells.ids[from..][..len].contains(id));
-            self.unknown.extend(seen.map(|id| block.cube.names[usize::from(id)].clone()));
         });
+        self.unknown.extend(source.unknown.iter().cloned());
 
         let moved = |cell: u16| {
             let holds_node = *source.nodes.get(usize::from(cell))? != IGNORE;
             let cell = source.pos.cell(cell.into());
             let is_copied = holds_node && part.contains(cell) && area.contains(cell);
-            is_copied.then(|| index(cell.offset(offset)) as u16)
+            let landed = index(cell.offset(offset));
+            (is_copied && self.spared.binary_search(&landed).is_err()).then_some(landed as u16)
         };
         self.metadata.extend(block.metadata.iter().filter_map(|entry| {
             let entry = Metadata { cell: moved(entry.cell)?, body: entry.body.clone() };
@@ -151,7 +162,8 @@ impl Canvas {
         aligned: Option<&Cube>,
         done: &mut Done,
     ) -> Result<Option<Mapblock>, JobError> {
-        let Canvas { pos, old, pasted, old_nodes: mut nodes, .. } = self;
+        let Canvas { pos, old, mut pasted, old_nodes: mut nodes, .. } = self;
+        self.spared.iter().for_each(|&cell| pasted.ids[cell] = IGNORE);
         let (copied, changed) = compare(&pasted, &nodes, &old.cube.cells.param2);
         if copied == 0 {
             return Ok(None);
@@ -190,9 +202,11 @@ impl Canvas {
         if changed == 0 && has_same_rest(&old, &block) {
             return Ok(None);
         }
+        done.metadata_changed += count_other_metadata(&old, &block);
         done.deletes_stacks = done.deletes_stacks || loses_stacks(&old, &block);
         if changed > 0 {
-            done.unknown.extend(self.unknown);
+            let landed = self.unknown.into_iter().filter(|(id, _)| pasted.ids.contains(id));
+            done.unknown.extend(landed.map(|(_, name)| name));
         }
         if has_new_objects && block.object_count() > MAX_OBJECTS {
             done.crowded.push((pos, block.object_count()));
@@ -226,6 +240,41 @@ fn overlay<T: Copy>(ids: &Plane<u16>, new: &Plane<T>, old: &mut Plane<T>) {
         let (new, kept) = (new[i], old[i]);
         old[i] = if ids[i] == IGNORE { kept } else { new };
     }
+}
+
+/// The cells of a cube that hold none of some nodes, in rising order.
+fn cells_without(
+    copying: &Copying<'_>,
+    named: &Named,
+    cube: &Cube,
+) -> Result<Vec<usize>, JobError> {
+    if named.is_everything() {
+        return Ok(Vec::new());
+    }
+    let mut is_named = vec![false; cube.names.len()];
+    for id in census::ids_in(copying.job.simd, &cube.cells.ids, cube.names.len())
+        .into_iter()
+        .map(usize::from)
+    {
+        is_named[id] = named.has(Some(cube.names[id].as_bytes()))?;
+    }
+    Ok((0..MapblockPos::CELLS)
+        .filter(|&cell| !is_named[usize::from(cube.cells.ids[cell])])
+        .collect())
+}
+
+fn count_other_metadata(old: &Mapblock, new: &Mapblock) -> u64 {
+    if old.metadata == new.metadata && old.metadata_version == new.metadata_version {
+        return 0;
+    }
+    let [mut old, mut new] = [old, new].map(|block| block.data(0));
+    let cells = BTreeSet::from_iter(old.keys().chain(new.keys()).copied());
+    let differs = |cell: &usize| {
+        let [before, after] =
+            [&mut old, &mut new].map(|data| data.remove(cell).unwrap_or_default());
+        before.metadata != after.metadata
+    };
+    cells.into_iter().filter(differs).count() as u64
 }
 
 /// Whether a cell had stacks, and has none now. A chest that is restored still has some.

@@ -14,6 +14,7 @@ use voxherd_worlds::{Damaged, Job, JobError, census};
 use super::paste::{Canvas, Source};
 use super::shifted;
 use crate::luanti::pass::encode;
+use crate::named::Named;
 
 /// Cells along each edge of a tile. A larger one decodes fewer blocks twice, and holds more.
 pub(super) const TILE: i32 = 4 * MapblockPos::SIDE;
@@ -25,6 +26,9 @@ pub(super) struct Copying<'a> {
     pub(super) transaction: &'a Transaction,
     pub(super) offset: [i32; 3],
     pub(super) objects: bool,
+    /// The nodes of the source that are copied, and those of the destination that give way.
+    pub(super) only: Named,
+    pub(super) only_over: Named,
     pub(super) is_from_other: bool,
     /// No new block gets a later version.
     pub(super) newest_version: u8,
@@ -49,6 +53,7 @@ pub(super) struct Done {
     pub(super) sources: u64,
     pub(super) cells_copied: u64,
     pub(super) cells_changed: u64,
+    pub(super) metadata_changed: u64,
     pub(super) objects_copied: u64,
     pub(super) blocks_changed: u64,
     /// In a dry run too.
@@ -109,6 +114,7 @@ impl Copying<'_> {
                 |old: &&Record| old.blob == row.blob && self.job.area.covers(row.pos.cells());
             if is_aligned
                 && stored.get(&MapblockPos::of(landed.min())).is_some_and(is_there)
+                && self.takes_all()
                 && self.is_idle(&block)
             {
                 let counts = census::counts(self.job.simd, &block.cube).into_iter();
@@ -144,6 +150,10 @@ impl Copying<'_> {
         Ok(true)
     }
 
+    pub(super) fn takes_all(&self) -> bool {
+        self.only.is_everything() && self.only_over.is_everything()
+    }
+
     /// Whether copying a block onto its equal does nothing. Objects have positions of their own.
     fn is_idle(&self, block: &Mapblock) -> bool {
         !self.objects || !block.has_objects()
@@ -158,6 +168,8 @@ impl Copying<'_> {
         done: &mut Done,
     ) -> Result<Option<Canvas>, JobError> {
         match stored.map(|row| self.decoder.decode(row)) {
+            // It holds none of the nodes that may give way.
+            None if !self.only_over.is_everything() => Ok(None),
             None => Ok(Some(Canvas::missing(pos, source, self.newest_version))),
             Some(Ok(block)) => Canvas::stored(self, pos, block).map(Some),
             Some(Err(error)) => {

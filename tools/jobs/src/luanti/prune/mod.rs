@@ -4,6 +4,8 @@
 //! alone, deletes. Memory follows the number of mapchunks, never that of the blocks.
 
 mod boxes;
+mod list;
+mod owned;
 mod picture;
 mod survey;
 
@@ -19,7 +21,8 @@ use voxherd_worlds::seam::{SavedWorld, Transaction};
 use voxherd_worlds::{Job, JobError, Notes, Warning};
 
 use self::boxes::Boxes;
-use self::survey::{Stored, Survey};
+use self::owned::Owned;
+use self::survey::{Stored, Survey, Surveyed};
 use super::UpkeepError;
 use super::mapchunks::{Mapchunk, Mapchunks};
 use super::pass::in_transaction;
@@ -30,6 +33,8 @@ use crate::render;
 pub struct PrunePlan<'a> {
     /// Mapchunks that hold one of these nodes. Each name or pattern must match some node.
     pub keep: &'a [Name],
+    /// Also those that hold a node that this file lists. A name in it may match nothing.
+    pub keep_file: Option<&'a Path>,
     /// Mapchunks that one of these boxes touches.
     pub keep_areas: &'a [CellBox],
     /// How many mapchunks to keep around those, along each axis.
@@ -107,9 +112,10 @@ pub fn prune(
     destination: &Destination,
 ) -> Result<Pruned, JobError> {
     let luanti = LuantiWorld::of(world, "prune")?;
-    if plan.keep.is_empty() {
-        return Err(JobError::Usage("prune needs a node to keep"));
+    if plan.keep.is_empty() && plan.keep_file.is_none() && plan.keep_areas.is_empty() {
+        return Err(JobError::Usage("prune needs a node or an area to keep"));
     }
+    let listed = plan.keep_file.map(list::read).transpose()?.unwrap_or_default();
     plan.picture.map_or(Ok(()), render::check_picture)?;
     let grid = Mapchunks::of(luanti)?;
     let mut notes = Notes::default();
@@ -118,8 +124,10 @@ pub fn prune(
     }
     // A node to keep may be stored under an old name, which only the definitions know.
     let defined = job.for_world(world)?;
-    job.warn_all(&mut notes.warnings, defined.doubt_of_aliases(world)?)?;
-    let survey = Survey::new(plan.keep, defined.game.defs())?;
+    if !(plan.keep.is_empty() && listed.is_empty()) {
+        job.warn_all(&mut notes.warnings, defined.doubt_of_aliases(world)?)?;
+    }
+    let survey = Survey::new(world, &defined, [plan.keep, &listed], &mut notes.warnings)?;
     // No two cells of a map are further apart.
     let reach = grid.sides().map(|side| side.saturating_mul(plan.margin.into()).min(1 << 16));
     let report =
@@ -127,7 +135,7 @@ pub fn prune(
             // Only now, when no server can add one.
             let claims = claims(luanti, plan.claims)?;
             let around = job.within(widened(job.area, grid, reach));
-            let stored = survey.run(transaction, &around, grid, notes)?;
+            let Surveyed { stored, owned } = survey.run(transaction, &around, grid, notes)?;
             survey.check_names(transaction, &around)?;
             let mut report = Pruned { claims: claims.len() as u64, ..Pruned::default() };
             let decisions = judge(&stored, grid, reach, job, claims, plan.keep_areas)?;
@@ -139,6 +147,16 @@ pub fn prune(
             for cells in plan.keep_areas.iter().filter(is_empty) {
                 job.warn(&mut notes.warnings, Warning::EmptyKeepArea((*cells).into()))?;
             }
+            job.warn_all(&mut notes.warnings, survey.unmatched_in_list())?;
+            let keeps_nothing = report.deleted.chunks == report.all.chunks && report.all.chunks > 0;
+            if keeps_nothing && plan.keep.is_empty() && job.area == Area::Everywhere {
+                return Err(UpkeepError::NothingKept.into());
+            }
+            let doomed = owned
+                .into_iter()
+                .filter(|(chunk, _)| decisions.get(chunk) == Some(&Decision::Deleted));
+            let doomed = doomed.map(|(_, owned)| owned).reduce(Owned::join);
+            job.warn_all(&mut notes.warnings, doomed.map(Owned::warning))?;
             plan.picture.map_or(Ok(()), |path| picture::draw(&decisions, path))?;
             if !transaction.is_dry_run() && report.deleted.blocks > 0 {
                 job.start("deleting", Some(report.deleted.blocks));

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use voxherd::Name;
 use voxherd::tools::NodeDefsTools;
-use voxherd::{Name, NodeDefs};
 use voxherd_storage::Area;
 use voxherd_worlds::luanti::Mapblock;
 use voxherd_worlds::memo::Memo;
-use voxherd_worlds::seam::{Looked, Record, Transaction, Unreadable, each_record, stream_records};
-use voxherd_worlds::{Job, JobError, Notes};
+use voxherd_worlds::seam::{
+    Looked, Record, SavedWorld, Transaction, Unreadable, each_record, stream_records,
+};
+use voxherd_worlds::{Job, JobError, Listed, Notes, Warning};
 
+use super::owned::{Owned, OwnedCell, owned_cells};
 use crate::luanti::UpkeepError;
 use crate::luanti::mapchunks::{Mapchunk, Mapchunks};
-use crate::luanti::pass::Named;
+use crate::named::{Kind, Named, Selection};
 
 /// What is stored of one mapchunk.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,20 +27,48 @@ pub(super) struct Stored {
     pub(super) has_damage: bool,
 }
 
+/// The mapchunks in a job's area.
+#[derive(Default)]
+pub(super) struct Surveyed {
+    pub(super) stored: HashMap<Mapchunk, Stored>,
+    pub(super) owned: HashMap<Mapchunk, Owned>,
+}
+
+/// What one block holds.
+#[derive(Clone)]
+struct Contents {
+    has_node: bool,
+    owned: Vec<OwnedCell>,
+}
+
 pub(super) struct Survey {
-    keep: Named,
+    /// The nodes that were named, and those of a list.
+    keep: Option<Named>,
+    listed: Option<Named>,
     /// The other names of those nodes. A block that was not saved since a rename has the old one.
     aliases: Option<Named>,
-    /// Whether a blob holds a node to keep.
-    verdicts: Memo<Result<bool, Unreadable>>,
+    known: Memo<Result<Contents, Unreadable>>,
 }
 
 impl Survey {
-    pub(super) fn new(keep: &[Name], defs: &NodeDefs) -> Result<Survey, JobError> {
-        let (wanted, mut nodes) = (Named::new(keep), BTreeSet::new());
-        for (name, _) in defs.iter() {
-            if wanted.has(Some(name.as_bytes()))? {
-                nodes.insert(defs.resolve(name.as_bytes()));
+    /// `job` has the world's definitions.
+    pub(super) fn new(
+        world: &dyn SavedWorld,
+        job: &Job,
+        [keep, listed]: [&[Name]; 2],
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Survey, JobError> {
+        let mut select = |names: &[Name]| {
+            let named = || Named::select(world, job, Kind::Node, Selection::of(names), warnings);
+            (!names.is_empty()).then(named).transpose()
+        };
+        let defs = job.game.defs();
+        let mut nodes = BTreeSet::new();
+        if let Some(wanted) = select(&[keep, listed].concat())? {
+            for (name, _) in defs.iter() {
+                if wanted.has(Some(name.as_bytes()))? {
+                    nodes.insert(defs.resolve(name.as_bytes()));
+                }
             }
         }
         let names = defs.iter().map(|(name, _)| name);
@@ -45,73 +76,89 @@ impl Survey {
             names.filter(|it| nodes.contains(&defs.resolve(it.as_bytes()))).cloned(),
         );
         let aliases = (!names.is_empty()).then(|| Named::new(&names));
-        Ok(Survey { keep: Named::new(keep), aliases, verdicts: Memo::default() })
+        Ok(Survey { keep: select(keep)?, listed: select(listed)?, aliases, known: Memo::default() })
     }
 
-    /// The mapchunks in the job's area.
     pub(super) fn run(
         &self,
         transaction: &Transaction,
         job: &Job,
         grid: Mapchunks,
         notes: &mut Notes,
-    ) -> Result<HashMap<Mapchunk, Stored>, JobError> {
-        let mut chunks = HashMap::<Mapchunk, Stored>::default();
-        let look = |row: &Record| self.holds_node(job, row);
+    ) -> Result<Surveyed, JobError> {
+        let mut all = Surveyed::default();
+        let look = |row: &Record| self.contents(job, row);
         let (_, found) =
-            each_record(transaction.records(), job, "surveying", look, |row, holds| {
-                let chunk = chunks.entry(grid.holding(row.pos)).or_default();
+            each_record(transaction.records(), job, "surveying", look, |row, contents| {
+                let place = grid.holding(row.pos);
+                let chunk = all.stored.entry(place).or_default();
                 chunk.blocks += 1;
                 chunk.bytes += row.bytes() as u64;
-                chunk.has_node |= holds.is_ok_and(|holds| holds);
-                chunk.has_damage |= holds.is_err();
+                chunk.has_damage |= contents.is_err();
+                let Ok(Contents { has_node, owned }) = contents else { return Ok(()) };
+                chunk.has_node |= has_node;
+                let owned = owned.into_iter().map(|cell| Owned::new(row.pos, cell));
+                let owned = owned.chain(all.owned.remove(&place)).reduce(Owned::join);
+                all.owned.extend(owned.map(|owned| (place, owned)));
                 Ok(())
             })?;
         notes.merge(found);
-        Ok(chunks)
+        Ok(all)
+    }
+
+    /// One warning for all names of the list that matched nothing.
+    pub(super) fn unmatched_in_list(&self) -> Option<Warning> {
+        let source = |warning| match warning {
+            Warning::Unmatched(unmatched) => Some(unmatched.source),
+            _ => None,
+        };
+        let names = Listed::from_iter(
+            self.listed.as_ref()?.unmatched("node").into_iter().filter_map(source),
+        );
+        (!names.0.is_empty()).then_some(Warning::ListedNamesUnmatched(names))
     }
 
     /// Fails unless each name matches a node somewhere, in the job's area or beyond it.
     pub(super) fn check_names(&self, transaction: &Transaction, job: &Job) -> Result<(), JobError> {
+        let Some(keep) = &self.keep else { return Ok(()) };
         let rest = match job.area {
             Area::Everywhere => None,
             Area::Inside(cells) => Some(Area::Outside(cells)),
             Area::Outside(cells) => Some(Area::Inside(cells)),
         };
-        if let Some(rest) = rest.filter(|_| !self.keep.unmatched("node").is_empty()) {
+        if let Some(rest) = rest.filter(|_| !keep.unmatched("node").is_empty()) {
             let work = |rows: Vec<Record>| {
-                let holds = |row| Ok(self.holds_node(job, row)?.unwrap_or(false));
+                let holds = |row| Ok(self.contents(job, row)?.is_ok_and(|it| it.has_node));
                 let found = rows.iter().map(holds).collect::<Result<Vec<_>, JobError>>()?;
                 job.advance(rows.len() as u64);
                 // Asking is slow, for it also looks for the nearest name.
-                Ok(found.contains(&true) && self.keep.unmatched("node").is_empty())
+                Ok(found.contains(&true) && keep.unmatched("node").is_empty())
             };
             stream_records(transaction.records(), &job.within(rest), "searching", work, |done| {
                 Ok(!done)
             })?;
         }
-        match self.keep.unmatched("node") {
+        match keep.unmatched("node") {
             unmatched if unmatched.is_empty() => Ok(()),
             unmatched => Err(UpkeepError::KeepUnmatched(unmatched).into()),
         }
     }
 
     /// A name in the block's table that no cell holds does not count.
-    fn holds_node(&self, job: &Job, row: &Record) -> Looked<bool> {
-        job.check_cancel()?;
-        let compute = || -> Result<_, JobError> {
-            match Mapblock::of(&row.blob) {
-                Ok(block) => {
-                    let mut sets = [&self.keep].into_iter().chain(&self.aliases);
-                    sets.try_fold(
-                        false,
-                        |holds, set| Ok(holds || set.is_in(job.simd, &block.cube)?),
-                    )
-                    .map(Ok)
-                }
-                Err(error) => Ok(Err(Unreadable::from(&error))),
+    fn contents(&self, job: &Job, row: &Record) -> Looked<Contents> {
+        let compute = || -> Looked<Contents> {
+            let block = match Mapblock::of(&row.blob) {
+                Ok(block) => block,
+                Err(error) => return Ok(Err(Unreadable::from(&error))),
+            };
+            let mut has_node = false;
+            for set in [&self.keep, &self.listed, &self.aliases].into_iter().flatten() {
+                has_node |= set.is_in(job.simd, &block.cube)?;
             }
+            Ok(Ok(Contents { has_node, owned: owned_cells(&block) }))
         };
-        self.verdicts.get(row.blob.as_deref().unwrap_or_default(), compute, Result::is_ok)
+        let is_small =
+            |result: &Result<Contents, _>| result.as_ref().is_ok_and(|it| it.owned.is_empty());
+        self.known.get(row.blob.as_deref().unwrap_or_default(), compute, is_small)
     }
 }

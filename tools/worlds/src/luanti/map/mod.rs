@@ -2,7 +2,7 @@
 
 mod folder;
 mod guard;
-mod pgsql;
+pub(super) mod pgsql;
 mod scan;
 mod seen;
 pub(super) mod sqlite;
@@ -14,7 +14,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::JobError;
 use crate::database::Conninfo;
-use crate::seam::Record;
+use crate::seam::{Blob, Record};
 
 pub use folder::{FolderError, MAP_FILE, create_folder, map_of_folder, set_backend};
 pub use guard::{Doubt, Guard, Sign};
@@ -77,6 +77,14 @@ impl Map {
         match self {
             Map::Sqlite(map) => map.next_rows(scan),
             Map::Postgres(map) => Ok(map.next_rows(scan)?),
+        }
+    }
+
+    /// The data of each of some mapblocks, if it is stored.
+    pub fn get(&mut self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, MapError> {
+        match self {
+            Map::Sqlite(map) => map.get(positions),
+            Map::Postgres(map) => Ok(map.get(positions)?),
         }
     }
 
@@ -157,6 +165,7 @@ impl From<MapError> for JobError {
     fn from(error: MapError) -> JobError {
         match error {
             MapError::Cancelled => JobError::Cancelled,
+            error if error.leaves_doubt() => JobError::Unsure(error.into()),
             error => JobError::Particular(Box::new(error)),
         }
     }

@@ -124,6 +124,18 @@ impl PostgresMap {
     }
 }
 
+/// Runs `work` in one transaction on another of a world's databases.
+pub(crate) fn in_transaction<T>(
+    conninfo: &Conninfo,
+    work: impl FnOnce(&mut Client) -> Result<T, postgres::Error>,
+) -> Result<T, PostgresError> {
+    let (mut client, place) = connect::connect(conninfo)?;
+    begin_writing(&mut client).at(&place)?;
+    let result = work(&mut client).at(&place)?;
+    client.batch_execute("COMMIT").at(&place)?;
+    Ok(result)
+}
+
 /// Whatever the database's default, each statement must see what was committed before the lock.
 fn begin_writing(client: &mut Client) -> Result<(), postgres::Error> {
     client.batch_execute(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {PATIENCE}; {SETTINGS}"))

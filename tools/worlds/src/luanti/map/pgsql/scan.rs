@@ -7,6 +7,7 @@
 
 use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use postgres::Statement;
 use postgres::types::ToSql;
 use voxherd_storage::{CellBox, MapblockPos};
@@ -82,6 +83,32 @@ impl PostgresMap {
             scan.next = Cursor::Postgres(portal);
         }
         Ok(Some(rows))
+    }
+
+    /// The data of each of some mapblocks, if it is stored.
+    pub fn get(&mut self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, PostgresError> {
+        if positions.iter().any(|pos| self.pending.has(pos)) {
+            self.flush()?;
+        }
+        self.look_up(positions).at(&self.place)
+    }
+
+    fn look_up(&mut self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, postgres::Error> {
+        let sql = format!(
+            "SELECT {} FROM unnest($1::int4[], $2::int4[], $3::int4[]) AS given (x, y, z) \
+             JOIN blocks ON posx = given.x AND posy = given.y AND posz = given.z",
+            columns(true)
+        );
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| Vec::from_iter(positions.iter().map(|pos| pos.to_array()[axis])));
+        let mut portal = Portal::default();
+        portal.take_in(&self.client.query(&sql, &[&x, &y, &z])?, &mut Scan::new(None))?;
+        let mut found = HashMap::from_iter(portal.fetched);
+        let get = |&pos: &MapblockPos| match found.remove(&pos) {
+            Some(None) => self.large_blob(pos),
+            small => Ok(small.flatten()),
+        };
+        positions.iter().map(get).collect()
     }
 
     fn start(&mut self, scan: &mut Scan) -> Result<Portal, postgres::Error> {

@@ -25,6 +25,12 @@ pub(super) struct Pending {
     bytes: usize,
 }
 
+impl Pending {
+    pub(super) fn has(&self, pos: &MapblockPos) -> bool {
+        self.positions.contains(pos)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Write {
     Update,

@@ -66,6 +66,20 @@ pub enum MapError {
     Postgres(#[from] PostgresError),
 }
 
+impl MapError {
+    /// Whether a commit that fails in this way may have taken effect.
+    pub(crate) fn leaves_doubt(&self) -> bool {
+        match self {
+            MapError::Postgres(error) => matches!(error, PostgresError::LostInCommit { .. }),
+            MapError::Write { source, .. } | MapError::Sqlite { source, .. } => {
+                let code = source.sqlite_error().map(|error| error.extended_code.get());
+                matches!(code, Some(ffi::SQLITE_IOERR_FSYNC | ffi::SQLITE_IOERR_DIR_FSYNC))
+            }
+            _ => false,
+        }
+    }
+}
+
 /// Says which file an error is about.
 pub(super) trait Context<T> {
     fn on(self, path: &Path) -> Result<T, MapError>;

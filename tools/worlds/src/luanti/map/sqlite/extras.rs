@@ -47,9 +47,9 @@ impl SqliteMap {
 
     /// Stores a row whose data is NULL; or is empty, in the table that allows no NULL.
     pub fn insert_null(&mut self, pos: MapblockPos) -> Result<(), MapError> {
-        match self.table.layout {
-            Layout::Pos => self.write(self.table.insert(), pos, None),
-            Layout::Xyz => self.insert(pos, &[]),
-        }
+        let sql = "SELECT \"notnull\" FROM pragma_table_info('blocks') WHERE name = 'data' COLLATE NOCASE";
+        let needs_data: bool =
+            self.connection.query_row(sql, [], |row| row.get(0)).on(&self.path)?;
+        self.write(self.table.insert(), pos, needs_data.then_some(&[]))
     }
 }

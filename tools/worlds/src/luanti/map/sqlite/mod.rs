@@ -13,7 +13,6 @@ mod scan;
 mod stamp;
 mod table;
 mod vacuum;
-mod write_back;
 
 use std::path::{Path, PathBuf};
 
@@ -24,10 +23,10 @@ use error::Context;
 pub use error::MapError;
 use open::Access;
 use table::Table;
-use write_back::WriteBack;
 
 use super::MAP_BOUNDS;
 use crate::database::Layout;
+use crate::write_back::WriteBack;
 
 /// An open map. One that is open for writing is in a transaction until [`SqliteMap::commit`], and
 /// dropping it undoes every write.
@@ -50,6 +49,11 @@ pub(crate) fn read_only<T>(
     let (connection, access) = open::connect_read_only(path)?;
     let found = read(&connection);
     access.check_unchanged(path).map(|()| found)
+}
+
+/// Connects to another of a world's databases, to change it durably.
+pub(crate) fn writable(path: &Path) -> Result<Connection, MapError> {
+    open::connect_to_write(path)
 }
 
 impl SqliteMap {
@@ -111,6 +115,43 @@ impl SqliteMap {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::luanti::Scan;
+    use crate::write_back::STEP_BYTES;
+
+    #[test]
+    fn a_map_that_was_synced_early_still_commits_or_rolls_back_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("map.sqlite");
+        let positions = || (0..24).map(|x| MapblockPos { x, y: 0, z: 0 });
+        let mut map = SqliteMap::create(&path, Layout::Pos).unwrap();
+        positions().for_each(|pos| map.insert(pos, &vec![0; STEP_BYTES / 2]).unwrap());
+        map.commit().unwrap();
+
+        for (byte, commits, expected) in [(1, false, 0), (2, true, 2)] {
+            let mut map = SqliteMap::open_to_write(&path).unwrap();
+            positions().for_each(|pos| map.update(pos, &vec![byte; STEP_BYTES / 2]).unwrap());
+            let write_back = map.write_back.as_mut().unwrap();
+            assert!(write_back.has_begun());
+            write_back.finish().unwrap();
+            #[cfg(target_os = "linux")]
+            {
+                let inode = std::os::unix::fs::MetadataExt::ino(&path.metadata().unwrap());
+                let locks = std::fs::read_to_string("/proc/locks").unwrap();
+                assert!(locks.contains(&format!(":{inode} ")), "the map lost its lock");
+            }
+            if commits {
+                map.commit().unwrap()
+            } else {
+                drop(map)
+            }
+
+            let (map, mut scan) = (SqliteMap::open(&path).unwrap(), Scan::new(None));
+            let rows = std::iter::from_fn(|| map.next_rows(&mut scan).unwrap()).flatten();
+            let expected = Ok(vec![expected; STEP_BYTES / 2]);
+            assert_eq!(rows.filter(|row| row.blob == expected).count(), 24);
+            assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
 
     #[test]
     fn another_database_that_changes_while_it_is_read_without_locks_is_not_believed() {

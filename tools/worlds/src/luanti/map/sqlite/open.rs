@@ -53,13 +53,9 @@ impl SqliteMap {
     pub fn open_to_write(path: &Path) -> Result<SqliteMap, MapError> {
         is_wal(path)?;
         // If the file cannot be written, SQLite says why.
-        let write_back = WriteBack::new(path).ok();
-        let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        if connection.is_readonly("main").on(path)? {
-            return Err(MapError::ReadOnly(path.to_owned()));
-        }
-        // Exclusive from the start, so that a reader cannot make the commit fail an hour later.
-        connection.execute_batch(&format!("{DURABLE}; BEGIN EXCLUSIVE")).on(path)?;
+        let logs = ["-journal", "-wal"].map(|suffix| sibling(path, suffix));
+        let write_back = WriteBack::new(path, logs.into()).ok();
+        let connection = connect_to_write(path)?;
         let mut map = SqliteMap::over(connection, path, Access::Write)?;
         map.write_back = write_back;
         Ok(map)
@@ -156,6 +152,17 @@ pub(super) fn connect_read_only(path: &Path) -> Result<(Connection, Access), Map
         connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE").on(path)?;
     }
     Ok((connection, access))
+}
+
+/// Its transaction is exclusive from the start, so that a reader cannot make the commit fail an
+/// hour later.
+pub(super) fn connect_to_write(path: &Path) -> Result<Connection, MapError> {
+    let connection = connect(path, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    if connection.is_readonly("main").on(path)? {
+        return Err(MapError::ReadOnly(path.to_owned()));
+    }
+    connection.execute_batch(&format!("{DURABLE}; BEGIN EXCLUSIVE")).on(path)?;
+    Ok(connection)
 }
 
 pub(super) fn connect_new(path: &Path) -> Result<Connection, MapError> {

@@ -23,6 +23,30 @@ impl SqliteMap {
         self.explained(self.next_batch(scan))
     }
 
+    /// The data of each of some mapblocks, if it is stored.
+    pub fn get(&self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, MapError> {
+        self.explained(self.look_up(positions).on(&self.path))
+    }
+
+    fn look_up(&self, positions: &[MapblockPos]) -> rusqlite::Result<Vec<Option<Blob>>> {
+        let _reading = self.lock_for_batch()?;
+        let sql = format!(
+            "SELECT {} FROM blocks WHERE ({}) = ({})",
+            data_column(),
+            self.table.key_columns(),
+            self.table.key_parameters(),
+        );
+        let mut statement = self.connection.prepare_cached(&sql)?;
+        let get = |&pos: &MapblockPos| {
+            if !MAP_BOUNDS.covers(pos.cells()) {
+                return Ok(None);
+            }
+            self.table.layout.bind(&mut statement, 1, pos)?;
+            statement.raw_query().next()?.map(|row| row.get_ref(0).map(blob)).transpose()
+        };
+        positions.iter().map(get).collect()
+    }
+
     fn next_batch(&self, scan: &mut Scan) -> Result<Option<Vec<Record>>, MapError> {
         let Some(cells) = scan.cells.unwrap_or(MAP_BOUNDS).intersection(MAP_BOUNDS) else {
             return Ok(None);

@@ -1,0 +1,43 @@
+//! Records of format 1 are taken back in every later release. Never make these files again.
+
+use std::path::Path;
+
+use serde_json::json;
+use voxherd_tests::run::{Run, nodes};
+use voxherd_tests::{World, voxherd};
+
+use crate::undo::kit::{Players, copy_tree, job, records, slots, world_with};
+use crate::upkeep::kit::command;
+
+fn copy_of(name: &str) -> World {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/undo/format1");
+    let scratch = World::without_map().beside("format1");
+    copy_tree(&fixture, scratch.path());
+    scratch.beside(&format!("format1/{name}"))
+}
+
+/// It is `world_with(Players::Files)` after a deletion, and after a job on items and players that was
+/// killed once the map had committed.
+#[test]
+fn the_records_and_the_intent_of_a_luanti_world() {
+    let world = copy_of("world");
+    assert_eq!(records(world.path()), ["clear blocks world --area 32,0,0:47,15,15 --in-place"]);
+    assert_eq!(job(&world, "undo WORLD")["stacks_changed"], 4);
+    assert_eq!(job(&world, "undo WORLD")["blocks_changed"], 1);
+    let first = world_with(Players::Files);
+    assert!(world.blocks() == first.blocks());
+    assert_eq!(slots(&world), slots(&first));
+}
+
+/// It is a store of that map, after a job that changed nodes, param2, light and metadata, and a label.
+#[test]
+fn the_records_of_a_store() {
+    let store = copy_of("store");
+    assert_eq!(job(&store, "undo WORLD")["labels_changed"], 1);
+    assert_eq!(job(&store, "undo WORLD")["cells_kept"], 0);
+    assert_eq!(command(&store, "labels WORLD list").json()["labelled"], json!([]));
+    assert_eq!(nodes(&command(&store, "count WORLD").json())["a:chest"], 3);
+    let out = store.beside("out");
+    voxherd!("convert", store.path(), out.path(), "--to", "luanti").json();
+    assert!(out.cells() == world_with(Players::Files).cells());
+}

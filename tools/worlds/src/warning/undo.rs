@@ -1,0 +1,35 @@
+//! Warnings about undo records.
+
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+
+const GOES_ON: &str = "the job goes on, and cannot be undone";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum UndoWarning {
+    #[error(
+        "the undo record would take more than its budget of {0} bytes, so none is kept: {GOES_ON}; \
+         --undo-budget raises the budget"
+    )]
+    OverBudget(u64),
+    #[error(
+        "no undo record can be kept in {folder} ({cause}): {GOES_ON}; a lower --undo-budget, or \
+         `voxherd undo --forget`, makes room"
+    )]
+    Unwritable { folder: Text, cause: Text },
+    #[error("a block is too large for an undo record, so none is kept: {GOES_ON}")]
+    BlockTooLarge,
+    #[error(
+        "an earlier job was killed before it changed the map; what it did to players was taken back"
+    )]
+    KilledJobTakenBack,
+    #[error(
+        "a job is saving, or was killed at that, so players and undo records may not fit the map; \
+         the next command with --in-place puts that right"
+    )]
+    Unsettled,
+    #[error("a later job kept no record; its changes stay, and the job before it is taken back")]
+    LaterJobHasNoRecord,
+}
