@@ -28,7 +28,7 @@ SHARED_FLAGS = (
     "scheduler shards folder retries threads voxherd keep-shards wait-for-workers"
 )
 FLAGS = {
-    "apply": "output in-place dry-run force",
+    "apply": "output in-place dry-run force no-undo undo-budget",
     "convert": "to table pgsql rules mapping dimension",
 }
 
@@ -47,6 +47,12 @@ def test_the_flags_are_those_that_were_released(
         cli.main([command, "--help"])
     listed = set(re.findall(r"--([a-z-]+)", capsys.readouterr().out))
     assert listed == {*SHARED_FLAGS.split(), *FLAGS[command].split()}
+
+
+@pytest.mark.parametrize("words", [["--undo-budget=2GiB"], ["--undo-budget", "2GiB"]])
+def test_the_merge_gets_the_options_of_undo(words: list[str]) -> None:
+    job = Job.apply("w", "r.toml", in_place=True, options=["--seed=1", *words, "--no-undo"])
+    assert job._merge_flags == ("--in-place", "--undo-budget=2GiB", "--no-undo")
 
 
 def test_the_examples_parse() -> None:

@@ -96,6 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     choice.add_argument("--in-place", action="store_true", help="change the world itself")
     choice.add_argument("--dry-run", action="store_true", help="only say what would change")
     apply.add_argument("--force", action="store_true", help="even if the world is open elsewhere")
+    apply.add_argument("--no-undo", action="store_true", help="keep no record for `voxherd undo`")
+    apply.add_argument("--undo-budget", metavar="SIZE", help="the room for undo records")
 
     convert = commands.add_parser("convert", help="convert a world to Luanti", allow_abbrev=False)
     convert.add_argument("world", metavar="SRC")
@@ -158,6 +160,8 @@ def _job(args: argparse.Namespace) -> Job:
     options += [f"--{name.replace('_', '-')}" for name in switches if given[name]]
     if not is_apply:
         return Job.convert(args.world, args.output, pgsql=args.pgsql, options=options)
+    options += ["--no-undo"] * args.no_undo
+    options += [f"--undo-budget={args.undo_budget}"] * (args.undo_budget is not None)
     choice = {name: given[name] for name in ["output", "in_place", "dry_run", "force"]}
     return Job.apply(args.world, args.rules, options=options, **choice)
 

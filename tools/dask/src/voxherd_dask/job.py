@@ -61,4 +61,10 @@ class Job:
 
 def _shared(options: Sequence[str]) -> list[str]:
     """The options of the shards that the merge must obey too."""
-    return [option for option in options if option == "--strict"]
+    names = ["--strict", "--no-undo", "--undo-budget"]
+    shared = [option for option in options if option.split("=")[0] in names]
+    # A value may be the next word.
+    for option, value in zip(options, options[1:], strict=False):
+        if option == "--undo-budget":
+            shared[shared.index(option)] = f"{option}={value}"
+    return shared
