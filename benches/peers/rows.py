@@ -15,6 +15,8 @@ from measure import BenchError, Command, Cost, note, run, run_all, run_json, typ
 Row = dict[str, Any]
 
 WINTER = Path(__file__).resolve().parents[2] / "tools/games/minetest_game/winter.toml"
+#: No peer keeps what it replaces. What that costs has rows of its own.
+AS_PEERS_DO = ["--in-place", "--no-undo"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Bench:
         copy = self.scratch / "copy"
         arguments = [f"{old}={new}" for old, new in pairs.items()]
         tools: dict[str, tuple[int, Sequence[Command]]] = {
-            "voxherd": (our_runs, [[self.voxherd, "replace", copy, *arguments, "--in-place"]]),
+            "voxherd": (our_runs, [[self.voxherd, "replace", copy, *arguments, *AS_PEERS_DO]]),
             "mapeditr": (
                 their_runs,
                 [[mapeditr, "--yes", copy, "replacenodes", *pair] for pair in pairs.items()],
@@ -90,7 +92,7 @@ class Bench:
         copy, costs = self.scratch / "copy", []
         for _ in range(runs):
             worlds.fresh_copy(self.world, copy)
-            cost, report = run_json([self.voxherd, "relight", copy, "--in-place"])
+            cost, report = run_json([self.voxherd, "relight", copy, *AS_PEERS_DO])
             costs.append(cost)
         picture = run_json([self.voxherd, "render", copy, "-o", self.scratch / "map.png"])[1]
         worlds.fresh_copy(self.world, copy)
@@ -115,7 +117,8 @@ class Bench:
         for _ in range(runs):
             for build, program in builds.items():
                 copy = worlds.fresh_copy(self.world, self.scratch / build)
-                costs[build].append(run([program, "apply", copy, WINTER, "--in-place", *flags])[0])
+                output = AS_PEERS_DO if build == "voxherd" else ["--in-place"]
+                costs[build].append(run([program, "apply", copy, WINTER, *output, *flags])[0])
         ours, theirs = (jobs.blobs(self.scratch / build) for build in builds)
         if ours != theirs or ours == jobs.blobs(self.world):
             raise BenchError("the two builds did not make the same winter")

@@ -14,6 +14,9 @@ def describe(row: Row) -> str:
         "relight": relight,
         "winter": winter,
         "scaling": scaling,
+        "record": record,
+        "diff": diff,
+        "memory": memory,
         "agree": agreement,
         "upkeep": upkeep,
         "prune": prune,
@@ -111,6 +114,24 @@ def scaling(row: Row) -> list[str]:
         f"time per block {row['ratio'] - 1:+.1%} (at most +25%: {verdict(row['ratio'] <= 1.25)}); "
         f"memory {peak:.0f} MiB (at most 256: {verdict(peak <= 256)})",
     ]
+
+
+def record(row: Row) -> list[str]:
+    met = verdict(row["ratio"] <= 1.2)
+    return [
+        COST_HEADINGS,
+        *(cost(side, row[side]) for side in ["without", "with", "undo"]),
+        f"a record of {row['bytes']:,} bytes costs {row['ratio'] - 1:+.1%} (at most 20%: {met})",
+    ]
+
+
+def diff(row: Row) -> list[str]:
+    return [COST_HEADINGS, *(cost(side, row[side]) for side in ["count", "diff"]), speed(row)]
+
+
+def memory(row: Row) -> list[str]:
+    peaks = row["peaks_mib"].items()
+    return [f"{name:10}{small:>5.0f} and {large:.0f} MiB" for name, (small, large) in peaks]
 
 
 def cost(name: str, side: Row) -> str:

@@ -13,7 +13,7 @@ import worlds
 from jobs import Job, Pos
 from mapblock import CELLS, DAY_NIGHT_DIFFERS, NOT_GENERATED, Block, decode
 from measure import BenchError, Command, Cost, run, run_json
-from rows import Bench, Row, summary
+from rows import AS_PEERS_DO, Bench, Row, summary
 
 # Of a timed job's results, this many blocks whose bytes differ are decoded and compared.
 SPOT_CHECKS = 50
@@ -40,7 +40,7 @@ class Upkeep:
         arguments = [part for word in words.split() for part in stand_ins.get(word, [word])]
         if tool == "mapeditr":
             return [self.mapeditr, "--yes", world, *arguments]
-        return [self.bench.voxherd, *arguments, "--in-place"]
+        return [self.bench.voxherd, *arguments, *AS_PEERS_DO]
 
     def beside_mapeditr(self, job: Job, runs: int, checks: int | None) -> Row:
         """Both tools in turn, each time on a fresh copy."""
@@ -71,7 +71,7 @@ class Upkeep:
             prune: Command = [voxherd, "prune", copy, "--keep", "peers:kept"]
             costs["count"].append(run([voxherd, "count", copy])[0])
             costs["prune_dry_run"].append(run([*prune, "--dry-run"])[0])
-            costs["prune"].append(run([*prune, "--in-place"])[0])
+            costs["prune"].append(run([*prune, *AS_PEERS_DO])[0])
 
         def chunk(block: Pos) -> Pos:
             return tuple((part + 2) // 5 for part in block)
