@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 import jobs
 import worlds
 from measure import BenchError, Cost, run, run_json, typical
 from rows import WINTER, Bench, Row, summary
+
+T = TypeVar("T")
 
 #: Each job, without its world.
 JOBS: dict[str, list[str]] = {
@@ -28,6 +32,16 @@ def measure(bench: Bench, large: Path | None, runs: int) -> Iterator[Row]:
         yield memory(bench, large)
 
 
+def apart(work: Callable[[Path, Path], T], first: Path, second: Path) -> T:
+    """Runs in another process, since a child's peak of memory starts at this one's."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(work, first, second).result()
+
+
+def is_same(first: Path, second: Path) -> bool:
+    return jobs.blobs(first) == jobs.blobs(second)
+
+
 def record(bench: Bench, work: str, words: list[str], runs: int) -> Row:
     """The job without a record and with one in turn, each time on a fresh copy; then its undo."""
     copy = bench.scratch / "copy"
@@ -39,7 +53,7 @@ def record(bench: Bench, work: str, words: list[str], runs: int) -> Row:
             costs[side].append(run([*job, *flags])[0])
         size = run_json([bench.voxherd, "undo", copy, "--list"])[1]["undo_bytes"]
         costs["undo"].append(run([bench.voxherd, "undo", copy, "--in-place"])[0])
-    if jobs.blobs(copy) != jobs.blobs(bench.world):
+    if not apart(is_same, copy, bench.world):
         raise BenchError(f"the undo of {work} did not give the first world back")
     ratio = typical(costs["with"]).wall_seconds / typical(costs["without"]).wall_seconds
     sides = {side: summary(its) for side, its in costs.items()}
@@ -65,7 +79,7 @@ def edited_copy(world: Path, copy: Path) -> int:
 
 def diff(bench: Bench, runs: int) -> Row:
     copy = bench.scratch / "copy"
-    edited = edited_copy(bench.world, copy)
+    edited = apart(edited_copy, bench.world, copy)
     costs: dict[str, list[Cost]] = {"count": [], "diff": []}
     for _ in range(runs):
         costs["count"].append(run_json([bench.voxherd, "count", copy])[0])
@@ -85,7 +99,7 @@ def memory(bench: Bench, large: Path) -> Row:
     copy = bench.scratch / "copy"
     peaks: dict[str, list[float]] = {"diff": [], "replace": [], "undo": []}
     for world in [bench.world, large]:
-        edited_copy(world, copy)
+        apart(edited_copy, world, copy)
         for name, words in [
             ("diff", [str(world), str(copy)]),
             ("replace", [str(copy), *JOBS["stone to desert stone"][1:], "--in-place"]),

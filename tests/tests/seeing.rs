@@ -230,3 +230,22 @@ fn nothing_is_taken_for_unknown_by_definitions_that_may_lack_an_installed_mod() 
     fs::create_dir_all(world.path().join("worldmods/a")).unwrap();
     lines.into_iter().for_each(|line| refuse(&world, line, 1, &["installed mods", "nodes-mod"]));
 }
+
+#[test]
+fn unknown_spares_what_the_game_converts_and_warns_of_a_pair_that_takes_nothing() {
+    let block = Block::filled(29, "air")
+        .with([0; 3], "doors:door_steel_b_1")
+        .with([1, 0, 0], "mobs:spawner");
+    let world = World::new(Table::Pos, [([0; 3], block)]);
+    let line = "replace WORLD --unknown *=air mobs:spawnr=default:stone";
+    let report = edit(&world, line, 0);
+    assert_eq!(report["unknown"]["nodes"], json!({ "mobs:spawner": 1 }));
+    assert!(
+        ["mobs:spawnr", "other mods"]
+            .iter()
+            .all(|word| report["warnings"].to_string().contains(word))
+    );
+    refuse(&world, "prune WORLD --keep air group:door", 1, &["group:door"]);
+    fs::create_dir(world.path().join("game")).unwrap();
+    refuse(&world, line, 1, &["installed mods"]);
+}

@@ -16,6 +16,12 @@ pub mod minetest_game {
     pub const WINTER: &str = include_str!("minetest_game/winter.toml");
 }
 
+/// Minecraft.
+pub mod minecraft {
+    /// The names of its blocks, by the data version that brought them.
+    pub const BLOCKS: &str = include_str!("minecraft/blocks.txt");
+}
+
 /// What [`NODES_MOD`] writes in a world folder.
 pub const NODES_FILE: &str = "voxherd-nodes.toml";
 

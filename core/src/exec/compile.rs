@@ -116,6 +116,11 @@ impl CompiledWorker {
         self.reach
     }
 
+    /// Whether light may decide what becomes of a cell.
+    pub fn may_read_light(&self) -> bool {
+        self.probes.iter().any(Probe::reads_light) || !self.scalers.is_empty() || self.is_move()
+    }
+
     /// How far beyond the cells that it visits it reads: with a move, to the tests of a taker.
     pub(crate) fn margin(&self) -> Reach {
         let at_most_two = |cells: [u32; 3]| cells.map(|cells| cells.min(2));

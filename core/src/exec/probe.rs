@@ -79,6 +79,10 @@ impl Probe {
         }
     }
 
+    pub(super) fn reads_light(&self) -> bool {
+        !self.light.is_empty()
+    }
+
     /// Whether the height and the summaries show that the test holds for no cell of a leaf.
     pub(super) fn is_ruled_out(
         &self,

@@ -130,6 +130,12 @@ impl MapblockPos {
         self.corner().offset(local.map(|part| part as i32))
     }
 
+    /// The index that a cell has in its mapblock.
+    pub fn index_of(cell: CellPos) -> usize {
+        let [x, y, z] = cell.to_array().map(|part| part as usize % HALF);
+        (z * HALF + y) * HALF + x
+    }
+
     /// The leaf that holds the mapblock, and which eighth of it the mapblock is.
     pub fn leaf(self) -> Result<(LeafId, usize), OutOfRange> {
         let local = self.to_array().map(|part| (part & 1) as usize * HALF);

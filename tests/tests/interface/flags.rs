@@ -89,7 +89,7 @@ fn a_flag_that_would_do_nothing_is_refused() {
         ("--area 0,0,0:1,1,1 nodes-mod .", "--area"),
         ("completions bash --json", "--json"),
         ("simulate --area 0,0,0:1,1,1 --invert", "--invert"),
-        ("compact w --dry-run --dimension end", "--dimension"),
+        ("set-metadata w a=b --dry-run --dimension end", "--dimension"),
         ("labels s list --dimension end", "--dimension"),
         ("labels s purge --dry-run --relight", "--relight"),
         ("labels s add a --all --dry-run --nodes n.toml", "--nodes"),

@@ -70,6 +70,7 @@ pub fn assert_pinned(file: &str, found: &BTreeSet<String>) {
 pub fn minecraft(path: &Path) {
     let mut build = Build::default();
     build.fill([0, 64, 0], [9, 64, 9], "stone").set([1, 65, 1], "no_such_block");
+    build.set([2, 65, 1], "furnace");
     let chunks = build.chunks(Era::Modern);
     let save = Save::of(&chunks);
     save.add("DIM-1/region", &chunks);

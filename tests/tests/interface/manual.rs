@@ -10,8 +10,8 @@ use voxherd_tests::voxherd;
 use crate::interface::flags::commands;
 use crate::interface::kit::{DEMO, minecraft, page, repository, spans};
 
-/// A line with one of these needs PostgreSQL, or runs for long.
-const ONLY_PARSED: [&str; 5] = ["--pgsql", "big_world", "bench", "simulate", "demo"];
+/// A line with one of these needs PostgreSQL or a server's work, or runs for long.
+const ONLY_PARSED: [&str; 6] = ["--again", "--pgsql", "big_world", "bench", "simulate", "demo"];
 
 type Words = Vec<String>;
 
@@ -98,6 +98,9 @@ fn provide(words: &Words, folder: &Path, demo: &Path) {
             fs::write(path, "default:torch*\nbeds:*").unwrap();
         } else if name.ends_with("nodes.toml") {
             fs::write(path, "[nodes]\n'default:glass' = { passes_sunlight = true }").unwrap();
+        } else if name == "moss.toml" {
+            let rule = "[[worker]]\nname = 'moss'\nreplace = { 'minecraft:stone' = 'minecraft:moss_block' }";
+            fs::write(path, rule).unwrap();
         } else if name.ends_with(".toml") {
             fs::copy(demo.join(path.file_name().unwrap()), path).expect("the demo writes it");
         } else {

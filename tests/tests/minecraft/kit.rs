@@ -54,6 +54,59 @@ impl Build {
     }
 }
 
+/// The layouts that can be edited.
+pub const EDITABLE: [Era; 4] = [Era::Spanning, Era::Padded, Era::Modern, Era::ShortPalette];
+
+/// The chunks of a build as a game from 1.14 on saves them: with light, heightmaps and a mod's tags.
+pub fn played(build: &Build, era: Era) -> Chunks {
+    let play = |mut chunk: Nbt| {
+        let (land, sections) =
+            if chunk.get("Level").is_some() { ("Level/", "Sections") } else { ("", "sections") };
+        if era == Era::Spanning {
+            chunk = chunk.with("DataVersion", Nbt::Int(2230)).with("Level/Status", text("full"));
+        }
+        for index in 0..chunk.list(&format!("{land}{sections}")).len() {
+            for (key, value) in [
+                ("SkyLight", Nbt::Bytes(vec![255; 2048])),
+                ("mod:aura", Nbt::Short(7)),
+                ("BlockLight", Nbt::Bytes(vec![0; 2048])),
+                ("starlight.skylight_state", Nbt::Int(2)),
+            ] {
+                chunk = chunk.with(&format!("{land}{sections}/{index}/{key}"), value);
+            }
+        }
+        let tags = [
+            ("isLightOn", Nbt::Byte(1)),
+            ("starlight.light_version", Nbt::Int(9)),
+            ("Heightmaps/WORLD_SURFACE", Nbt::Longs(vec![0; 37])),
+            ("mod:data/odd", text(b"\xff\xc0")),
+            ("InhabitedTime", Nbt::Raw(4, vec![0; 8])),
+        ];
+        tags.into_iter()
+            .fold(chunk, |chunk, (key, value)| chunk.with(&format!("{land}{key}"), value))
+    };
+    build.chunks(era).into_iter().map(|(at, chunk)| (at, play(chunk))).collect()
+}
+
+/// A floor of stone at y = 3, so many chunks along x and z.
+pub fn floor(chunks: [i32; 2]) -> Build {
+    Build::default().fill([0, 3, 0], [chunks[0] * 16 - 1, 3, chunks[1] * 16 - 1], "stone").clone()
+}
+
+/// The block entity of a chest with one stack.
+pub fn chest(cell: Pos, item: &str, count: i32) -> Nbt {
+    entity(cell)
+        .with("id", text("minecraft:chest"))
+        .with("Items", Nbt::List(vec![stack(0, item, count)]))
+}
+
+/// A chunk's points of interest, all in the section at y = 0.
+pub fn points(cells: &[Pos]) -> Nbt {
+    let records = cells.iter().map(|cell| compound([("pos", Nbt::Ints(cell.to_vec()))])).collect();
+    let section = |records| compound([("Valid", Nbt::Byte(1)), ("Records", Nbt::List(records))]);
+    compound([("Sections", compound([("0", section(records)), ("5", section(Vec::new()))]))])
+}
+
 /// A modern chunk with one stone at its corner.
 pub fn stone_chunk([x, z]: [i32; 2]) -> Nbt {
     Build::default().set([x * 16, 0, z * 16], "stone").chunks(Era::Modern).pop_first().unwrap().1
@@ -119,6 +172,10 @@ impl Save {
 
     pub fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    pub fn world(&self) -> &World {
+        &self.0
     }
 
     /// A place for an output.

@@ -1,12 +1,17 @@
-//! Minecraft Java worlds: reading them, and converting them to a store and to Luanti.
+//! Minecraft Java worlds: reading them, editing them, and converting them to a store and to Luanti.
 
 mod damage;
 mod dimensions;
+mod editing;
 pub mod kit;
 mod layouts;
 mod luanti;
 mod mapping;
+mod other_readers;
+pub mod parser;
 mod reading;
+mod safety;
 mod samples;
 mod server;
+pub mod upkeep;
 pub mod writer;

@@ -261,18 +261,9 @@ fn a_converted_world_has_a_seed() {
 }
 
 #[test]
-fn commands_that_edit_refuse_and_change_nothing() {
+fn it_is_no_subspace_map() {
     let save = Save::of(&one_block("stone"));
     let (before, out) = (Snapshot::of(save.path()), save.beside("out"));
-    let refusal = ["never changes"];
-    voxherd!("replace", save.path(), "minecraft:stone=air", "--in-place")
-        .run()
-        .exits(1)
-        .complains(&refusal);
-    voxherd!("replace", save.path(), "minecraft:stone=air", "-o", out.path())
-        .run()
-        .exits(1)
-        .complains(&refusal);
     voxherd!("convert", save.path(), out.path(), "--to", "lvl").run().exits(2);
     before.assert_unchanged();
     assert!(!out.path().exists());

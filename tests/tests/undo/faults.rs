@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::{World, voxherd};
 
+use crate::minecraft::upkeep::{all_stored, village};
+use crate::minecraft::writer::Era;
 use crate::undo::kit::{ITEM_JOB, Players, copy_tree, job, records, slots, world_with};
 use crate::upkeep::kit::command;
 
@@ -124,4 +126,18 @@ fn a_job_and_its_undo_on_a_store_and_on_a_single_file() {
         job(&world, line);
         assert_all_or_nothing(&world, "undo WORLD", Fault::Kill, state);
     }
+}
+
+#[test]
+fn a_job_and_its_undo_on_the_files_of_a_minecraft_world() {
+    let save = village(Era::Modern);
+    let state = |world: &World| {
+        all_stored(world).map(|it| Vec::from_iter(it.values().map(|data| crc32fast::hash(data))))
+    };
+    let edit = "replace WORLD minecraft:stone=minecraft:dirt --area -1,0,0:0,9,0";
+    for fault in [Fault::Kill, Fault::Full(1), Fault::Full(u32::MAX)] {
+        assert_all_or_nothing(save.world(), edit, fault, state);
+    }
+    job(save.world(), "clear blocks WORLD --area -16,-64,0:15,319,15");
+    assert_all_or_nothing(save.world(), "undo WORLD", Fault::Kill, state);
 }

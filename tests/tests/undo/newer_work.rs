@@ -192,3 +192,37 @@ fn a_block_that_is_damaged_now_is_reported_and_left() {
     assert_eq!((&report["blocks_changed"], &report["damaged_count"]), (&json!(1), &json!(1)));
     assert_eq!(world.blobs()[&[1, 0, 0]], Some(vec![0x1d, 0]));
 }
+
+#[test]
+fn what_newer_work_keeps_from_going_back_is_set_aside_and_can_be_tried_again() {
+    let world = World::new(Table::Pos, (0..2).map(|x| ([x, 0, 0], yard())));
+    let first = world.cells();
+    job(&world, "replace WORLD a:stone=a:sand --area 16,0,0:31,15,15");
+    job(&world, "clear blocks WORLD --area 0,0,0:15,15,15");
+    // Generated again: the same nodes, and an empty chest.
+    save(&world, [0; 3], with_chest(yard(), [1, 8, 1], &[]));
+    assert_eq!(job(&world, "undo WORLD")["cells_kept"], 1);
+    let list = voxherd!("undo", world.path(), "--list").json();
+    assert_eq!([0, 1].map(|it| list["records"][it]["set_aside"].clone()), [true, false]);
+
+    assert_eq!(job(&world, "undo WORLD")["cells_changed"], 2048);
+    job(&world, "clear blocks WORLD --area 0,0,0:15,15,15 --no-undo");
+    assert_eq!(job(&world, "undo WORLD --again")["cells_kept"], 0);
+    assert_eq!(world.cells(), first);
+    assert_eq!(world.blocks()[&[0; 3]].metadata, yard().metadata);
+    command(&world, "undo WORLD --again --in-place")
+        .run()
+        .exits(1)
+        .complains(&["nothing to undo again"]);
+}
+
+#[test]
+fn a_chest_in_a_block_that_is_not_generated_is_newer_work() {
+    let world = World::new(Table::Pos, [([0; 3], yard())]);
+    job(&world, "clear blocks WORLD --area 0,0,0:15,15,15");
+    let chest = with_chest(Block::filled(29, "ignore"), [5, 9, 5], &["a:sword"]);
+    save(&world, [0; 3], Block { flags: NOT_GENERATED, ..chest });
+    let before = world.cells();
+    assert_eq!(job(&world, "undo WORLD")["cells_kept"], 4096);
+    assert_eq!(world.cells(), before);
+}

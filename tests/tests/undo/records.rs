@@ -69,8 +69,9 @@ fn the_oldest_records_go_first_and_a_job_that_has_no_room_runs_as_it_did() {
     let world = yards();
     job(&world, TO_DIRT);
     let one = fs::metadata(folder(&world).join("1.undo")).unwrap().len();
-    for pair in ["a:dirt=a:sand", "a:sand=a:clay"] {
-        job(&world, &format!("replace WORLD {pair} --undo-budget {}", one * 5 / 2));
+    for (pair, deletes) in [("a:dirt=a:sand", false), ("a:sand=a:clay", true)] {
+        let report = job(&world, &format!("replace WORLD {pair} --undo-budget {}", one * 5 / 2));
+        assert_eq!(report["warnings"].to_string().contains("older undo records"), deletes);
     }
     let listed = records(world.path());
     assert!(listed.len() == 2 && listed[1].contains("a:dirt=a:sand"), "{listed:?}");

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use voxherd_worlds::seam::{Format, SavedWorld};
+use voxherd_worlds::seam::{Format, SavedWorld, Shape};
 use voxherd_worlds::{FORMATS, JobError, recognise_among};
 
 static CHOSEN: OnceLock<Vec<&'static dyn Format>> = OnceLock::new();
@@ -29,4 +29,9 @@ pub(crate) fn written() -> impl TypedValueParser<Value = &'static dyn Format> {
     PossibleValuesParser::new(formats().iter().filter_map(value)).map(|name| {
         *formats().iter().find(|format| format.name() == name).expect("it is a possible value")
     })
+}
+
+/// What users call the pieces in which a world is stored.
+pub(crate) fn record_noun(world: &dyn SavedWorld) -> &'static str {
+    if world.format().facts().shape == Shape::Column { "chunk" } else { "block" }
 }

@@ -14,6 +14,20 @@ local function entry(name, def)
 	return minetest.write_json(name) .. ": [" .. list(groups, ", ") .. "]"
 end
 
+-- The nodes that the game no longer has, and replaces when it loads their blocks.
+local function converted()
+	local seen, names = {}, {}
+	for _, lbm in ipairs(minetest.registered_lbms) do
+		for _, name in ipairs(type(lbm.nodenames) == "table" and lbm.nodenames or {lbm.nodenames}) do
+			if not (seen[name] or minetest.registered_nodes[name] or name:find("^group:")) then
+				seen[name] = true
+				names[#names + 1] = minetest.write_json(name)
+			end
+		end
+	end
+	return names
+end
+
 return function()
 	local registered = minetest.registered_items
 	local items, objects = {}, {}
@@ -23,5 +37,6 @@ return function()
 		if def then items[#items + 1] = entry(alias, def) end
 	end
 	for name in pairs(minetest.registered_entities) do objects[#objects + 1] = minetest.write_json(name) end
-	return ('{"format": 1, "items": {\n%s\n}, "objects": [\n%s\n]}\n'):format(list(items, ",\n"), list(objects, ",\n"))
+	local layout = '{"format": 1, "items": {\n%s\n}, "objects": [\n%s\n], "converted": [\n%s\n]}\n'
+	return layout:format(list(items, ",\n"), list(objects, ",\n"), list(converted(), ",\n"))
 end

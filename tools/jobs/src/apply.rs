@@ -1,9 +1,12 @@
 //! Runs each enabled worker once over a whole world, or only recomputes its light.
 
-use voxherd::CellBox;
+use std::borrow::Cow;
+
 use voxherd::tools::CompiledWorker;
+use voxherd::{CellBox, Rules};
+use voxherd_storage::Area;
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Light, Names, SavedWorld, Transaction};
+use voxherd_worlds::seam::{Light, Names, SavedWorld, Shape, Transaction};
 use voxherd_worlds::{Edit, EditReport, Job, JobError, Warning};
 
 use crate::edit::{Margin, edit_in, relight_in};
@@ -15,11 +18,11 @@ pub fn apply(
     edit: Edit<'_>,
     destination: &Destination,
 ) -> Result<EditReport, JobError> {
-    let job = &job.for_world(world)?;
+    let (job, rules) = &settings_for(world, job, edit)?;
+    let edit = Edit { rules, ..edit };
     let mut warnings = Vec::new();
     job.warn_all(&mut warnings, world.warnings())?;
     edit.check(job, &mut warnings)?;
-    world.check_writable()?;
     check_in(world, job, edit, &mut warnings)?;
     let mut report = apply_checked(world, job, edit, destination)?;
     report.notes.begin_with(warnings);
@@ -39,10 +42,23 @@ pub fn relight(
     let job = &job.for_world(world)?;
     let mut warnings = Vec::new();
     job.warn_all(&mut warnings, world.warnings())?;
-    world.check_writable()?;
     check_light(world)?;
-    job.check_game(world, &mut warnings)?;
+    let is_left_to_game = world.format().facts().light == Light::LeftToGame;
+    if is_left_to_game && job.area != Area::Everywhere {
+        return Err(JobError::Usage(
+            "the light of such a world is removed everywhere, so relight takes no --area",
+        ));
+    } else if !is_left_to_game {
+        job.check_game(world, &mut warnings)?;
+    }
     let mut report = match world.editor() {
+        // The commit does it.
+        None if is_left_to_game => in_transaction(
+            world,
+            &Job { relight: true, ..job.clone() },
+            destination,
+            |_, _| Ok(()),
+        )?,
         Some(editor) => editor.relight(job, destination)?,
         None => in_transaction(world, job, destination, |transaction, report| {
             relight_in(transaction, job, report)
@@ -53,7 +69,23 @@ pub fn relight(
     Ok(report)
 }
 
-/// As [`apply`], after [`Job::for_world`] and [`Edit::check`].
+/// The job and the rules as they are meant for an edit of `world`.
+pub(crate) fn settings_for<'a>(
+    world: &dyn SavedWorld,
+    job: &Job,
+    edit: Edit<'a>,
+) -> Result<(Job, Cow<'a, Rules>), JobError> {
+    let job = job.for_world(world)?;
+    if world.format().facts().names != Names::States {
+        return Ok((job, Cow::Borrowed(edit.rules)));
+    }
+    Ok((
+        Job { game: world.own_game(&job.game)?, ..job },
+        Cow::Owned(edit.rules.clone().match_states(true)),
+    ))
+}
+
+/// As [`apply`], after [`settings_for`] and [`Edit::check`].
 pub(crate) fn apply_checked(
     world: &dyn SavedWorld,
     job: &Job,
@@ -110,12 +142,14 @@ pub(crate) fn prepare(
 /// The box that the workers fill, if they do and it may have records missing.
 pub(crate) fn filled_box(world: &dyn SavedWorld, job: &Job, edit: Edit<'_>) -> Option<CellBox> {
     let may_lack_records = world.format().facts().unwritten == voxherd::Unwritten::Ignore;
-    edit.filled(job).filter(|_| may_lack_records && world.editor().is_none())
+    // A column has no blocks above and below its land, and those are not missing.
+    let counts_blocks = world.format().facts().shape == Shape::Block && world.editor().is_none();
+    edit.filled(job).filter(|_| may_lack_records && counts_blocks)
 }
 
 fn check_light(world: &dyn SavedWorld) -> Result<(), JobError> {
     match world.format().facts().light {
-        Light::DayAndNight => Ok(()),
+        Light::DayAndNight | Light::LeftToGame => Ok(()),
         Light::Refused(why) => Err(JobError::Usage(why)),
     }
 }

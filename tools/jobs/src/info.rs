@@ -30,7 +30,7 @@ pub fn info(world: &dyn SavedWorld, job: &Job) -> Result<Info, JobError> {
         description,
         blocks: reader.count_stored()?,
         bounds: reader.extent()?,
-        records: History::of(world).list().ok(),
+        records: History::of(world, job).list().ok(),
         notes,
     })
 }

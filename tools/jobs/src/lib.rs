@@ -5,6 +5,7 @@
 
 mod apply;
 mod convert;
+mod copy;
 mod count;
 mod diff;
 mod edit;
@@ -18,9 +19,11 @@ mod show;
 mod things;
 mod undo;
 mod unknown;
+pub mod upkeep;
 
 pub use apply::{apply, relight};
 pub use convert::{Conversion, convert};
+pub use copy::copy;
 pub use count::{Count, count, count_selected};
 pub use diff::{Diff, MetadataChange, diff};
 pub use find::find;

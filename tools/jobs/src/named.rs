@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use voxherd::tools::{NodeSet, nearest};
-use voxherd::{Name, NameTable, Simd};
+use voxherd::tools::{NodeSet, UnmatchedTools, nearest};
+use voxherd::{Name, NameTable, Simd, Unmatched};
 use voxherd_worlds::game::{Game, Items};
-use voxherd_worlds::seam::SavedWorld;
-use voxherd_worlds::{Cube, Job, JobError, Warning, census};
+use voxherd_worlds::seam::{Names, SavedWorld};
+use voxherd_worlds::{Cube, Job, JobError, Warning, block_of, census};
 
 /// What names are of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +41,12 @@ voxherd_worlds::particular_errors!(SelectionError);
 pub(crate) struct Named {
     /// `None` is everything.
     set: Option<NodeSet>,
-    /// Of the groups that were named.
-    members: BTreeSet<Name>,
+    /// The members of each group that was named.
+    groups: BTreeMap<Name, BTreeSet<Name>>,
     /// What the game defines, if that is left out.
     defined: Option<Defined>,
+    /// Whether a name with no properties stands for every state of its block.
+    matches_states: bool,
     met: NameTable,
 }
 
@@ -102,7 +104,10 @@ impl Defined {
             Kind::Node => {
                 let nodes =
                     game.defs().iter().map(|(name, def)| (name.clone(), def.groups.clone()));
-                nodes.chain(["air", "ignore"].map(|name| (name.into(), Vec::new()))).collect()
+                // Definitions from an older mod, or written by hand, come without that list.
+                let converted = items().map_or(Vec::new(), |it| it.converted);
+                let others = converted.iter().map(String::as_str).chain(["air", "ignore"]);
+                others.map(|name| (name.into(), Vec::new())).chain(nodes).collect()
             }
             Kind::Item => {
                 items()?.items.into_iter().map(|(name, its)| (name.into(), its)).collect()
@@ -133,7 +138,13 @@ impl Named {
     /// Names and patterns alone.
     pub(crate) fn new(names: &[Name]) -> Named {
         let set = (!names.is_empty()).then(|| NodeSet::new(names));
-        Named { set, members: BTreeSet::new(), defined: None, met: NameTable::default() }
+        Named {
+            set,
+            groups: BTreeMap::new(),
+            defined: None,
+            matches_states: false,
+            met: NameTable::default(),
+        }
     }
 
     /// Reads the game's definitions if the selection needs them.
@@ -158,18 +169,37 @@ impl Named {
         if defined.is_built_in && !groups.is_empty() {
             job.for_world(world)?.check_game(world, warnings)?;
         }
-        let mut members = BTreeSet::new();
+        let mut members = BTreeMap::new();
         for group in groups {
-            members.extend(defined.members(&group, kind)?);
+            let name = Name::from(&[b"group:", &group[..]].concat());
+            members.insert(name, BTreeSet::from_iter(defined.members(&group, kind)?));
         }
         let plain =
             Vec::from_iter(selection.names.iter().filter(|it| group_of(it).is_none()).cloned());
         Ok(Named {
             set: (!selection.names.is_empty()).then(|| NodeSet::new(&plain)),
-            members,
+            groups: members,
             defined: selection.unknown.then_some(defined),
+            matches_states: false,
             met: NameTable::default(),
         })
+    }
+
+    /// As [`Named::select`], for the nodes of a job that changes the world.
+    pub(crate) fn to_edit(
+        world: &dyn SavedWorld,
+        job: &Job,
+        selection: Selection<'_>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Named, JobError> {
+        let matches_states = world.format().facts().names == Names::States;
+        if matches_states
+            && (selection.unknown
+                || selection.names.iter().any(|it| it.as_bytes().starts_with(b"group:")))
+        {
+            world.own_game(&job.for_world(world)?.game)?.check_is_known()?;
+        }
+        Ok(Named { matches_states, ..Named::select(world, job, Kind::Node, selection, warnings)? })
     }
 
     pub(crate) fn is_everything(&self) -> bool {
@@ -181,7 +211,11 @@ impl Named {
         let Some(name) = name else { return Ok(self.is_everything()) };
         let is_named = match &self.set {
             Some(set) => {
-                set.contains(self.met.register(name)?, &self.met) || self.members.contains(name)
+                let block = if self.matches_states { block_of(name) } else { name };
+                // Both are tried, so that no name that matches counts as unmatched.
+                let is_state = set.contains(self.met.register(name)?, &self.met);
+                let is_block = block != name && set.contains(self.met.register(block)?, &self.met);
+                is_state || is_block || self.groups.values().any(|members| members.contains(name))
             }
             None => true,
         };
@@ -190,12 +224,18 @@ impl Named {
     }
 
     /// Whether any cell holds one of these nodes. Every node is tried, so that none is unmatched.
-    pub(crate) fn is_in(&self, simd: Simd, cube: &Cube) -> Result<bool, JobError> {
+    pub(crate) fn is_in(&self, simd: Simd, cubes: &[Cube]) -> Result<bool, JobError> {
         let mut holds = false;
-        for (cells, name) in census::counts(simd, cube).into_iter().zip(&cube.names) {
-            holds |= cells > 0 && self.has(Some(name.as_bytes()))?;
+        for cube in cubes {
+            holds |= self.ids_in(simd, cube)?.contains(&true);
         }
         Ok(holds)
+    }
+
+    /// For each of a cube's ids, whether some cell holds it and it is one of these nodes.
+    pub(crate) fn ids_in(&self, simd: Simd, cube: &Cube) -> Result<Vec<bool>, JobError> {
+        let counted = census::counts(simd, cube).into_iter().zip(&cube.names);
+        counted.map(|(cells, name)| Ok(cells > 0 && self.has(Some(name.as_bytes()))?)).collect()
     }
 
     /// A warning for each node that is one of these, and that was met under an old name.
@@ -207,7 +247,11 @@ impl Named {
     /// A warning for each name that matched none of the things of this `kind` that it was tried on.
     pub(crate) fn unmatched(&self, kind: &str) -> Vec<Warning> {
         let Some(set) = &self.set else { return Vec::new() };
-        Warning::unmatched(set.unmatched(&self.met), kind)
+        let met = self.met.to_vec();
+        let unmet = self.groups.iter().filter(|(_, its)| !met.iter().any(|it| its.contains(it)));
+        let mut all = set.unmatched(&self.met);
+        all.extend(unmet.map(|(group, _)| Unmatched::new(None, group.clone(), None)));
+        Warning::unmatched(all, kind)
     }
 
     /// How far a list of unknown things can be trusted, if not fully.

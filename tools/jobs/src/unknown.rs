@@ -17,7 +17,7 @@ use crate::things::{Things, count_things};
 pub struct Unknown {
     /// In the order in which the kinds were asked for.
     pub counts: Vec<(Kind, BTreeMap<Name, u64>)>,
-    /// Of names that had to be left out.
+    /// Of names that had to be left out, and pairs that took nothing.
     pub warnings: Vec<Warning>,
 }
 
@@ -72,6 +72,10 @@ pub fn list_unknown(
         }
         unknown.counts.push((kind, counts));
     }
+    let has_any = unknown.counts.iter().any(|(_, counts)| !counts.is_empty());
+    if has_any && matches!(defined.game, Game::BuiltIn { .. }) {
+        unknown.warnings.push(Warning::OnlyBuiltInNodes);
+    }
     Ok(unknown)
 }
 
@@ -105,6 +109,10 @@ impl Unknown {
         if !skipped.is_empty() {
             self.warnings.push(Warning::UnknownNamesSkipped(skipped.into_iter().collect()));
         }
+        // A misspelt pair would leave its thing to `*`.
+        let mut unmatched = worker.unmatched(&table);
+        unmatched.retain(|it| it.source != "*");
+        self.warnings.extend(Warning::unmatched(unmatched, "unknown name"));
         Ok(exact.into_iter().collect())
     }
 }

@@ -37,9 +37,10 @@ impl Edit<'_> {
         self.rules.workers().iter().filter(|worker| self.rules.enables(worker))
     }
 
-    /// Whether the job recomputes any light.
+    /// Whether the job recomputes any light. Minecraft does that itself.
     pub fn relights(&self, job: &Job) -> bool {
-        job.relight || self.enabled().any(Worker::relights)
+        let is_asked = job.relight || self.enabled().any(Worker::relights);
+        is_asked && !matches!(job.game, Game::Minecraft)
     }
 
     /// Whether the job needs node definitions.

@@ -26,8 +26,6 @@ pub enum JobError {
     OutputBusy(PathBuf),
     #[error("{} needs about {} MiB, and its disk has only {} MiB of free space", path.display(), needed.div_ceil(1 << 20), free >> 20)]
     NoSpace { path: PathBuf, needed: u64, free: u64 },
-    #[error("{} is a kind of world that voxherd reads but never changes; `voxherd convert --rules` applies workers on the way to another", .0.display())]
-    ReadOnlyKind(PathBuf),
     #[error(
         "the world's game is {0:?}, and voxherd has only Minetest Game's node definitions built in; \
          run `voxherd nodes-mod` on the world and start its server once, or pass --nodes"

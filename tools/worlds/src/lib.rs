@@ -33,6 +33,7 @@ mod states;
 pub mod store;
 mod stored;
 mod stream;
+pub mod turn;
 mod warning;
 mod write_back;
 
@@ -42,7 +43,7 @@ pub use error::{Context, JobError, read_text};
 pub use formats::{FORMATS, recognise, recognise_among};
 pub use job::{Job, Progress};
 pub use report::{Damaged, EditReport, Notes};
-pub use states::split_state;
+pub use states::{block_of, split_state, turned_state};
 pub use warning::{
     Listed, MapWarning, MinecraftWarning, Text, UndoWarning, Unmatched, Warner, Warning,
 };

@@ -43,7 +43,7 @@ pub fn check(input: &[u8]) -> bool {
     let tail = [manifest.len() as u32, crc32fast::hash(&manifest)].map(u32::to_le_bytes);
     EDITED.with(|Edited { job, worlds, .. }| {
         let world = &*worlds[usize::from(which & 1)];
-        let history = History::of(world);
+        let history = History::of(world, job);
         let intent = [&[1, 0, 0, 0, 1][..], &entry].concat();
         put(
             &history.folder().join("intent"),
@@ -55,7 +55,7 @@ pub fn check(input: &[u8]) -> bool {
             &[HEAD, &log, &manifest, tail.as_flattened()].concat(),
         );
         within(16 * MIB + 512 * (log.len() + manifest.len()), || {
-            undo(world, job, &Destination::DryRun)
+            undo(world, job, false, &Destination::DryRun)
         })
         .is_ok()
     })
@@ -96,7 +96,7 @@ impl Edited {
                 let edit = Edit { rules, seed: 0, ignore_labels: false };
                 apply(&**world, &job, edit, &Destination::InPlace { force: true, undo }).unwrap();
             }
-            fs::read(History::of(&**world).folder().join("1.undo")).unwrap()
+            fs::read(History::of(&**world, &job).folder().join("1.undo")).unwrap()
         });
         Edited { job, worlds, records }
     }

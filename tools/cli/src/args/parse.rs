@@ -59,8 +59,10 @@ fn takes(command: &str, shared_flag: &str) -> bool {
     match shared_flag {
         "area" => !has_no_area,
         "invert" => !has_no_area && command != "simulate",
-        "dimension" => ["count", "find", "info", "show", "check", "render", "convert", "bench"]
-            .contains(&command),
+        "dimension" => {
+            !["demo", "nodes-mod", "merge", "set-metadata", "labels", "simulate", "completions"]
+                .contains(&command)
+        }
         "strict" => !never_changes.contains(&command),
         "json" => command != "completions",
         _ => true,

@@ -30,6 +30,9 @@ pub(crate) struct UndoArgs {
     /// Delete all undo records, and take nothing back
     #[arg(long, conflicts_with = "output")]
     pub(crate) forget: bool,
+    /// Try once more what the last undo had to leave because of newer work
+    #[arg(long, conflicts_with_all = ["list", "forget"])]
+    pub(crate) again: bool,
     #[command(flatten)]
     pub(crate) output: Output,
 }

@@ -72,7 +72,7 @@ Examples:
 pub(crate) struct CheckArgs {
     /// The world to read
     pub(crate) world: PathBuf,
-    /// Delete the damaged mapblocks of a Luanti world; unsupported ones stay
+    /// Delete the damaged mapblocks of a Luanti world, or chunks of a Minecraft world; unsupported ones stay
     #[arg(long, requires = "OutputChoice")]
     pub(crate) delete_damaged: bool,
     #[command(flatten)]
@@ -81,17 +81,18 @@ pub(crate) struct CheckArgs {
 
 /// Delete the mapchunks in which nobody has built
 #[derive(Args)]
-#[command(group = ArgGroup::new("kept").args(["keep", "keep_file", "keep_area"]).required(true).multiple(true), after_help = "\
+#[command(group = ArgGroup::new("kept").args(["keep", "keep_file", "keep_area", "min_inhabited"]).required(true).multiple(true), after_help = "\
 Examples:
   voxherd prune my_world --keep 'default:torch*' 'doors:*' 'default:furnace*' --dry-run --picture plan.png
   voxherd prune my_world --keep-file built.txt --margin 2 -o pruned
   voxherd prune my_world --keep-area -500,-100,-500:500,100,500 --in-place
+  voxherd prune saves/home --min-inhabited 120 --keep minecraft:furnace --margin 4 --dry-run
 
 Keep nodes that only players place: the generator puts chests and cobble in its dungeons.
 A mapchunk with a damaged block or a land claim of the areas mod is kept too. With --area, only
 mapchunks that lie wholly in it are deleted, and what is kept outside still casts its margin.")]
 pub(crate) struct PruneArgs {
-    /// The Luanti world to change
+    /// The Luanti or Minecraft world to change
     pub(crate) world: PathBuf,
     /// Keep mapchunks with one of these nodes. A * stands for any text. Each must match some node
     #[arg(long, num_args = 1.., value_name = "NAME", value_parser = values::bytes(values::name))]
@@ -102,6 +103,9 @@ pub(crate) struct PruneArgs {
     /// Keep the mapchunks that this box touches; may be given several times
     #[arg(long, value_name = "X1,Y1,Z1:X2,Y2,Z2", allow_hyphen_values = true, value_parser = values::area)]
     pub(crate) keep_area: Vec<CellBox>,
+    /// Of a Minecraft world: keep the chunks near which players spent at least this long
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) min_inhabited: Option<u64>,
     /// Also keep this many mapchunks on every side of those
     #[arg(long, value_name = "CHUNKS", default_value_t = 1)]
     pub(crate) margin: u16,
@@ -131,7 +135,7 @@ pub(crate) struct ClearArgs {
     /// objects, metadata (with inventories), timers, or blocks (those that lie wholly in --area)
     #[arg(value_name = "objects|metadata|timers|blocks")]
     pub(crate) what: OsString,
-    /// The Luanti world to change
+    /// The Luanti world to change; for blocks, a Minecraft world too
     pub(crate) world: OsString,
     /// Only these objects, or what belongs to these nodes, or the blocks that hold one of them. A * stands for any text
     #[arg(value_name = "NAME", value_parser = values::bytes(values::name))]
@@ -194,9 +198,9 @@ Examples:
 --area is a part of the source. Nodes, param2, light, metadata and timers are copied; where the
 source has `ignore` or no mapblock, the world stays as it is.")]
 pub(crate) struct CopyArgs {
-    /// The Luanti world to change
+    /// The Luanti or Minecraft world to change
     pub(crate) world: PathBuf,
-    /// The Luanti world to read [default: WORLD itself]
+    /// The world or schematic to read [default: WORLD itself]
     #[arg(long, value_name = "SRC")]
     pub(crate) from: Option<PathBuf>,
     /// How many cells to move the copy by

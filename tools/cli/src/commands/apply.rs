@@ -16,7 +16,7 @@ use crate::formats::recognise;
 pub(super) fn apply(args: &ApplyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (rules, job) = (args.options.load(&args.rules)?, &args.light.for_job(job));
     let (edit, change) =
-        (args.options.edit(&rules), Change::start(&args.world, &args.output, console));
+        (args.options.edit(&rules), Change::start(&args.world, &args.output, job, console));
     let (Some(shard), Destination::New(file)) = (args.shard, &change.destination) else {
         return run(&args.world, edit, change, job);
     };

@@ -7,7 +7,7 @@ use std::time::Instant;
 use indicatif::HumanBytes;
 use serde_json::Value;
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::{Notes, Warning};
+use voxherd_worlds::{Job, Notes, Warning};
 
 use crate::args::Output;
 use crate::console::{Console, FEW_DAMAGED};
@@ -19,8 +19,8 @@ use crate::shell;
 pub(super) struct Change<'a> {
     pub(super) destination: Destination,
     pub(super) console: &'a Console,
-    /// The world that was named, if the command may change it in place.
-    world: Option<&'a Path>,
+    /// The words that named the world, if the command may change it in place.
+    world: Option<String>,
     /// What `--unknown` has listed.
     pub(super) unknown: Option<Value>,
     /// Of steps before the job.
@@ -29,8 +29,17 @@ pub(super) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn start(world: &'a Path, output: &Output, console: &'a Console) -> Change<'a> {
-        Change { world: Some(world), ..Change::to(output.destination(), console) }
+    pub(super) fn start(
+        world: &Path,
+        output: &Output,
+        job: &Job,
+        console: &'a Console,
+    ) -> Change<'a> {
+        let mut words = shell::quoted(world.as_os_str()).to_string();
+        if let Some(dimension) = &job.dimension {
+            words += &format!(" --dimension {}", shell::quoted(dimension.as_ref()));
+        }
+        Change { world: Some(words), ..Change::to(output.destination(), console) }
     }
 
     pub(super) fn to(destination: Destination, console: &'a Console) -> Change<'a> {
@@ -73,8 +82,7 @@ impl<'a> Change<'a> {
             Destination::InPlace { undo, .. } => {
                 let is_kept =
                     undo.as_ref().is_some_and(|undo| undo.is_kept.load(Ordering::Relaxed));
-                if let Some(world) = self.world.filter(|_| is_kept) {
-                    let world = shell::quoted(world.as_os_str());
+                if let Some(world) = self.world.as_ref().filter(|_| is_kept) {
                     self.console
                         .summary(format_args!("To take it back: voxherd undo {world} --in-place"));
                 }

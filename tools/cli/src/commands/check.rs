@@ -1,6 +1,6 @@
 //! `check`.
 
-use voxherd_jobs::luanti;
+use voxherd_jobs::upkeep;
 use voxherd_worlds::Job;
 use voxherd_worlds::seam::SavedWorld;
 
@@ -9,13 +9,17 @@ use super::read::fields;
 use crate::args::CheckArgs;
 use crate::console::{Console, counted, describe, grouped};
 use crate::error::{CliError, Status};
-use crate::formats::recognise;
+use crate::formats::{recognise, record_noun};
 use crate::json;
 
 pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let world = recognise(&args.world)?;
     if args.delete_damaged {
-        return delete_damaged(&*world, Change::start(&args.world, &args.output, console), job);
+        return delete_damaged(
+            &*world,
+            Change::start(&args.world, &args.output, job, console),
+            job,
+        );
     }
     let count = voxherd_jobs::count(&*world, job)?;
     count.notes.damaged.iter().try_for_each(|block| console.result(describe(block)))?;
@@ -32,7 +36,7 @@ fn delete_damaged(
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = luanti::delete_damaged(world, job, &change.destination)?;
+    let report = upkeep::delete_damaged(world, job, &change.destination)?;
     let (verb, count) = (change.verb("Deleted", "Would delete"), &report.count);
     for block in &report.deleted {
         // The work stands even if nobody can read this.
@@ -40,8 +44,8 @@ fn delete_damaged(
     }
     change.console.summary(format_args!(
         "{}. {verb} {}.",
-        counted(count.blocks, "sound block"),
-        counted(report.deleted_count, "damaged block"),
+        counted(count.blocks, &format!("sound {}", record_noun(world))),
+        counted(report.deleted_count, &format!("damaged {}", record_noun(world))),
     ));
     let mut fields = fields(count);
     fields["deleted"] = report.deleted.iter().map(json::damaged).collect();

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde_json::json;
 use voxherd::Name;
 use voxherd_jobs::luanti::{self, Chore};
-use voxherd_jobs::{Kind, Selection};
+use voxherd_jobs::{Kind, Selection, upkeep};
 use voxherd_storage::Area;
 use voxherd_worlds::Job;
 use voxherd_worlds::seam::SavedWorld;
@@ -17,7 +17,7 @@ use super::unknown;
 use crate::args::{ClearArgs, Cleared, SetMetadataArgs};
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
-use crate::formats::recognise;
+use crate::formats::{recognise, record_noun};
 
 pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let (what, world) = what_and_world(args)?;
@@ -43,7 +43,7 @@ pub(super) fn clear(args: &ClearArgs, job: &Job, console: &Console) -> Result<St
             );
         }
     };
-    let mut change = Change::start(world, &args.output, console);
+    let mut change = Change::start(world, &args.output, job, console);
     let world = recognise(world)?;
     let job = &args.nodes.for_job(job);
     if args.unknown {
@@ -64,7 +64,7 @@ pub(super) fn set_metadata(
     console: &Console,
 ) -> Result<Status, CliError> {
     let chore = Chore::SetKey { key: &args.field.0, value: &args.field.1, add: args.add };
-    let change = Change::start(&args.world, &args.output, console);
+    let change = Change::start(&args.world, &args.output, job, console);
     tidy(&*recognise(&args.world)?, chore, Selection::of(&args.names), change, job)
 }
 
@@ -118,12 +118,12 @@ fn delete_blocks(
     change: Change<'_>,
     job: &Job,
 ) -> Result<Status, CliError> {
-    let report = luanti::delete_blocks(world, job, selection, &change.destination)?;
+    let report = upkeep::delete_blocks(world, job, selection, &change.destination)?;
     change.console.summary(format_args!(
         "{} {} of {}.",
         change.verb("Deleted", "Would delete"),
         grouped(report.blocks_deleted),
-        counted(report.blocks, "block"),
+        counted(report.blocks, record_noun(world)),
     ));
     change.mention_space(report.bytes_deleted);
     let fields = json!({

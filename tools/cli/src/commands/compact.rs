@@ -20,7 +20,7 @@ pub(super) fn compact(
 ) -> Result<Status, CliError> {
     let compaction =
         Compaction { level: args.level, upgrade: args.upgrade, table: args.table.map(Into::into) };
-    let change = Change::start(&args.world, &args.output, console);
+    let change = Change::start(&args.world, &args.output, job, console);
     let world = recognise(&args.world)?;
     let is_store = world.editor().is_some();
     let done = world.compact(job, compaction, &change.destination)?;
@@ -56,7 +56,7 @@ pub(super) fn compact(
         console.summary("The blocks keep their bytes; --level compresses them again.");
     }
     // Records that this user may not read are no reason to fail now.
-    let records = History::of(&*world).list().unwrap_or_default();
+    let records = History::of(&*world, job).list().unwrap_or_default();
     fields["undo_bytes"] = undo::bytes(&records).into();
     if !records.is_empty() {
         let amount = undo::amount(&records);

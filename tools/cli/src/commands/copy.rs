@@ -1,7 +1,7 @@
 //! `copy`.
 
 use serde_json::json;
-use voxherd_jobs::luanti::{self, CopyPlan};
+use voxherd_jobs::upkeep::CopyPlan;
 use voxherd_storage::Area;
 use voxherd_worlds::Job;
 
@@ -16,17 +16,20 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
     if job.area == Area::Everywhere {
         return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
     }
-    let change = Change::start(&args.world, &args.output, console);
+    let change = Change::start(&args.world, &args.output, job, console);
     let world = recognise(&args.world)?;
     let from = args.from.as_deref().map(recognise).transpose()?;
     let plan = CopyPlan {
         from: from.as_deref(),
         offset: args.offset,
+        turn: Default::default(),
+        seed: 0,
+        mapping: None,
         objects: args.objects,
         only: &args.only,
         only_over: &args.only_over,
     };
-    let report = luanti::copy(&*world, &args.light.for_job(job), plan, &change.destination)?;
+    let report = voxherd_jobs::copy(&*world, &args.light.for_job(job), plan, &change.destination)?;
     let objects =
         args.objects.then(|| format!(" and {}", counted(report.objects_copied, "object")));
     let metadata = match report.metadata_changed {

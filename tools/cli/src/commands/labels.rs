@@ -90,7 +90,7 @@ fn run(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let change = Change::start(store, output, console);
+    let change = Change::start(store, output, job, console);
     let (count, notes) = labels::change(&*recognise(store)?, action, job, &change.destination)?;
     let verb = match action {
         Action::Add(..) => change.verb("Added", "Would add"),

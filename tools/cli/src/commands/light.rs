@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 use voxherd_games::NODES_FILE;
+use voxherd_worlds::seam::Light;
 use voxherd_worlds::{Job, Notes};
 
 use super::change::Change;
@@ -18,17 +19,24 @@ pub(super) fn relight(
     job: &Job,
     console: &Console,
 ) -> Result<Status, CliError> {
-    let change = Change::start(&args.world, &args.output, console);
+    let change = Change::start(&args.world, &args.output, job, console);
     let world = recognise(&args.world)?;
     let report = voxherd_jobs::relight(&*world, &args.nodes.for_job(job), &change.destination)?;
-    console.summary(format_args!(
-        "{} the light of {} in {}, after reading {} ({}).",
-        change.verb("Changed", "Would change"),
-        counted(report.cells_relit.unwrap_or(0), "cell"),
-        counted(report.blocks_changed, "block"),
-        grouped(report.blocks),
-        edited::effort(change.seconds(), job),
-    ));
+    if world.format().facts().light == Light::LeftToGame {
+        let verb = change.verb("Removed", "Would remove");
+        console.summary(format_args!(
+            "{verb} the stored light. The game works it out when it loads a chunk."
+        ));
+    } else {
+        console.summary(format_args!(
+            "{} the light of {} in {}, after reading {} ({}).",
+            change.verb("Changed", "Would change"),
+            counted(report.cells_relit.unwrap_or(0), "cell"),
+            counted(report.blocks_changed, "block"),
+            grouped(report.blocks),
+            edited::effort(change.seconds(), job),
+        ));
+    }
     let mut fields = json!({
         "blocks_changed": report.blocks_changed,
         "blocks": report.blocks,

@@ -18,7 +18,7 @@ pub(super) fn replace(
     console: &Console,
 ) -> Result<Status, CliError> {
     let job = &args.light.for_job(job);
-    let mut change = Change::start(&args.world, &args.output, console);
+    let mut change = Change::start(&args.world, &args.output, job, console);
     let mut pairs = args.pairs.clone();
     if pairs.is_empty() {
         pairs.push(("*".into(), "air".into()));

@@ -44,7 +44,7 @@ pub(super) fn make(
 }
 
 pub(super) fn merge(args: &MergeArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let change = Change::start(&args.world, &args.output, console);
+    let change = Change::start(&args.world, &args.output, job, console);
     let world = recognise(&args.world)?;
     let Merged { shards, converted_to, done } =
         shard::merge(&*world, &args.shards, job, &change.destination, args.map.format()?.as_ref())?;

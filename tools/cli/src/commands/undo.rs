@@ -21,13 +21,13 @@ use crate::json::player_slot;
 pub(super) fn undo(args: &UndoArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
     let world = recognise(&args.world)?;
     if args.list {
-        return list(&*world, console);
+        return list(&*world, job, console);
     }
     if args.forget {
         return forget(&*world, args, job, console);
     }
-    let change = Change::start(&args.world, &args.output, console);
-    let undone = voxherd_jobs::undo(&*world, job, &change.destination)?;
+    let change = Change::start(&args.world, &args.output, job, console);
+    let undone = voxherd_jobs::undo(&*world, job, args.again, &change.destination)?;
     let kept = undone.kept.grouped();
     // The work stands even if nobody can read this.
     let _ = places::show("Cells that have changed since, and stay:", &kept, console);
@@ -61,8 +61,10 @@ fn summarise(undone: &Undone, change: &Change<'_>) {
         change.verb("Took back", "Would take back"),
         undone.command
     ));
-    let others =
-        [(undone.stacks_changed, "stack", " of players"), (undone.labels_changed, "label", "")];
+    let others = [
+        (undone.stacks_changed, "stack", " in players' inventories"),
+        (undone.labels_changed, "label", ""),
+    ];
     let others = others.iter().filter(|other| other.0 > 0);
     console.summary(format_args!(
         "{} {} in {}{}.",
@@ -73,14 +75,20 @@ fn summarise(undone: &Undone, change: &Change<'_>) {
             others.map(|(count, noun, whose)| format!(", and {}{whose}", counted(*count, noun)))
         ),
     ));
+    if undone.is_partial() && matches!(change.destination, Destination::InPlace { .. }) {
+        console.summary(
+            "The record is set aside, with what could not go back. To get that too, remove the \
+             newer work, and run `voxherd undo --again`.",
+        );
+    }
     if undone.light_is_old {
         console
             .summary("The light beside newer work may not fit; `voxherd relight` recomputes it.");
     }
 }
 
-fn list(world: &dyn SavedWorld, console: &Console) -> Result<Status, CliError> {
-    let history = History::of(world);
+fn list(world: &dyn SavedWorld, job: &Job, console: &Console) -> Result<Status, CliError> {
+    let history = History::of(world, job);
     let records = history.list()?;
     show_records(&records, console)?;
     console.summary(format_args!("{}, in {}.", amount(&records), history.folder().display()));
@@ -113,7 +121,8 @@ fn show_records(records: &[Listed], console: &Console) -> io::Result<()> {
             Ok(manifest) => {
                 let now = UNIX_EPOCH.elapsed().unwrap_or_default();
                 let age = now.saturating_sub(Duration::from_secs(manifest.unix_time));
-                format!("{} ago: voxherd {}", HumanDuration(age), manifest.command)
+                let state = if record.is_set_aside { ", set aside for --again" } else { "" };
+                format!("{} ago{state}: voxherd {}", HumanDuration(age), manifest.command)
             }
             Err(error) => error.to_string(),
         };
@@ -133,7 +142,7 @@ pub(super) fn amount(records: &[Listed]) -> String {
 fn fields(records: &[Listed]) -> Value {
     let entry = |record: &Listed| match &record.manifest {
         Ok(it) => {
-            json!({ "command": it.command, "unix_time": it.unix_time, "undo_bytes": record.bytes })
+            json!({ "command": it.command, "unix_time": it.unix_time, "undo_bytes": record.bytes, "set_aside": record.is_set_aside })
         }
         Err(error) => json!({ "error": error.to_string(), "undo_bytes": record.bytes }),
     };

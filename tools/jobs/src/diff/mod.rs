@@ -68,7 +68,10 @@ pub fn diff(
     picture.map_or(Ok(()), render::check_picture)?;
     let mut warnings = Vec::new();
     job.warn_all(&mut warnings, old.warnings().into_iter().chain(new.warnings()))?;
-    let is_air = new.reader(job)?.facts().unwritten == Unwritten::Air;
+    // A store's depend on what it was made from.
+    let facts =
+        if new.editor().is_some() { new.reader(job)?.facts() } else { new.format().facts() };
+    let is_air = facts.unwritten == Unwritten::Air;
     let unwritten = Cube::filled(if is_air { "air" } else { "ignore" }.into());
     let total = Mutex::new(Diff::default());
     let notes = old.differing(new, job, &|pos, records| {

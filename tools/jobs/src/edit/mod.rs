@@ -17,11 +17,11 @@ mod workers;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use voxherd::tools::{CompiledWorker, Executor, Optics};
+use voxherd::tools::{CompiledWorker, Executor, Optics, WorkerTools};
 use voxherd::{Name, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::log::Update;
-use voxherd_worlds::seam::{Decoded, Facts, Light, Names, Transaction};
+use voxherd_worlds::seam::{Blob, Decoded, Facts, Light, Names, Transaction, Unreadable};
 use voxherd_worlds::{Damaged, EditReport, Job, JobError, Warning};
 
 pub(crate) use plan::Margin;
@@ -80,7 +80,20 @@ pub(crate) fn run_workers(
 ) -> Result<Vec<Warning>, JobError> {
     let facts = transaction.records().facts();
     report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
+    let check_targets = |targets: &[(&str, Name)], report: &mut EditReport| {
+        job.warn_all(&mut report.notes.warnings, transaction.records().check_targets(targets, job)?)
+    };
+    if facts.names == Names::States {
+        check_targets(&whole_targets(workers), report)?;
+    }
     let names = run(transaction, job, workers, seed, Margin::of(workers, job, facts)?, report)?;
+    if facts.names == Names::States {
+        for worker in workers {
+            let whole = whole_targets(std::slice::from_ref(worker));
+            let met = worker.targets_met(&names).into_iter().map(|it| (worker.spec().name(), it));
+            check_targets(&Vec::from_iter(met.filter(|it| !whole.contains(it))), report)?;
+        }
+    }
     if facts.names == Names::Luanti {
         for worker in workers {
             let targets = worker.targets_met(&names);
@@ -94,6 +107,17 @@ pub(crate) fn run_workers(
     }
     let unmatched = workers.iter().flat_map(|worker| worker.unmatched(&names));
     Ok(Warning::unmatched(unmatched.collect(), "node"))
+}
+
+/// The targets that are known before the work, since they have no `*`. Each has its worker's name.
+fn whole_targets(workers: &[CompiledWorker]) -> Vec<(&str, Name)> {
+    let mut targets = Vec::new();
+    for worker in workers.iter().map(CompiledWorker::spec) {
+        let whole =
+            worker.all_pairs().filter(|(old, new)| old != new && !new.as_bytes().contains(&b'*'));
+        targets.extend(whole.map(|(_, target)| (worker.name(), target.clone())));
+    }
+    targets
 }
 
 /// Recomputes the light in the job's area, and wherever that reaches, as one step of a transaction.
@@ -124,7 +148,7 @@ fn run(
     let exec = Executor {
         seed,
         area: job.area,
-        relight: job.relight,
+        relight: job.relight && margin.relights,
         ..Executor::new(job.simd, &names, &optics)
     };
     let facts = transaction.records().facts();
@@ -139,6 +163,11 @@ fn run(
 }
 
 impl Editing<'_> {
+    fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable> {
+        let with_light = self.workers.iter().any(CompiledWorker::may_read_light);
+        self.transaction.records().codec().decode_to_edit(blob, with_light)
+    }
+
     /// The bytes to store for a record that changed; none in a dry run.
     fn encode(
         &self,

@@ -64,10 +64,9 @@ fn patch_record(
     editing.job.check_cancel()?;
     let mut decoded = match held.and_then(Arc::into_inner) {
         Some(opened) => opened.decoded,
-        None => {
-            let decoded = editing.transaction.records().codec().decode(&record.blob);
-            decoded.expect("the same bytes were decoded when they were surveyed")
-        }
+        None => editing
+            .decode(&record.blob)
+            .expect("the same bytes were decoded when they were surveyed"),
     };
     let mut differences = Vec::new();
     for &block in blocks {
@@ -85,6 +84,7 @@ fn patch_record(
     }
     let mut blob = None;
     if differences.iter().any(Difference::is_any) {
+        differences[0].deletes_stacks |= decoded.loses_stacks();
         blob = editing.encode(record.pos, &mut *decoded)?;
     }
     Ok((differences, blob.map(|blob| (record.pos, blob))))

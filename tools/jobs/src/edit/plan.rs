@@ -112,6 +112,10 @@ impl Tiling {
         let reads = |axis: usize| margin.reach.low[axis] + margin.reach.high[axis] > 0;
         let leaves = match job.window {
             side if margin.is_light_alone => [side * (side - 1).clamp(1, 3); 3],
+            // All of a window's columns are in memory, and without a margin a small one costs no more.
+            side if facts.shape == Shape::Column && !reads(0) && !reads(2) && side % 2 == 0 => {
+                [side / 2; 3]
+            }
             // Most tests look only up and down, and then this shape has half the margin.
             side if reads(1) && !reads(2) && side % 2 == 0 => [side, side * 2, side / 2],
             side => [side; 3],

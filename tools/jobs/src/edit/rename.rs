@@ -22,6 +22,7 @@ struct Renamed {
     /// The index of a worker, and cells that it changed.
     cells_changed: Vec<(usize, u32)>,
     cells_with_old_metadata: u64,
+    deletes_stacks: bool,
     blob: Option<Vec<u8>>,
 }
 
@@ -33,7 +34,7 @@ pub(super) fn run(editing: &Editing<'_>, report: &mut EditReport) -> Result<(), 
             Edited { cells_changed: vec![0; editing.workers.len()], ..Edited::default() };
         for Record { pos, blob } in batch {
             editing.job.check_cancel()?;
-            let compute = || match records.codec().decode(&blob) {
+            let compute = || match editing.decode(&blob) {
                 Ok(mut decoded) => rename(editing, pos, &mut *decoded).map(|it| Ok(Arc::new(it))),
                 Err(error) => Ok(Err(error)),
             };
@@ -60,6 +61,7 @@ impl Renamed {
         edited.blocks_changed += self.blocks_changed;
         edited.nodes_changed |= self.blocks_changed > 0;
         edited.cells_with_old_metadata += self.cells_with_old_metadata;
+        edited.deletes_stacks |= self.deletes_stacks;
         for &(worker, cells) in &self.cells_changed {
             edited.cells_changed[worker] += u64::from(cells);
         }
@@ -78,6 +80,7 @@ fn rename(
         rename_cube(editing, &mut decoded.cubes_mut()[index], &with_data, &mut renamed)?;
     }
     if renamed.blocks_changed > 0 {
+        renamed.deletes_stacks = decoded.loses_stacks();
         renamed.blob = editing.encode(pos, decoded)?;
     }
     Ok(renamed)

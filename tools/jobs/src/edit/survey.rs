@@ -11,7 +11,7 @@ use voxherd::{CellBox, NodeId};
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::leaves::Survey;
 use voxherd_worlds::memo::{Memo, SMALL_EXTRAS};
-use voxherd_worlds::seam::{Decoded, Record, Unreadable};
+use voxherd_worlds::seam::{Decoded, Record, Shape, Unreadable};
 use voxherd_worlds::{Cube, Damaged, JobError};
 
 use super::Editing;
@@ -20,6 +20,9 @@ use super::plan::Window;
 
 /// The summaries that a job remembers, in each of two generations.
 const MAX_REMEMBERED: usize = 1 << 16;
+
+/// A column would be decoded again for each of its cubes, so nearly every one is held.
+const HELD_COLUMN_EXTRAS: usize = 1 << 20;
 
 /// What is known of a cube without its cells.
 pub(super) struct Summary {
@@ -191,7 +194,10 @@ impl<'a> Surveyor<'a> {
     }
 
     fn is_worth_holding(&self, opened: &Opened) -> bool {
-        let Editing { exec, workers, .. } = self.editing;
+        let Editing { exec, workers, facts, .. } = self.editing;
+        if facts.shape == Shape::Column {
+            return opened.decoded.extra_bytes() <= HELD_COLUMN_EXTRAS;
+        }
         let may_change = |summary: &Summary| {
             workers
                 .iter()
@@ -201,7 +207,7 @@ impl<'a> Surveyor<'a> {
     }
 
     fn decode(&self, record: &Record) -> Result<Result<Arc<Opened>, Unreadable>, JobError> {
-        let compute = || match self.editing.transaction.records().codec().decode(&record.blob) {
+        let compute = || match self.editing.decode(&record.blob) {
             Ok(decoded) => Opened::new(&self.editing.exec, decoded).map(|it| Ok(Arc::new(it))),
             Err(error) => Ok(Err(error)),
         };

@@ -8,6 +8,7 @@ use voxherd_worlds::{Job, JobError, Notes};
 
 use super::UpkeepError;
 use crate::named::Named;
+use crate::upkeep;
 
 /// What a pass changed, or would change.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +23,7 @@ pub struct Tidied {
     pub notes: Notes,
 }
 
-/// Runs `work` on the world, all or nothing.
+/// Runs `work` on a Luanti world, all or nothing.
 pub(super) fn in_transaction<T>(
     command: &'static str,
     world: &dyn SavedWorld,
@@ -32,13 +33,7 @@ pub(super) fn in_transaction<T>(
     work: impl FnOnce(&mut Transaction, &mut Notes) -> Result<T, JobError>,
 ) -> Result<T, JobError> {
     LuantiWorld::of(world, command)?;
-    world.check(job)?;
-    job.warn_all(&mut notes.warnings, world.warnings())?;
-    let mut transaction = Transaction::begin(world, job, destination, &mut notes.warnings)?;
-    let result = work(&mut transaction, notes)?;
-    transaction.commit(job, &mut notes.warnings)?;
-    notes.damaged.sort();
-    Ok(result)
+    upkeep::in_transaction(world, job, destination, notes, work)
 }
 
 /// Stores what `edit` makes of each selected block, if anything. Returns how many it was given.

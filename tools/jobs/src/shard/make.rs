@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use voxherd_worlds::seam::{Request, SavedWorld, ShardSource};
+use voxherd_worlds::seam::{Light, Request, SavedWorld, ShardSource};
 use voxherd_worlds::share::Shard;
 use voxherd_worlds::{Context, Edit, Job, JobError, Notes, read_text};
 
@@ -12,6 +12,7 @@ use super::file::{self, Finished, Partial};
 use super::identity::{DIMENSION, Identity, MAPPING, SOURCE, digest};
 use super::manifest::Manifest;
 use super::records::EditShard;
+use crate::apply::settings_for;
 use crate::convert::{Conversion, NOTHING_TO_DO};
 
 /// A shard that is finished.
@@ -35,7 +36,13 @@ pub fn apply(
     shard: Shard,
     output: &Path,
 ) -> Result<Made, JobError> {
-    let job = &job.for_world(world)?;
+    let (job, rules) = &settings_for(world, job, edit)?;
+    let edit = Edit { rules, ..edit };
+    if job.relight && world.format().facts().light == Light::LeftToGame {
+        return Err(JobError::Usage(
+            "--shard takes no --relight for such a world; merge, and then run `voxherd relight`",
+        ));
+    }
     let source = Box::new(EditShard::open(world, job, Some(edit))?);
     make(world, source, output, job, Identity::new("apply", job, Some(edit), shard), shard)
 }

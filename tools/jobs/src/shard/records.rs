@@ -34,7 +34,6 @@ impl EditShard {
         job: &Job,
         edit: Option<Edit<'_>>,
     ) -> Result<EditShard, JobError> {
-        world.check_writable()?;
         if !world.format().takes_shards() {
             return Err(JobError::Usage(
                 "a store or a .lvl cannot be sharded; --shard is for Luanti and Minecraft worlds",
@@ -80,6 +79,10 @@ pub(super) fn tally(
 }
 
 impl ShardSource for EditShard {
+    fn dimension(&self) -> Option<&str> {
+        self.job.dimension.as_deref()
+    }
+
     fn plan(&mut self, shard: Shard) -> Result<Plan, JobError> {
         let facts = self.records.facts();
         let side = self.job.window as i32 * LeafId::SIZE[0];

@@ -17,6 +17,8 @@ use crate::diff::differing_cells;
 pub(super) struct Outcome {
     /// What is to be stored, if that changes.
     pub(super) wanted: Option<Option<Blob>>,
+    /// Whether that was put together from several versions.
+    pub(super) is_merged: bool,
     pub(super) cells_changed: u64,
     pub(super) kept: Places,
     pub(super) light_is_old: bool,
@@ -61,7 +63,7 @@ pub(super) fn merge(
     let goes_back_whole = match (&after, &current) {
         _ if is_untouched => true,
         // Deleted, and only a neighbour's trees or caves have reached into its place.
-        (None, Some(current)) => current.is_placeholder(),
+        (None, Some(current)) => current.is_placeholder() && !has_contents(&**current),
         // Made by the job, and saved again as it was.
         (Some(after), Some(current)) if old.is_none() => is_alike(&**after, &**current),
         _ => false,
@@ -76,14 +78,15 @@ pub(super) fn merge(
         (Some(before), Some(after), Some(current)) if has_same_cubes([before, after, current]) => {
             if merge_cells(pos, [before, after], current, &mut outcome) {
                 current.check(pos).ok()?;
+                outcome.is_merged = true;
                 outcome.wanted = Some(Some(Ok(current.patched())));
             }
         }
         // Generated again since it was deleted.
         (before, None, Some(current)) => {
-            each_difference(pos, [before, Some(current)], |cell| outcome.kept.add(cell));
+            keep_differences(pos, [before, Some(current)], &mut outcome.kept);
         }
-        (before, after, _) => each_difference(pos, [before, after], |cell| outcome.kept.add(cell)),
+        (before, after, _) => keep_differences(pos, [before, after], &mut outcome.kept),
     }
     Some(outcome)
 }
@@ -94,14 +97,43 @@ fn each_difference(
     records: [Option<&dyn Decoded>; 2],
     mut each: impl FnMut(voxherd::CellPos),
 ) {
-    let Some(shape) = records[0].or(records[1]) else { return };
+    let Some(shape) = records.into_iter().flatten().max_by_key(|it| it.cubes().len()) else {
+        return;
+    };
     let missing = Cube::filled("ignore".into());
     for index in 0..shape.cubes().len() {
-        let [a, b] =
-            records.map(|record| record.and_then(|it| it.cubes().get(index)).unwrap_or(&missing));
+        let [a, b] = records.map(|record| {
+            record.and_then(|it| it.cube_at(shape.height(index))).unwrap_or(&missing)
+        });
         let block = MapblockPos { y: pos.y + shape.height(index), ..pos };
         differing_cells(a, b).into_iter().for_each(|cell| each(block.cell(cell)));
     }
+}
+
+/// Lists the cells whose node, param2 or metadata differs, and where objects of the first are gone.
+fn keep_differences(pos: MapblockPos, records: [Option<&dyn Decoded>; 2], kept: &mut Places) {
+    let mut cells = BTreeSet::new();
+    each_difference(pos, records, |cell| cells.extend([cell]));
+    if let [Some(a), Some(b)] = records
+        && has_same_cubes([a, b, b])
+    {
+        for index in 0..a.cubes().len() {
+            let block = MapblockPos { y: pos.y + a.height(index), ..pos };
+            let [old, now] = [a, b].map(|record| Version::of(record, index));
+            let with_data = old.data.keys().chain(now.data.keys());
+            let differing = with_data.filter(|&&cell| old.metadata(cell) != now.metadata(cell));
+            cells.extend(differing.map(|&cell| block.cell(cell)));
+            let there = b.entities(index);
+            let gone = a.entities(index).into_iter().filter(|entity| !there.contains(entity));
+            cells.extend(gone.map(|entity| entity.cell));
+        }
+    }
+    cells.into_iter().for_each(|cell| kept.add(cell));
+}
+
+fn has_contents(record: &dyn Decoded) -> bool {
+    let has_any = |cube| !record.data(cube).is_empty() || !record.entities(cube).is_empty();
+    (0..record.cubes().len()).any(has_any)
 }
 
 fn has_same_cubes(records: [&dyn Decoded; 3]) -> bool {

@@ -11,23 +11,24 @@ use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::undo::{
     BlockSet, History, Listed, UndoFile, Undone, Versions, settle_before,
 };
-use voxherd_worlds::seam::{Blob, Change, Players, Record, SavedWorld, SlotChange, Transaction};
+use voxherd_worlds::seam::{Blob, Change, Players, SavedWorld, SlotChange, Transaction};
 use voxherd_worlds::{Job, JobError, UndoWarning, Warning};
 
 use self::merge::Outcome;
 
-/// Takes back all of the last job that is still as the job left it, all or nothing.
+/// Takes back all of the last job that is still as the job left it, all or nothing. With `again`,
+/// that is the last job whose undo had to leave newer work.
 pub fn undo(
     world: &dyn SavedWorld,
     job: &Job,
+    again: bool,
     destination: &Destination,
 ) -> Result<Undone, JobError> {
     world.check(job)?;
-    world.check_writable()?;
     let mut warnings = Vec::new();
     job.warn_all(&mut warnings, world.warnings())?;
     settle_before(world, job, destination, &mut warnings)?;
-    let (record, has_later_job) = History::of(world).newest()?;
+    let (record, has_later_job) = History::of(world, job).newest(again)?;
     record.verify(job)?;
     if has_later_job {
         job.warn(&mut warnings, UndoWarning::LaterJobHasNoRecord)?;
@@ -50,8 +51,8 @@ pub fn forget(
     destination: &Destination,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Listed>, JobError> {
-    let mut history = History::of(world);
-    if !history.has_damaged_intent() {
+    let mut history = History::of(world, job);
+    if history.is_unsettled() && !history.has_damaged_intent() {
         settle_before(world, job, destination, warnings)?;
     }
     let records = history.list()?;
@@ -83,7 +84,7 @@ fn take_back(
         job.advance(part.len() as u64);
         take_back_part(&transaction, record, part, job, &mut unwritten, &mut undone)?;
     }
-    transaction.commit(job, &mut undone.notes.warnings)?;
+    transaction.commit_undo(job, &mut undone)?;
     Ok(undone)
 }
 
@@ -138,15 +139,19 @@ fn take_back_part(
         undone.notes.add_damaged(Vec::from_iter(outcome.damaged));
         let Some(wanted) = outcome.wanted else { continue };
         undone.blocks.insert(pos);
-        match (now, &wanted) {
-            (Some(blob), Some(Err(_))) => {
-                transaction.put_over(&Record { pos, blob }, Change::Delete)?;
-                transaction.put(pos, Change::Insert(None))?;
+        match (&now, &wanted) {
+            (Some(_), Some(Err(_))) => {
+                transaction.put_back(pos, now.as_ref(), Change::Delete)?;
+                transaction.put_back(pos, None, Change::Insert(None))?;
             }
-            (Some(blob), _) => {
-                transaction.put_over(&Record { pos, blob }, Change::to(wanted.as_ref(), true))?
+            (_, Some(Ok(bytes))) if outcome.is_merged => {
+                transaction.put(pos, Change::Update(bytes))?
             }
-            (None, _) => transaction.put(pos, Change::to(wanted.as_ref(), false))?,
+            _ => transaction.put_back(
+                pos,
+                now.as_ref(),
+                Change::to(wanted.as_ref(), now.is_some()),
+            )?,
         }
         unwritten.0.entry(pos).and_modify(|planned| *planned = Some(wanted));
     }

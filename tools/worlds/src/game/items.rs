@@ -16,6 +16,9 @@ pub struct Items {
     /// The groups of each item. Nodes are items too, and so are aliases.
     pub items: BTreeMap<String, Vec<String>>,
     pub objects: Vec<String>,
+    /// Old nodes that the game replaces when it loads their blocks.
+    #[serde(default)]
+    pub converted: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

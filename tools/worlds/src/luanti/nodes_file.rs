@@ -71,7 +71,12 @@ pub fn has_mods(folder: &Path) -> Option<bool> {
             && !matches!(settings.get(key), None | Some("" | "false" | "nil"))
     };
     let is_mod = |path: PathBuf| path.is_dir() && !path.ends_with(MOD_NAME);
-    Some(settings.keys().any(is_loaded) || visible_entries(&folder.join(WORLD_MODS)).any(is_mod))
+    let has_own_game = folder.join("game").is_dir();
+    Some(
+        has_own_game
+            || settings.keys().any(is_loaded)
+            || visible_entries(&folder.join(WORLD_MODS)).any(is_mod),
+    )
 }
 
 /// Luanti skips hidden ones too, such as `.git`.

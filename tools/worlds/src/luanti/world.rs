@@ -1,23 +1,35 @@
 //! A Luanti world behind the seam: a folder, or a map alone.
 
+use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
 
-use voxherd::World;
+use voxherd::{CellBox, ChunkGrid, Name, World};
 use voxherd_games::NODES_FILE;
 
 use super::copy::copy_world;
 use super::records::{MapRecords, first_look};
 use super::{
-    Luanti, MAP_FILE, Map, MapSource, compact, game, import, map_of_folder, nodes_file, players,
+    CLAIMS_FILE, ClaimsError, Luanti, MAP_BOUNDS, MAP_FILE, Map, MapSource, compact, game, import,
+    map_of_folder, mapchunk_size, nodes_file, players, read_claims,
 };
 use crate::game::Game;
 use crate::output::{Destination, UNDO_FOLDER};
 use crate::seam::{
-    Access, Compacted, Compaction, Converted, Description, Format, Options, Players, Records,
-    SavedWorld, undo,
+    Access, Compacted, Compaction, Converted, Description, Format, LandUnits, Options, Players,
+    Records, SavedWorld, undo,
 };
 use crate::stored::NewStore;
 use crate::{Job, JobError, MapWarning, Warning};
+
+#[derive(Debug, thiserror::Error)]
+enum LandError {
+    #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]
+    Claims { path: PathBuf, source: ClaimsError },
+    #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]
+    ChunkSize(Name),
+}
+
+crate::particular_errors!(LandError);
 
 pub struct LuantiWorld {
     /// The world's folder, if that is what was named and not the map alone.
@@ -102,12 +114,36 @@ impl SavedWorld for LuantiWorld {
     }
 
     /// The same, whether a world is named by its folder or by its map.
-    fn undo_folder(&self) -> PathBuf {
+    fn undo_folder(&self, _: &Job) -> PathBuf {
         if self.folder.is_some() || self.path().ends_with(MAP_FILE) {
             let folder = self.files().join(UNDO_FOLDER);
             path::absolute(&folder).unwrap_or(folder)
         } else {
             undo::folder_beside(self.path())
+        }
+    }
+
+    fn land_units(&self, _: &'static str) -> Result<LandUnits, JobError> {
+        let stated = mapchunk_size(self.files())?.transpose();
+        let stated = stated.map_err(|text| LandError::ChunkSize(text.into()))?;
+        let size = stated.unwrap_or([ChunkGrid::default().chunk_size(); 3]).map(u32::cast_signed);
+        Ok(LandUnits {
+            size,
+            is_assumed: stated.is_none(),
+            bounds: MAP_BOUNDS,
+            usual_heights: None,
+        })
+    }
+
+    fn claims(&self, given: Option<&Path>) -> Result<Vec<CellBox>, JobError> {
+        let path = given.map_or_else(|| self.files().join(CLAIMS_FILE), Path::to_owned);
+        match read_claims(&path) {
+            Err(ClaimsError::Io(error))
+                if error.kind() == ErrorKind::NotFound && given.is_none() && !path.is_symlink() =>
+            {
+                Ok(Vec::new())
+            }
+            read => Ok(read.map_err(|source| LandError::Claims { path, source })?),
         }
     }
 

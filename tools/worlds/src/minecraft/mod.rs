@@ -4,8 +4,10 @@
 //! conversion to Luanti maps the one and turns the other.
 
 pub mod anvil;
+mod checksum;
 mod column;
 mod contents;
+mod edit;
 mod import;
 mod mapping;
 mod read;
@@ -17,14 +19,33 @@ mod to_luanti;
 mod unit;
 mod world;
 
-use crate::JobError;
+use voxherd::{CellBox, CellPos, Unwritten};
+
 use crate::minecraft::anvil::AnvilError;
+use crate::seam::{Facts, Light, Names, North, Param2, Shape};
+use crate::{JobError, MinecraftWarning};
 
 pub use mapping::map_states;
 pub use world::Minecraft;
 
 /// The light of a cell under the open sky, far from any lamp.
 const SUNLIT: u8 = 0x0f;
+
+/// Of a world as records. To a test, land that the game has not generated is no air.
+fn facts() -> Facts {
+    Facts {
+        names: Names::States,
+        light: Light::LeftToGame,
+        param2: Param2::Lost(|cells| MinecraftWarning::NoParam2(cells).into()),
+        north: North::MinusZ,
+        bounds: CellBox::new(
+            [CellPos::MIN, -2048, CellPos::MIN],
+            [CellPos::MAX, 2047, CellPos::MAX],
+        ),
+        unwritten: Unwritten::Ignore,
+        shape: Shape::Column,
+    }
+}
 
 impl From<AnvilError> for JobError {
     fn from(error: AnvilError) -> JobError {

@@ -1,8 +1,7 @@
 //! A conversion to Luanti in shards, each of which makes a run of its units.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use voxherd::tools::Reach;
@@ -10,6 +9,7 @@ use voxherd::{CellBox, CellPos};
 use voxherd_kernels::mix;
 use voxherd_storage::MapblockPos;
 
+use super::checksum::checksum;
 use super::mapping::BlockMapping;
 use super::rows::UnitMaker;
 use super::source::Selection;
@@ -161,17 +161,4 @@ impl Files {
         )?;
         Ok(sum)
     }
-}
-
-/// A file's length and CRC-32.
-fn checksum(path: &Path) -> std::io::Result<(u64, u32)> {
-    let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
-    let (mut length, mut crc) = (0, crc32fast::Hasher::new());
-    while let bytes @ [_, ..] = file.fill_buf()? {
-        let count = bytes.len();
-        crc.update(bytes);
-        file.consume(count);
-        length += count as u64;
-    }
-    Ok((length, crc.finalize()))
 }

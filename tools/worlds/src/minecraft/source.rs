@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::edit::{self, Layout, is_unsettled};
 use crate::losses::{LeftOut, Losses};
 use crate::minecraft::anvil::{Chunk, ChunkError, ChunkPos, Dimension, Region, RegionPos, Wanted};
 use crate::{Damaged, Job, JobError, MinecraftWarning, Notes, Warning};
@@ -34,15 +35,10 @@ impl Selection {
         job: &Job,
         warnings: &mut Vec<Warning>,
     ) -> Result<Selection, JobError> {
-        let mut dimension = Dimension::open(path, job.dimension.as_deref())?;
+        let mut dimension = edit::dimension(path, job, warnings)?;
+        let is_unsettled = is_unsettled(&Layout::of(path, &dimension)?);
+        job.warn_all(warnings, is_unsettled.then_some(MinecraftWarning::HalfAJob))?;
         dimension.regions.retain(|pos, _| job.area.touches(pos.cells()));
-        let strays = dimension.strays.iter().take(20);
-        job.warn_all(
-            warnings,
-            strays.map(|file| MinecraftWarning::StrayFile(Path::new(file).into())),
-        )?;
-        let twins = dimension.twins.iter().map(|folder| folder.as_path().into());
-        job.warn_all(warnings, twins.map(MinecraftWarning::TwinDimension))?;
         Ok(Selection { dimension, job: job.clone() })
     }
 

@@ -1,20 +1,27 @@
-//! Minecraft worlds behind the seam. They are read, and never changed.
+//! Minecraft worlds behind the seam.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use voxherd::{CellBox, Unwritten, World};
+use voxherd_storage::Area;
 
-use super::{anvil, import, read, shard, to_luanti};
+use super::anvil::Dimension;
+use super::edit::{self, Layout};
+use super::{anvil, facts, import, read, shard, to_luanti};
 use crate::game::Game;
 use crate::luanti::Luanti;
-use crate::output::Staging;
+use crate::output::{Destination, Staging};
+use crate::seam::undo::folder_beside;
 use crate::seam::{
-    Access, Converted, EachPair, Facts, Format, Found, Light, Mapping, Names, North, Options,
-    Param2, Reader, Records, Request, SavedWorld, Shape, ShardSource, Tally,
+    Access, Compacted, Compaction, Converted, Facts, Format, Found, LandUnits, Mapping, Options,
+    Reader, Records, Request, SavedWorld, ShardSource, Tally, rewrite,
 };
 use crate::stored::NewStore;
-use crate::{Job, JobError, Notes, Warning};
+use crate::{Job, JobError, Warning};
+
+/// The lowest and the highest cell of the overworld, from 1.18 on.
+const USUAL_HEIGHTS: [i32; 2] = [-64, 319];
 
 pub struct Minecraft;
 
@@ -27,15 +34,7 @@ impl Format for Minecraft {
     }
 
     fn facts(&self) -> Facts {
-        Facts {
-            names: Names::Unchecked,
-            light: Light::Refused("Minecraft recomputes its own light"),
-            param2: Param2::Stored,
-            north: North::MinusZ,
-            bounds: CellBox::WORLD,
-            unwritten: Unwritten::Air,
-            shape: Shape::Column,
-        }
+        facts()
     }
 
     fn recognise(&self, found: &Found<'_>) -> Result<Option<Box<dyn SavedWorld>>, JobError> {
@@ -68,10 +67,10 @@ impl Format for Minecraft {
         &self,
         _: &dyn SavedWorld,
         _: &Staging,
-        request: Request<'_>,
+        _: Request<'_>,
         _: &mut Converted,
     ) -> Result<(), JobError> {
-        Err(JobError::ReadOnlyKind(request.output.to_owned()))
+        Err(JobError::Usage("no other kind of world converts to Minecraft"))
     }
 
     fn has_unread_extras(&self) -> bool {
@@ -90,15 +89,17 @@ impl SavedWorld for MinecraftWorld {
 
     fn open(
         &self,
-        _: &Job,
-        _: Access<'_>,
-        _: &mut Vec<Warning>,
+        job: &Job,
+        access: Access<'_>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Box<dyn Records>, JobError> {
-        Err(JobError::ReadOnlyKind(self.0.clone()))
+        edit::open(&self.0, job, access, warnings)
     }
 
+    /// It skips the sections that are all air.
     fn reader<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Reader + 'a>, JobError> {
-        Ok(Box::new(read::SectionReader { path: &self.0, job, facts: Minecraft.facts() }))
+        let facts = Facts { unwritten: Unwritten::Air, bounds: CellBox::WORLD, ..facts() };
+        Ok(Box::new(read::SectionReader { path: &self.0, job, facts }))
     }
 
     fn import(
@@ -110,16 +111,39 @@ impl SavedWorld for MinecraftWorld {
         import::import(&self.0, store, done)
     }
 
-    fn differing(&self, _: &dyn SavedWorld, _: &Job, _: EachPair<'_>) -> Result<Notes, JobError> {
-        Err(JobError::Usage("to compare Minecraft worlds, convert both with --to store first"))
+    /// Each dimension has its own.
+    fn undo_folder(&self, job: &Job) -> PathBuf {
+        let dimension = Dimension::open(&self.0, job.dimension.as_deref()).ok();
+        let layout = dimension.and_then(|dimension| Layout::of(&self.0, &dimension).ok());
+        layout.map_or_else(|| folder_beside(&self.0), |layout| layout.undo_folder())
     }
 
     fn has_dimensions(&self) -> bool {
         true
     }
 
-    fn check_writable(&self) -> Result<(), JobError> {
-        Err(JobError::ReadOnlyKind(self.0.clone()))
+    fn land_units(&self, _: &'static str) -> Result<LandUnits, JobError> {
+        Ok(LandUnits::columns(facts().bounds, USUAL_HEIGHTS))
+    }
+
+    fn compact(
+        &self,
+        job: &Job,
+        compaction: Compaction,
+        destination: &Destination,
+    ) -> Result<Compacted, JobError> {
+        if compaction.reads_blocks() || compaction.table.is_some() || job.area != Area::Everywhere {
+            return Err(JobError::Usage(
+                "--level, --upgrade, --table and --area are not for a Minecraft world",
+            ));
+        }
+        let mut done = Compacted::default();
+        rewrite(self, job, destination, |access| edit::compact(&self.0, job, access, &mut done))?;
+        Ok(done)
+    }
+
+    fn copied_folder(&self) -> Option<&Path> {
+        Some(self.0.as_path()).filter(|path| path.is_dir())
     }
 
     /// None of its blocks is a tile.

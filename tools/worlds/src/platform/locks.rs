@@ -75,3 +75,21 @@ impl LockProbe {
         self.was_open.then_some(Locker { pid: None })
     }
 }
+
+/// A lock on all of a file, of the kind that Java takes. See [`LockProbe`] for what drops it.
+#[derive(Debug)]
+pub struct HeldLock {
+    _file: File,
+}
+
+impl HeldLock {
+    /// `None` if there is no such file, another process has a lock, or the disk has no locks.
+    pub fn take(path: &Path) -> Option<HeldLock> {
+        let file = File::options().write(true).open(Some(path).filter(|it| it.is_file())?).ok()?;
+        #[cfg(unix)]
+        rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::NonBlockingLockExclusive).ok()?;
+        #[cfg(not(unix))]
+        file.try_lock().ok()?;
+        Some(HeldLock { _file: file })
+    }
+}

@@ -6,7 +6,7 @@ mod processes;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use locks::{FileId, LockProbe, Locker};
+pub use locks::{FileId, HeldLock, LockProbe, Locker};
 pub use processes::{Holder, OpenFile, Process, Sight, other_holder};
 pub use voxherd_storage::platform::*;
 

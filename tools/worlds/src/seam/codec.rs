@@ -2,19 +2,56 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use voxherd::CellPos;
 use voxherd::tools::BlockSky;
 use voxherd_storage::MapblockPos;
 
-use super::Blob;
+use super::{Blob, Looked, Record};
 use crate::extras::{CellData, Entity};
+use crate::memo::{Memo, SMALL_EXTRAS};
 use crate::{Cube, Damaged, JobError};
 
 pub trait Codec: Sync {
     /// Decodes and checks all of a record. The result must not depend on where the record is, since
     /// equal records are decoded only once.
     fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable>;
+
+    /// As [`Codec::decode`], and refuses a record that cannot be patched. Without `with_light`, a
+    /// format whose light is left to its game may leave that out.
+    fn decode_to_edit(
+        &self,
+        blob: &Blob,
+        _with_light: bool,
+    ) -> Result<Box<dyn Decoded>, Unreadable> {
+        self.decode(blob)
+    }
+}
+
+/// Decodes records for a job that only looks at them, and equal small ones only once.
+#[derive(Default)]
+pub struct SharedDecoder(Memo<Arc<dyn Decoded>>);
+
+impl SharedDecoder {
+    pub fn decode(&self, codec: &dyn Codec, blob: &Blob) -> Result<Arc<dyn Decoded>, Unreadable> {
+        let decode = || codec.decode(blob).map(Arc::from);
+        self.0
+            .get(blob.as_deref().unwrap_or_default(), decode, |it| it.extra_bytes() <= SMALL_EXTRAS)
+    }
+
+    /// What `look` makes of a record.
+    pub fn look<T>(
+        &self,
+        codec: &dyn Codec,
+        record: &Record,
+        look: impl FnOnce(&dyn Decoded) -> Result<T, JobError>,
+    ) -> Looked<T> {
+        match self.decode(codec, &record.blob) {
+            Ok(decoded) => look(&*decoded).map(Ok),
+            Err(error) => Ok(Err(error)),
+        }
+    }
 }
 
 /// A record's cubes, and all else that it holds. A cube is named by its place among them.
@@ -25,6 +62,20 @@ pub trait Decoded: Any + Send + Sync {
 
     /// How many mapblocks above the record's position a cube is.
     fn height(&self, cube: usize) -> i32;
+
+    /// The place of the cube at a height, if it has one there.
+    fn index_at(&self, height: i32) -> Option<usize> {
+        (0..self.cubes().len()).find(|&cube| self.height(cube) == height)
+    }
+
+    fn cube_at(&self, height: i32) -> Option<&Cube> {
+        self.cubes().get(self.index_at(height)?)
+    }
+
+    /// The version of the game that saved it, if that decides what its names and metadata mean.
+    fn game_version(&self) -> Option<i32> {
+        None
+    }
 
     /// The record with its cubes as they are now, and with every byte that those do not decide.
     fn patched(&mut self) -> Vec<u8>;
@@ -52,6 +103,23 @@ pub trait Decoded: Any + Send + Sync {
     /// Whether any of some cells has an inventory that holds something.
     fn has_stacks(&self, _cube: usize, _is_asked: &dyn Fn(usize) -> bool) -> bool {
         false
+    }
+
+    /// Whether patching drops an inventory that holds something, since its node is now another.
+    fn loses_stacks(&self) -> bool {
+        false
+    }
+
+    /// The metadata by cell, as bytes for [`Decoded::set_packed_data`] in a format of the same game.
+    fn packed_data(&self, _cube: usize) -> BTreeMap<usize, &[u8]> {
+        BTreeMap::new()
+    }
+
+    fn set_packed_data(&mut self, _cell: CellPos, _packed: &[u8]) {}
+
+    /// How long players have been near it, if its game has counted that.
+    fn inhabited_seconds(&self) -> Option<u64> {
+        None
     }
 
     /// Drops the metadata and timers of some cells, and returns whether there were any.

@@ -25,12 +25,17 @@ pub enum Names {
     Luanti,
     /// Any name is as good as another.
     Unchecked,
+    /// Blocks with properties. In an edit, a name with none stands for every state of its block.
+    States,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Light {
     /// Day and night light, which we can recompute.
     DayAndNight,
+    /// Its game recomputes it, once the commit has taken it away: around the changes, or with
+    /// [`Job::relight`](crate::Job::relight) everywhere.
+    LeftToGame,
     /// None that we can recompute, for this reason.
     Refused(&'static str),
 }
@@ -68,5 +73,12 @@ impl Facts {
                 CellPos { y: self.bounds.max().y, ..cells.max() },
             ),
         }
+    }
+}
+
+impl North {
+    /// The step along z that leads north.
+    pub fn along_z(self) -> i32 {
+        if self == North::PlusZ { 1 } else { -1 }
     }
 }

@@ -15,6 +15,7 @@ mod facts;
 mod format;
 mod found;
 mod import;
+mod land_units;
 mod one_file;
 mod pairs;
 mod pass;
@@ -27,13 +28,14 @@ mod transaction;
 pub mod undo;
 mod world;
 
-pub use codec::{Codec, Decoded, Unreadable};
+pub use codec::{Codec, Decoded, SharedDecoder, Unreadable};
 pub use conversion::{
     Compacted, Compaction, Converted, Mapping, Migrated, NewLand, Options, Request, Step,
 };
 pub use facts::{Facts, Light, Names, North, Param2, Shape};
 pub use format::Format;
 pub use found::Found;
+pub use land_units::{LandUnit, LandUnits};
 pub use one_file::{FileContents, OneFile};
 pub use pairs::EachPair;
 pub use pass::{Looked, each_record};
@@ -44,7 +46,7 @@ pub use records::{
 };
 pub use shard::{Outcome, Plan, ShardLog, ShardSource};
 pub use tally::Tally;
-pub use transaction::{Access, Commit, Transaction, rewrite, stage};
+pub use transaction::{Access, Commit, FollowUp, Transaction, rewrite, stage};
 pub use world::{Description, Editor, SavedWorld};
 
 pub use crate::stored::NewStore;

@@ -2,13 +2,13 @@
 
 use std::any::Any;
 use std::mem;
-use std::sync::Arc;
 
 use voxherd::{CellBox, LeafId, NameTable};
 use voxherd_storage::{Leaf, MapblockPos};
 
-use super::{Decoded, Facts, Record, Records, SavedWorld, list_records, stream_records};
-use crate::memo::{Memo, SMALL_EXTRAS};
+use super::{
+    Decoded, Facts, Record, Records, SavedWorld, SharedDecoder, list_records, stream_records,
+};
 use crate::{Cube, Damaged, Job, JobError, Notes, census, stored};
 
 /// A job that looks at each selected cube once, in no promised order.
@@ -215,14 +215,12 @@ impl Reader for RecordReader<'_> {
 
     fn scan(self: Box<Self>, reading: &dyn AnyReading, take: Take<'_>) -> Result<Notes, JobError> {
         let RecordReader { records, job, .. } = *self;
-        let known = Memo::<Arc<dyn Decoded>>::default();
+        let known = SharedDecoder::default();
         let work = |batch: Vec<Record>| {
             let mut scanned = reading.start_batch();
             for Record { pos, blob } in &batch {
                 job.check_cancel()?;
-                let decode = || records.codec().decode(blob).map(Arc::from);
-                let bytes = blob.as_deref().unwrap_or_default();
-                match known.get(bytes, decode, |it| it.extra_bytes() <= SMALL_EXTRAS) {
+                match known.decode(records.codec(), blob) {
                     Ok(decoded) => add_record(reading, *pos, &*decoded, job, &mut scanned)?,
                     Err(error) => scanned.damaged.push(error.at(*pos)),
                 }

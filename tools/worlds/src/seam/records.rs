@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use voxherd::CellBox;
 use voxherd::tools::Reach;
+use voxherd::{CellBox, Name};
 use voxherd_storage::MapblockPos;
 
 use super::{Codec, Commit, Facts};
-use crate::{Job, JobError};
+use crate::{Job, JobError, Warning};
 
 /// A record's bytes, or why there are none to decode.
 pub type Blob = Result<Vec<u8>, NoData>;
@@ -52,6 +52,22 @@ pub trait Records: Commit + Send + Sync {
 
     /// Only a [`Transaction`](super::Transaction) calls this.
     fn put(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError>;
+
+    /// As [`Records::put`], for what was stored there before. It needs no
+    /// [follow-up](Commit::follow_up).
+    fn put_back(&self, pos: MapblockPos, change: Change<'_>) -> Result<(), JobError> {
+        self.put(pos, change)
+    }
+
+    /// Warns of the targets that its game may lack, and refuses those that it cannot have. Each comes
+    /// with the name of its worker. It is only asked of a format with [`Names::States`](super::Names).
+    fn check_targets(
+        &self,
+        _targets: &[(&str, Name)],
+        _job: &Job,
+    ) -> Result<Vec<Warning>, JobError> {
+        Ok(Vec::new())
+    }
 
     /// Where temporary files go.
     fn scratch_folder(&self) -> PathBuf;

@@ -8,7 +8,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 use voxherd_storage::MapblockPos;
 
-use super::undo::{self, Evidence, History, Keeper, UndoFile};
+use super::undo::{self, Evidence, History, Keeper, UndoFile, Undone};
 use super::{Blob, Change, Players, Record, Records, SavedWorld, ShardLog, SlotChange};
 use crate::log::Update;
 use crate::output::{Destination, Staging};
@@ -30,8 +30,16 @@ pub enum Access<'a> {
     Copy(&'a Staging),
 }
 
+/// Gives one of these records new bytes.
+pub type FollowUp<'a> = &'a dyn Fn(&dyn Records, &Record, &[u8]) -> Result<(), JobError>;
+
 /// An open world that has to be closed in good order.
 pub trait Commit {
+    /// Makes the further changes that its game needs after those of a job, each through `write`.
+    fn follow_up(&self, _job: &Job, _write: FollowUp<'_>) -> Result<(), JobError> {
+        Ok(())
+    }
+
     /// Makes the changes take effect; or, if it was only read, checks that it held still.
     fn commit(self: Box<Self>, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError>;
 }
@@ -73,7 +81,7 @@ impl<T: Commit + Evidence + ?Sized> Transaction<T> {
         open: impl FnOnce(Access<'_>, &mut Vec<Warning>) -> Result<Box<T>, JobError>,
     ) -> Result<Transaction<T>, JobError> {
         let is_in_place = matches!(destination, Destination::InPlace { .. });
-        if !is_in_place && History::of(world).is_unsettled() {
+        if !is_in_place && History::of(world, job).is_unsettled() {
             job.warn(warnings, UndoWarning::Unsettled)?;
         }
         match destination {
@@ -121,6 +129,12 @@ impl<T: Commit + Evidence + ?Sized> Transaction<T> {
         self.keeper.as_ref().map_or(Ok(()), |keeper| keeper.take_back(record))
     }
 
+    /// Commits an undo. Its record stays, set aside, unless all of it went back.
+    pub fn commit_undo(self, job: &Job, undone: &mut Undone) -> Result<(), JobError> {
+        self.keeper.iter().filter(|_| undone.is_partial()).for_each(|keeper| keeper.set_aside());
+        self.commit(job, &mut undone.notes.warnings)
+    }
+
     pub fn opened(&self) -> &T {
         &self.opened
     }
@@ -140,6 +154,13 @@ impl<T: Commit + Evidence + ?Sized> Transaction<T> {
     }
 
     pub fn commit(self, job: &Job, warnings: &mut Vec<Warning>) -> Result<(), JobError> {
+        if matches!(self.writes, Writes::Apply) {
+            self.opened.follow_up(job, &|records, old, new| {
+                let change = Change::Update(new);
+                self.keeper.iter().for_each(|it| it.note(old.pos, Some(Some(&old.blob)), change));
+                records.put_back(old.pos, change)
+            })?;
+        }
         job.check_cancel()?;
         job.start("saving", None);
         let (players, changes) = self.players.unzip();
@@ -216,6 +237,22 @@ impl<T: Records + ?Sized> Transaction<T> {
     /// As [`Transaction::put`], for a caller who has the record as it is stored.
     pub fn put_over(&self, old: &Record, change: Change<'_>) -> Result<(), JobError> {
         self.write(old.pos, Some(Some(&old.blob)), change)
+    }
+
+    /// As [`Transaction::put`], for an undo that restores a whole record. `now` is what is stored.
+    pub fn put_back(
+        &self,
+        pos: MapblockPos,
+        now: Option<&Blob>,
+        change: Change<'_>,
+    ) -> Result<(), JobError> {
+        self.keeper.iter().for_each(|keeper| keeper.note(pos, Some(now), change));
+        if self.is_dry_run() { Ok(()) } else { self.opened.put_back(pos, change) }
+    }
+
+    /// Whether the records that change are kept, so that a caller who has them should pass them on.
+    pub fn keeps_old_records(&self) -> bool {
+        self.keeper.as_ref().is_some_and(|keeper| keeper.is_recording())
     }
 
     pub fn update(&self, updates: &[Update]) -> Result<(), JobError> {

@@ -3,14 +3,14 @@
 use std::any::Any;
 use std::path::{Path, PathBuf};
 
-use voxherd::World;
 use voxherd::tools::CompiledWorker;
+use voxherd::{CellBox, World};
 use voxherd_storage::Area;
 
 use super::undo::{self, UndoFile, Undone};
 use super::{
-    Access, Compacted, Compaction, Converted, EachPair, Format, Mapping, Options, Players, Reader,
-    RecordReader, Records, import, pairs,
+    Access, Compacted, Compaction, Converted, EachPair, Format, LandUnits, Mapping, Options,
+    Players, Reader, RecordReader, Records, import, pairs,
 };
 use crate::database::Layout;
 use crate::game::Game;
@@ -54,8 +54,12 @@ pub trait SavedWorld: Any + Send + Sync {
         job: &Job,
         each: EachPair<'_>,
     ) -> Result<Notes, JobError> {
-        let old = self.open(job, Access::Read, &mut Vec::new())?;
-        pairs::differing([old, new.open(job, Access::Read, &mut Vec::new())?], job, each)
+        let mut warnings = Vec::new();
+        let old = self.open(job, Access::Read, &mut warnings)?;
+        let mut notes =
+            pairs::differing([old, new.open(job, Access::Read, &mut warnings)?], job, each)?;
+        notes.begin_with(warnings);
+        Ok(notes)
     }
 
     /// What its files say of it. No cell is read.
@@ -74,7 +78,7 @@ pub trait SavedWorld: Any + Send + Sync {
     }
 
     /// Where its undo records are.
-    fn undo_folder(&self) -> PathBuf {
+    fn undo_folder(&self, _job: &Job) -> PathBuf {
         undo::folder_beside(self.path())
     }
 
@@ -88,9 +92,19 @@ pub trait SavedWorld: Any + Send + Sync {
         false
     }
 
-    /// Refuses to be changed, if it is of a format that is only read.
-    fn check_writable(&self) -> Result<(), JobError> {
-        Ok(())
+    /// The pieces in which its game generates land, for a `command` that deletes some.
+    fn land_units(&self, command: &'static str) -> Result<LandUnits, JobError> {
+        Err(JobError::NotLuanti { path: self.path().to_owned(), command })
+    }
+
+    /// The land that players have claimed, by this file or else by the world's own.
+    fn claims(&self, file: Option<&Path>) -> Result<Vec<CellBox>, JobError> {
+        match file {
+            Some(_) => {
+                Err(JobError::NotLuanti { path: self.path().to_owned(), command: "--claims" })
+            }
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Refuses a conversion that can have no use.

@@ -34,12 +34,50 @@ pub enum MinecraftWarning {
          mapped and turned, convert the Minecraft world itself"
     )]
     StoreIsNotMapped,
+    #[error("cells whose param2 was not set, since Minecraft has properties in its place: {0}")]
+    NoParam2(u64),
+    #[error(
+        "{block:?} is no block of this world, nor a known one of its version of Minecraft, and the \
+         game turns such a block into air{}",
+        hint(nearest)
+    )]
+    UnknownBlock { block: Text, nearest: Option<Text> },
+    #[error(
+        "a job is saving, or was killed at that, so some regions may have its changes and others \
+         not; the next command with --in-place takes a killed job back"
+    )]
+    HalfAJob,
+    #[error("an earlier job was killed while it saved, and has been taken back")]
+    KilledJobTakenBack,
+    #[error(
+        "the game has saved {0} since a killed job changed it, so it keeps that job's changes; if \
+         it existed before, that version is beside it, with the ending .voxherd.backup"
+    )]
+    PlayedOnHalfAJob(Text),
+    #[error(
+        "region files that stay as they are, since a chunk in them is damaged or unsupported: {0}"
+    )]
+    RegionsNotCompacted(u64),
+    #[error(
+        "chunks that nothing was copied into, since the world lacks them or the game has not finished them: {0}"
+    )]
+    CopyIntoMissingChunks(u64),
+    #[error(
+        "the source was saved by another version of Minecraft than the chunks that it goes into, \
+         and is not upgraded; renamed blocks and what chests hold can be lost"
+    )]
+    CopyAcrossVersions,
 }
 
 impl MinecraftWarning {
     /// See [`crate::Warning::is_doubt`].
     pub fn is_doubt(&self) -> bool {
-        matches!(self, MinecraftWarning::UndefinedNodes(_))
+        matches!(
+            self,
+            MinecraftWarning::UndefinedNodes(_)
+                | MinecraftWarning::UnknownBlock { .. }
+                | MinecraftWarning::CopyAcrossVersions
+        )
     }
 
     /// See [`crate::Warning::absorb`].

@@ -10,8 +10,9 @@ const GOES_ON: &str = "the job goes on, and cannot be undone";
 #[serde(rename_all = "snake_case")]
 pub enum UndoWarning {
     #[error(
-        "the undo record would take more than its budget of {0} bytes, so none is kept: {GOES_ON}; \
-         --undo-budget raises the budget"
+        "the undo record would take more than its budget of {:.1} MiB, so none is kept: {GOES_ON}; \
+         --undo-budget raises the budget",
+        *.0 as f64 / f64::from(1 << 20)
     )]
     OverBudget(u64),
     #[error(
@@ -32,4 +33,6 @@ pub enum UndoWarning {
     Unsettled,
     #[error("a later job kept no record; its changes stay, and the job before it is taken back")]
     LaterJobHasNoRecord,
+    #[error("older undo records that were deleted, to keep within --undo-budget: {0}")]
+    OlderRecordsDeleted(u64),
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use foldhash::HashSet;
-use voxherd::{CellBox, Name, NameTable};
+use voxherd::{CellBox, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::game::Lacking;
 use voxherd_worlds::luanti::{
@@ -20,53 +20,17 @@ use voxherd_worlds::luanti::{
 };
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Access, Record, Records, SavedWorld, Transaction, list_records};
-use voxherd_worlds::{EditReport, Job, JobError, Listed, Notes, Warning};
+use voxherd_worlds::{Job, JobError, Listed, Notes, Warning};
 
 use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
-use super::mapchunks::Mapchunks;
 use super::pass::in_transaction;
 use crate::edit::relight_in;
 use crate::named::{Kind, Named, Selection};
-
-/// Where cells come from, and how.
-#[derive(Clone, Copy)]
-pub struct CopyPlan<'a> {
-    /// The world that is read, if it is not the one that is changed.
-    pub from: Option<&'a dyn SavedWorld>,
-    /// How far each cell moves.
-    pub offset: [i32; 3],
-    /// Whether objects are copied too, in place of those in the cells that are written.
-    pub objects: bool,
-    /// If there are any: only these nodes of the source are copied.
-    pub only: &'a [Name],
-    /// If there are any: only cells that hold one of these are written.
-    pub only_over: &'a [Name],
-}
-
-/// What was copied, or would be.
-#[derive(Clone, Debug, Default)]
-pub struct Copied {
-    /// The selected cells of the source that hold a node.
-    pub cells_copied: u64,
-    /// The cells that have another node or param2 afterwards.
-    pub cells_changed: u64,
-    /// The cells that have other metadata afterwards.
-    pub metadata_changed: u64,
-    /// The objects that came along.
-    pub objects_copied: u64,
-    /// The mapblocks that differ afterwards, new ones included.
-    pub blocks_changed: u64,
-    /// The mapblocks that were not stored before.
-    pub blocks_created: u64,
-    /// What became of the light in and around the copy. Only its fields about light are set.
-    pub light: EditReport,
-    /// Damage and warnings.
-    pub notes: Notes,
-}
+use crate::upkeep::{Copied, CopyPlan};
 
 /// Copies the cells in the job's area, which is a part of the source, all or nothing.
-pub fn copy(
+pub(crate) fn copy(
     world: &dyn SavedWorld,
     job: &Job,
     plan: CopyPlan<'_>,
@@ -116,7 +80,7 @@ fn run(
     notes: &mut Notes,
 ) -> Result<Copied, JobError> {
     let game_time = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
-    let grid = Mapchunks::of(world)?;
+    let grid = world.land_units("copy")?;
     let source = other.unwrap_or(transaction.records());
     let offset = plan.offset;
     let (tiles, blocks) = tiles(source, job, offset)?;

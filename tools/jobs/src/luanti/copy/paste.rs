@@ -128,7 +128,8 @@ impl Canvas {
         let (area, offset, block) = (copying.job.area, copying.offset, source.block);
         let is_generated = block.flags & Mapblock::NOT_GENERATED == 0 && copying.takes_all();
         each_run(area, part, |first, len| {
-            let (from, to) = (index(first), index(first.offset(offset)));
+            let (from, to) =
+                (MapblockPos::index_of(first), MapblockPos::index_of(first.offset(offset)));
             self.pasted.ids[to..][..len].copy_from_slice(&source.nodes[from..][..len]);
             self.pasted.light[to..][..len].copy_from_slice(&block.cube.cells.light[from..][..len]);
             self.pasted.param2[to..][..len]
@@ -141,7 +142,7 @@ impl Canvas {
             let holds_node = *source.nodes.get(usize::from(cell))? != IGNORE;
             let cell = source.pos.cell(cell.into());
             let is_copied = holds_node && part.contains(cell) && area.contains(cell);
-            let landed = index(cell.offset(offset));
+            let landed = MapblockPos::index_of(cell.offset(offset));
             (is_copied && self.spared.binary_search(&landed).is_err()).then_some(landed as u16)
         };
         self.metadata.extend(block.metadata.iter().filter_map(|entry| {
@@ -251,13 +252,7 @@ fn cells_without(
     if named.is_everything() {
         return Ok(Vec::new());
     }
-    let mut is_named = vec![false; cube.names.len()];
-    for id in census::ids_in(copying.job.simd, &cube.cells.ids, cube.names.len())
-        .into_iter()
-        .map(usize::from)
-    {
-        is_named[id] = named.has(Some(cube.names[id].as_bytes()))?;
-    }
+    let is_named = named.ids_in(copying.job.simd, cube)?;
     Ok((0..MapblockPos::CELLS)
         .filter(|&cell| !is_named[usize::from(cube.cells.ids[cell])])
         .collect())
@@ -320,14 +315,10 @@ fn each_run(area: Area, part: CellBox, mut each: impl FnMut(CellPos, usize)) {
     }
 }
 
-/// A cell's index in its mapblock.
-fn index(cell: CellPos) -> usize {
-    let [x, y, z] = cell.to_array().map(|part| part.rem_euclid(MapblockPos::SIDE));
-    ((z * MapblockPos::SIDE + y) * MapblockPos::SIDE + x) as usize
-}
-
 /// The cell that an object travels with. It may have strayed from the block that stores it.
 fn home(block: MapblockPos, object: &Object) -> u16 {
     let (cell, corner) = (object.cell().to_array(), block.corner().to_array());
-    index([0, 1, 2].map(|i| (cell[i] - corner[i]).clamp(0, MapblockPos::SIDE - 1)).into()) as u16
+    MapblockPos::index_of(
+        [0, 1, 2].map(|i| (cell[i] - corner[i]).clamp(0, MapblockPos::SIDE - 1)).into(),
+    ) as u16
 }

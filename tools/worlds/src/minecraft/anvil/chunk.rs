@@ -7,7 +7,7 @@
 //! ```
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use voxherd_storage::{Area, CellBox, MapblockPos};
 
@@ -86,6 +86,15 @@ pub struct Chunk {
     pub block_entities: Vec<BlockEntity>,
     /// How many entities are stored in it. From 1.17 they are in a file of their own.
     pub entities: u64,
+    /// The sections that the game has room for in it, air too.
+    pub heights: RangeInclusive<i32>,
+}
+
+/// A chunk's NBT, and where its parts are.
+pub(in crate::minecraft) struct Outline<'a> {
+    pub(super) root: Tag<'a>,
+    /// The tags of the root, and those of `Level`.
+    tags: [Tags<'a>; 2],
 }
 
 impl ChunkPos {
@@ -119,27 +128,90 @@ impl Chunk {
         pos: ChunkPos,
         wanted: Wanted,
     ) -> Result<Option<Chunk>, ChunkError> {
-        let root = Tags::of(Tag::root(plain)?)?;
-        let level = Tags::of(root.level)?;
-        let own = if root.level.exists() && root.sections.len() == 0 { &level } else { &root };
-        if root.sections.len() > 0 && level.sections.len() > 0 {
+        Outline::of(plain)?.decode(pos, wanted)
+    }
+
+    /// Makes air of the cells that are not in `area`.
+    pub fn clip(&mut self, area: Area) {
+        let pos = self.pos;
+        self.sections.retain_mut(|section| section.clip(pos.section(section.y), area));
+        self.block_entities.retain(|entity| area.contains(entity.cell));
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub(in crate::minecraft) fn of(plain: &'a [u8]) -> Result<Outline<'a>, ChunkError> {
+        let root = Tag::root(plain)?;
+        let top = Tags::of(root)?;
+        let level = Tags::of(top.level)?;
+        if top.sections.len() > 0 && level.sections.len() > 0 {
             return Err(ChunkError::TwoLists);
         }
+        Ok(Outline { root, tags: [top, level] })
+    }
+
+    pub(in crate::minecraft) fn version(&self) -> Option<i32> {
+        self.tags[0].version.int()
+    }
+
+    /// The compound that has the land, if that is not the root.
+    pub(super) fn level(&self) -> Option<Tag<'a>> {
+        Some(self.tags[0].level).filter(|level| level.exists() && self.tags[0].sections.len() == 0)
+    }
+
+    pub(super) fn sections(&self) -> Tag<'a> {
+        self.own().sections
+    }
+
+    pub(in crate::minecraft) fn block_entities(&self) -> Tag<'a> {
+        self.own().block_entities
+    }
+
+    /// Whether the game has worked out its light.
+    pub(in crate::minecraft) fn is_lit(&self) -> bool {
+        self.own().light_flag.exists()
+    }
+
+    /// How long players have been near it. The game counts that from 1.6 on.
+    pub(in crate::minecraft) fn inhabited_ticks(&self) -> Option<i64> {
+        self.own().inhabited.long()
+    }
+
+    pub(super) fn packing(&self) -> Option<Packing> {
+        self.version().map(|version| match version {
+            ..PADDED_FROM => Packing::Spanning,
+            _ => Packing::Padded,
+        })
+    }
+
+    fn own(&self) -> &Tags<'a> {
+        &self.tags[usize::from(self.level().is_some())]
+    }
+
+    pub(in crate::minecraft) fn decode(
+        &self,
+        pos: ChunkPos,
+        wanted: Wanted,
+    ) -> Result<Option<Chunk>, ChunkError> {
+        let [root, level] = &self.tags;
+        let own = self.own();
         if !own.is_finished()? {
             return Ok(None);
         }
-        let version = root.version.int();
-        let packing = version.map(|version| match version {
-            ..PADDED_FROM => Packing::Spanning,
-            _ => Packing::Padded,
-        });
+        let version = self.version();
+        // Not every program that writes chunks lists the sections that are all air.
+        let mut heights = match own.lowest.int() {
+            None | Some(0) => vec![0, 15],
+            Some(-4) => vec![-4, 19],
+            Some(_) => Vec::new(),
+        };
         let mut light = StoredLight::default();
         let wanted_light = wanted.light.then_some(&mut light);
         let may_have_no_list = version.is_some_and(|version| MAY_HAVE_NO_LIST.contains(&version));
         let mut sections = if level.blocks.exists() && own.sections.len() == 0 {
             mcregion::decode(root.level, wanted_light)?
         } else if own.sections.is_list() {
-            section_list::decode(own.sections, packing, wanted_light)?
+            section_list::decode(own.sections, self.packing(), wanted_light, &mut heights)?
         } else if own.sections.exists() || root.entities.exists() && !root.status.exists() {
             return Err(ChunkError::NoTerrain);
         } else if may_have_no_list && root.level.is_compound() {
@@ -149,19 +221,15 @@ impl Chunk {
         };
         sections.sort_by_key(|section| section.y);
         let entities = own.entities.len() as u64;
-        let mut chunk = Chunk { pos, sections, light, block_entities: Vec::new(), entities };
+        heights.sort_unstable();
+        let heights = *heights.first().unwrap_or(&0)..=*heights.last().unwrap_or(&-1);
+        let mut chunk =
+            Chunk { pos, sections, light, block_entities: Vec::new(), entities, heights };
         if wanted.block_entities {
             let has_json = version.is_none_or(|version| version < NBT_TEXT_FROM);
             chunk.block_entities = BlockEntity::decode_all(own.block_entities, &chunk, has_json);
         }
         Ok(Some(chunk))
-    }
-
-    /// Makes air of the cells that are not in `area`.
-    pub fn clip(&mut self, area: Area) {
-        let pos = self.pos;
-        self.sections.retain_mut(|section| section.clip(pos.section(section.y), area));
-        self.block_entities.retain(|entity| area.contains(entity.cell));
     }
 }
 
@@ -177,6 +245,9 @@ struct Tags<'a> {
     blocks: Tag<'a>,
     block_entities: Tag<'a>,
     entities: Tag<'a>,
+    lowest: Tag<'a>,
+    light_flag: Tag<'a>,
+    inhabited: Tag<'a>,
 }
 
 impl<'a> Tags<'a> {
@@ -196,6 +267,9 @@ impl<'a> Tags<'a> {
                 b"Blocks" => &mut tags.blocks,
                 b"TileEntities" | b"block_entities" => &mut tags.block_entities,
                 b"Entities" | b"entities" => &mut tags.entities,
+                b"yPos" => &mut tags.lowest,
+                b"isLightOn" => &mut tags.light_flag,
+                b"InhabitedTime" => &mut tags.inhabited,
                 _ => continue,
             };
             // An empty list under one name does not hide a full one under the other.

@@ -78,6 +78,8 @@ pub enum ChunkError {
     SectionTwice(i32),
     #[error("section {0} lies beyond the heights that the game allows")]
     SectionHeight(i32),
+    #[error("it was saved before 1.14, and is not edited; Optimize World in the game upgrades it")]
+    TooOldToEdit,
 }
 
 impl ChunkError {
@@ -94,6 +96,7 @@ impl ChunkError {
                 | Self::UnknownStatus(_)
                 | Self::PaletteShape
                 | Self::LongName
+                | Self::TooOldToEdit
                 | Self::SectionHeight(_)
         )
     }

@@ -108,10 +108,7 @@ impl Dimension {
 
     /// Where new players appear, if that is in this dimension and `level.dat` can be read.
     pub fn spawn(&self) -> Option<CellPos> {
-        let path = self.world.as_ref()?.join("level.dat");
-        let len = path.metadata().ok().filter(|file| file.is_file())?.len().try_into().ok()?;
-        let read = |plain: &[u8]| {
-            let data = Tag::root(plain)?.get("Data");
+        let read = |data: Tag<'_>| {
             let [x, y, z, spawn] = data.fields(["SpawnX", "SpawnY", "SpawnZ", "spawn"]);
             let [pos, dimension] = spawn.fields(["pos", "dimension"]);
             let dimension = String::from_utf8_lossy(dimension.string().unwrap_or(b"overworld"));
@@ -119,10 +116,9 @@ impl Dimension {
                 Some(&[x, y, z]) => Some([x, y, z].map(i32::from_be_bytes)),
                 _ => x.int().zip(y.int()).zip(z.int()).map(|((x, y), z)| [x, y, z]),
             };
-            Ok(cell.filter(|_| self.name == Some(short_name(&dimension))))
+            cell.filter(|_| self.name == Some(short_name(&dimension)))
         };
-        let load = |out: &mut [u8]| read_at(&File::open(&path)?, 0, out);
-        let cell = CellPos::from(with_plain(GZIP, len, load, read).ok()?.ok()??);
+        let cell = CellPos::from(read_level(self.world.as_ref()?, read)?);
         CellBox::WORLD.contains(cell).then_some(cell)
     }
 
@@ -199,6 +195,19 @@ impl RegionPos {
     fn is_in_range(self) -> bool {
         [self.x, self.z].iter().all(|part| (CellPos::MIN >> 9..=CellPos::MAX >> 9).contains(part))
     }
+}
+
+/// The data version of the game that last saved the world in this folder.
+pub(in crate::minecraft) fn saved_version(world: &Path) -> Option<i32> {
+    read_level(world, |data| data.get("DataVersion").int())
+}
+
+/// What `read` finds in a world's `level.dat`, if that can be read.
+fn read_level<T>(world: &Path, read: impl FnOnce(Tag<'_>) -> Option<T>) -> Option<T> {
+    let path = world.join("level.dat");
+    let len = path.metadata().ok().filter(|file| file.is_file())?.len().try_into().ok()?;
+    let load = |out: &mut [u8]| read_at(&File::open(&path)?, 0, out);
+    with_plain(GZIP, len, load, |plain| Ok(read(Tag::root(plain)?.get("Data")))).ok()?.ok()?
 }
 
 fn is_read(ending: &str) -> bool {

@@ -15,7 +15,7 @@ pub const MAX_CHUNK_BYTES: usize = 32 << 20;
 const USUAL_BYTES: usize = 1 << 20;
 
 pub(super) const GZIP: u8 = 1;
-const ZLIB: u8 = 2;
+pub(super) const ZLIB: u8 = 2;
 const NONE: u8 = 3;
 const LZ4: u8 = 4;
 

@@ -14,25 +14,25 @@ use super::ChunkError;
 /// How deep compounds and lists may nest. The game has the same limit.
 pub const MAX_DEPTH: usize = 512;
 
-const END: u8 = 0;
-const BYTES: u8 = 7;
-const STRING: u8 = 8;
-const LIST: u8 = 9;
-const COMPOUND: u8 = 10;
-const INTS: u8 = 11;
-const LONGS: u8 = 12;
+pub(super) const END: u8 = 0;
+pub(super) const BYTES: u8 = 7;
+pub(super) const STRING: u8 = 8;
+pub(super) const LIST: u8 = 9;
+pub(super) const COMPOUND: u8 = 10;
+pub(super) const INTS: u8 = 11;
+pub(super) const LONGS: u8 = 12;
 
 /// A checked value. The default is a missing one, which has no entries and is of no type.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tag<'a> {
-    kind: u8,
+pub(in crate::minecraft) struct Tag<'a> {
+    pub(super) kind: u8,
     /// All of the payload, as stored.
-    pub(super) payload: &'a [u8],
+    pub(in crate::minecraft) payload: &'a [u8],
 }
 
 impl<'a> Tag<'a> {
     /// The compound that `data` starts with.
-    pub(super) fn root(data: &'a [u8]) -> Result<Tag<'a>, ChunkError> {
+    pub(in crate::minecraft) fn root(data: &'a [u8]) -> Result<Tag<'a>, ChunkError> {
         match data {
             [COMPOUND, rest @ ..] => {
                 let mut rest = skip(STRING, rest, 0)?;
@@ -43,24 +43,34 @@ impl<'a> Tag<'a> {
         }
     }
 
-    pub(super) fn exists(self) -> bool {
+    /// The compound with this payload, which is missing unless that is sound.
+    pub(in crate::minecraft) fn compound(mut payload: &'a [u8]) -> Tag<'a> {
+        take(COMPOUND, &mut payload).unwrap_or_default()
+    }
+
+    /// Whether both are the same place in the data.
+    pub(super) fn is(self, other: Tag<'_>) -> bool {
+        self.exists() && std::ptr::eq(self.payload, other.payload)
+    }
+
+    pub(in crate::minecraft) fn exists(self) -> bool {
         self.kind != END
     }
 
-    pub(super) fn is_compound(self) -> bool {
+    pub(in crate::minecraft) fn is_compound(self) -> bool {
         self.kind == COMPOUND
     }
 
-    pub(super) fn is_number(self) -> bool {
+    pub(in crate::minecraft) fn is_number(self) -> bool {
         number_size(self.kind).is_some()
     }
 
-    pub(super) fn is_list(self) -> bool {
+    pub(in crate::minecraft) fn is_list(self) -> bool {
         self.kind == LIST
     }
 
     /// The entries of a compound.
-    pub(super) fn entries(self) -> impl Iterator<Item = (&'a [u8], Tag<'a>)> {
+    pub(in crate::minecraft) fn entries(self) -> impl Iterator<Item = (&'a [u8], Tag<'a>)> {
         let mut rest = if self.is_compound() { self.payload } else { &[] };
         std::iter::from_fn(move || {
             let kind = *rest.split_off_first().filter(|&&kind| kind != END)?;
@@ -69,7 +79,7 @@ impl<'a> Tag<'a> {
     }
 
     /// Some entries of a compound, in one pass.
-    pub(super) fn fields<const N: usize>(self, names: [&str; N]) -> [Tag<'a>; N] {
+    pub(in crate::minecraft) fn fields<const N: usize>(self, names: [&str; N]) -> [Tag<'a>; N] {
         let mut found = [Tag::default(); N];
         for (name, tag) in self.entries() {
             if let Some(index) = names.iter().position(|wanted| wanted.as_bytes() == name) {
@@ -79,32 +89,32 @@ impl<'a> Tag<'a> {
         found
     }
 
-    pub(super) fn get(self, name: &str) -> Tag<'a> {
+    pub(in crate::minecraft) fn get(self, name: &str) -> Tag<'a> {
         self.fields([name])[0]
     }
 
     /// This tag, or `other` if it is missing.
-    pub(super) fn or(self, other: Tag<'a>) -> Tag<'a> {
+    pub(in crate::minecraft) fn or(self, other: Tag<'a>) -> Tag<'a> {
         if self.exists() { self } else { other }
     }
 
     /// The length of a list.
-    pub(super) fn len(self) -> usize {
+    pub(in crate::minecraft) fn len(self) -> usize {
         if self.is_list() { count(&self.payload[1..]).map_or(0, |(count, _)| count) } else { 0 }
     }
 
     /// The items of a list.
-    pub(super) fn items(self) -> impl Iterator<Item = Tag<'a>> {
+    pub(in crate::minecraft) fn items(self) -> impl Iterator<Item = Tag<'a>> {
         let mut rest = self.payload.get(5..).unwrap_or_default();
         (0..self.len()).map_while(move |_| take(self.payload[0], &mut rest).ok())
     }
 
-    pub(super) fn string(self) -> Option<&'a [u8]> {
+    pub(in crate::minecraft) fn string(self) -> Option<&'a [u8]> {
         (self.kind == STRING).then(|| &self.payload[2..])
     }
 
     /// A byte, short or int.
-    pub(super) fn int(self) -> Option<i32> {
+    pub(in crate::minecraft) fn int(self) -> Option<i32> {
         match (self.kind, self.payload) {
             (1, &[byte]) => Some((byte as i8).into()),
             (2, &[high, low]) => Some(i16::from_be_bytes([high, low]).into()),
@@ -113,21 +123,27 @@ impl<'a> Tag<'a> {
         }
     }
 
-    pub(super) fn bytes(self) -> Option<&'a [u8]> {
+    /// A whole number of any size.
+    pub(super) fn long(self) -> Option<i64> {
+        let long = self.payload.try_into().ok().filter(|_| self.kind == 4).map(i64::from_be_bytes);
+        long.or(self.int().map(i64::from))
+    }
+
+    pub(in crate::minecraft) fn bytes(self) -> Option<&'a [u8]> {
         (self.kind == BYTES).then(|| &self.payload[4..])
     }
 
-    pub(super) fn ints(self) -> Option<&'a [[u8; 4]]> {
+    pub(in crate::minecraft) fn ints(self) -> Option<&'a [[u8; 4]]> {
         (self.kind == INTS).then(|| self.payload[4..].as_chunks().0)
     }
 
-    pub(super) fn longs(self) -> Option<&'a [[u8; 8]]> {
+    pub(in crate::minecraft) fn longs(self) -> Option<&'a [[u8; 8]]> {
         (self.kind == LONGS).then(|| self.payload[4..].as_chunks().0)
     }
 }
 
 /// A string as text, which Java stores in an encoding of its own. Luanti takes no NUL.
-pub(super) fn text(bytes: &[u8]) -> String {
+pub(in crate::minecraft) fn text(bytes: &[u8]) -> String {
     let text = cesu8::from_java_cesu8(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
     text.replace('\0', "")
 }

@@ -154,7 +154,7 @@ fn remembered(entry: Tag<'_>, known: &mut HashMap<Box<[u8]>, Name>) -> Result<Na
 
 /// An entry is `{Name, Properties}`. From 26.3 it is `{id, properties}`, or for a block in its
 /// default state a string, which a list of compounds wraps as `{"": name}`.
-fn state_name(entry: Tag<'_>) -> Result<Name, ChunkError> {
+pub(super) fn state_name(entry: Tag<'_>) -> Result<Name, ChunkError> {
     let (mut block, mut listed, mut unknown) = (entry, Tag::default(), false);
     for (key, tag) in entry.entries() {
         match key {

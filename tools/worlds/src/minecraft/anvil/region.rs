@@ -17,12 +17,12 @@ use voxherd_storage::{Area, CellBox};
 use super::error::{reading, shown};
 use super::inflate::with_plain;
 use super::nbt::Tag;
-use super::{AnvilError, Chunk, ChunkError, ChunkPos, RegionPos, Wanted};
+use super::{AnvilError, Chunk, ChunkError, ChunkPos, MAX_CHUNK_BYTES, RegionPos, Slot, Wanted};
 use crate::platform::read_at;
 
-const SECTOR: u64 = 4096;
-const SLOTS: usize = 1024;
-const EXTERNAL: u8 = 128;
+pub(super) const SECTOR: u64 = 4096;
+pub(super) const SLOTS: usize = 1024;
+pub(super) const EXTERNAL: u8 = 128;
 
 /// An open region file. Threads may share it.
 pub struct Region {
@@ -36,6 +36,17 @@ pub struct Region {
     stand_in: usize,
     /// Each sector in which several chunks start, and which chunk is really there.
     shared: BTreeMap<u32, OnceLock<Option<ChunkPos>>>,
+    /// Where else the files of large chunks may be.
+    home: Option<PathBuf>,
+}
+
+/// Where a chunk's data is.
+struct Place {
+    compression: u8,
+    /// The file, unless that is the region.
+    external: Option<PathBuf>,
+    start: u64,
+    len: usize,
 }
 
 /// Whether a file of `len` bytes that begins with `start` has the table of a region.
@@ -64,13 +75,18 @@ impl Region {
         let shared = starts.windows(2).filter(|pair| pair[0] == pair[1]);
         let shared = shared.map(|pair| (pair[0], OnceLock::new())).collect();
         let table = (len == 0 || len >= SECTOR).then_some(table).ok_or(ChunkError::NoTable);
-        Ok(Region { file, path: path.to_owned(), pos, len, table, stand_in: 0, shared })
+        Ok(Region { file, path: path.to_owned(), pos, len, table, stand_in: 0, shared, home: None })
     }
 
     /// Takes the file as one in a format that is not read, so that a job reports it.
-    pub(super) fn in_other_format(self) -> Region {
+    pub(in crate::minecraft) fn in_other_format(self) -> Region {
         let ending = shown(self.path.extension().unwrap_or_default().as_encoded_bytes());
         Region { table: Err(ChunkError::RegionFormat(ending)), ..self }
+    }
+
+    /// For a copy of a region of this folder, which has been made without its large chunks.
+    pub(in crate::minecraft) fn copied_from(self, folder: &Path) -> Region {
+        Region { home: Some(folder.to_owned()), ..self }
     }
 
     /// Whether the file begins with a sound table.
@@ -122,19 +138,50 @@ impl Region {
         pos: ChunkPos,
         read: impl FnOnce(&[u8]) -> Result<T, ChunkError>,
     ) -> Result<Result<T, ChunkError>, AnvilError> {
-        let entry = match &self.table {
-            Ok(table) => table[slot(pos)],
-            Err(error) => return Ok(Err(error.clone())),
+        match self.entry(pos) {
+            Ok(entry) => self.read_entry(entry, pos, read),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// What is stored for a chunk; `None` if that is more than [`MAX_CHUNK_BYTES`].
+    pub(in crate::minecraft) fn slot(&self, pos: ChunkPos) -> Result<Option<Slot>, AnvilError> {
+        if !self.has(pos) {
+            return Ok(Some(Slot::Empty));
+        }
+        let entry = match self.entry(pos) {
+            Ok(entry) => entry,
+            Err(error) => return Ok(Some(Slot::lost(&error, Vec::new()))),
         };
+        match self.place(entry, pos)? {
+            Ok(place) if place.len > MAX_CHUNK_BYTES => Ok(None),
+            Ok(place) => {
+                let mut data = vec![0; place.len];
+                self.load(&place, &mut data)?;
+                Ok(Some(Slot::Data { compression: place.compression, data }))
+            }
+            Err(error) => {
+                let start = u64::from(entry >> 8) * SECTOR;
+                let claimed = if start < 2 * SECTOR { 0 } else { u64::from(entry & 255) * SECTOR };
+                let mut sectors = vec![0; claimed.min(self.len.saturating_sub(start)) as usize];
+                read_at(&self.file, start, &mut sectors).map_err(reading(&self.path))?;
+                Ok(Some(Slot::lost(&error, sectors)))
+            }
+        }
+    }
+
+    /// A chunk's entry in the table, unless that cannot be its own.
+    fn entry(&self, pos: ChunkPos) -> Result<u32, ChunkError> {
+        let entry = self.table.as_ref().map_err(ChunkError::clone)?[slot(pos)];
         if let Some(owner) = self.shared.get(&(entry >> 8)) {
             // Read once, or a table that names one bomb a thousand times would take as long.
             let whole = entry | 255;
             let find = || self.read_entry(whole, pos, stated_pos).ok()?.ok()?;
             if *owner.get_or_init(find) != Some(pos) {
-                return Ok(Err(ChunkError::Shared));
+                return Err(ChunkError::Shared);
             }
         }
-        self.read_entry(entry, pos, read)
+        Ok(entry)
     }
 
     /// Where the region lies, by the first chunk that says so.
@@ -153,6 +200,24 @@ impl Region {
         pos: ChunkPos,
         read: impl FnOnce(&[u8]) -> Result<T, ChunkError>,
     ) -> Result<Result<T, ChunkError>, AnvilError> {
+        match self.place(entry, pos)? {
+            Ok(place) => {
+                with_plain(place.compression, place.len, |out| self.load(&place, out), read)
+            }
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    fn load(&self, place: &Place, out: &mut [u8]) -> Result<(), AnvilError> {
+        match &place.external {
+            Some(path) => {
+                File::open(path).and_then(|it| read_at(&it, 0, out)).map_err(reading(path))
+            }
+            None => read_at(&self.file, place.start, out).map_err(reading(&self.path)),
+        }
+    }
+
+    fn place(&self, entry: u32, pos: ChunkPos) -> Result<Result<Place, ChunkError>, AnvilError> {
         let (start, mut header) = (u64::from(entry >> 8) * SECTOR, [0; 5]);
         if start < 2 * SECTOR || start + 5 > self.len {
             return Ok(Err(ChunkError::Sector(entry >> 8)));
@@ -166,19 +231,20 @@ impl Region {
             return Ok(Err(ChunkError::Length(length)));
         }
         if compression & EXTERNAL == 0 {
-            let load = |out: &mut [u8]| read_at(&self.file, start + 5, out);
-            return with_plain(compression, length as usize - 1, load, read)
-                .map_err(reading(&self.path));
+            let len = length as usize - 1;
+            return Ok(Ok(Place { compression, external: None, start: start + 5, len }));
         }
-        let name = format!("c.{}.{}.mcc", pos.x, pos.z);
-        let path = self.path.with_file_name(&name);
+        let name = external_name(pos);
+        let mut path = self.path.with_file_name(&name);
+        if let Some(home) = self.home.as_ref().filter(|_| !path.exists()) {
+            path = home.join(&name);
+        }
         let len = match path.metadata() {
             Ok(file) if file.is_file() => file.len().try_into().unwrap_or(usize::MAX),
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(reading(&path)(error)),
             _ => return Ok(Err(ChunkError::External(name))),
         };
-        let load = |out: &mut [u8]| read_at(&File::open(&path)?, 0, out);
-        with_plain(compression - EXTERNAL, len, load, read).map_err(reading(&path))
+        Ok(Ok(Place { compression: compression - EXTERNAL, external: Some(path), start: 0, len }))
     }
 }
 
@@ -205,7 +271,11 @@ pub fn external_chunk(file: &Path) -> Option<ChunkPos> {
     Some(ChunkPos { x: x.parse().ok()?, z: z.parse().ok()? })
 }
 
-fn slot(pos: ChunkPos) -> usize {
+pub(in crate::minecraft) fn external_name(pos: ChunkPos) -> String {
+    format!("c.{}.{}.mcc", pos.x, pos.z)
+}
+
+pub(super) fn slot(pos: ChunkPos) -> usize {
     (pos.z & 31) as usize * 32 + (pos.x & 31) as usize
 }
 

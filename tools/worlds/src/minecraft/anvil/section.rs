@@ -30,6 +30,13 @@ impl Section {
         cube
     }
 
+    /// The section at height `y` that has the nodes of a cube.
+    pub fn of_cube(y: i32, cube: &Cube) -> Section {
+        let mut ids: Box<[u16; CELLS]> = bytemuck::zeroed_box();
+        swap_y_and_z(&cube.cells.ids, &mut ids);
+        Section { y, names: cube.names.clone(), ids }
+    }
+
     /// The index that a cell has in its section.
     pub fn index_of(cell: CellPos) -> usize {
         let [x, y, z] = cell.to_array().map(|part| (part & 15) as usize);

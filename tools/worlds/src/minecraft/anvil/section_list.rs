@@ -72,11 +72,13 @@ fn is_about_light(name: &[u8]) -> bool {
     name.contains("light") || name.contains("color")
 }
 
-/// The sections that are not all air, in no order. Their light is added to `light`, if there is one.
+/// The sections that are not all air, in no order. Their light is added to `light`, if there is one,
+/// and the height of each that has cells to `heights`.
 pub(super) fn decode(
     listed: Tag<'_>,
     packing: Option<Packing>,
     mut light: Option<&mut StoredLight>,
+    heights: &mut Vec<i32>,
 ) -> Result<Vec<Section>, ChunkError> {
     let mut sections = Vec::new();
     let mut old = Vec::new();
@@ -90,6 +92,9 @@ pub(super) fn decode(
             return Err(ChunkError::SectionTwice(y));
         }
         let is_wide = tags.wide.any() || tags.palette.ints().is_some();
+        if tags.block_states.or(tags.palette).or(tags.blocks).or(tags.data).exists() || is_wide {
+            heights.push(y);
+        }
         if tags.block_states.exists() {
             sections.extend(modern(y, tags.block_states, packing)?);
         } else if tags.packed_indices.exists() || tags.palette.exists() && !is_wide {

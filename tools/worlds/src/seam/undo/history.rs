@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! 7.undo    the record of a job; a later one has a higher number
+//! 7.rest    that record, set aside: its undo had to leave newer work
 //! 7.later   empty: a job after that one kept no record
 //! partial   a record in the making
 //! intent    a commit is under way, or was when its job was killed
@@ -13,12 +14,13 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::{Manifest, UndoError, UndoFile};
-use crate::JobError;
 use crate::error::Context;
 use crate::platform::{self, Readers};
 use crate::seam::SavedWorld;
+use crate::{Job, JobError};
 
 const RECORD: &str = "undo";
+const REST: &str = "rest";
 const LATER: &str = "later";
 const LOCK: &str = "lock";
 
@@ -32,13 +34,14 @@ pub struct History {
 /// A record, as a list shows it.
 pub struct Listed {
     pub bytes: u64,
+    pub is_set_aside: bool,
     /// Or why it cannot be read.
     pub manifest: Result<Manifest, JobError>,
 }
 
 impl History {
-    pub fn of(world: &dyn SavedWorld) -> History {
-        History { folder: world.undo_folder(), world: world.path().to_owned(), lock: None }
+    pub fn of(world: &dyn SavedWorld, job: &Job) -> History {
+        History { folder: world.undo_folder(job), world: world.path().to_owned(), lock: None }
     }
 
     pub fn folder(&self) -> &Path {
@@ -52,25 +55,29 @@ impl History {
 
     /// The records, the newest first.
     pub fn list(&self) -> Result<Vec<Listed>, JobError> {
-        let listed = |number| {
-            let path = self.record(number);
-            Listed { bytes: size(&path), manifest: UndoFile::open(&path).map(|it| it.manifest) }
+        let listed = |(_, path): (u64, PathBuf)| Listed {
+            bytes: size(&path),
+            is_set_aside: is_set_aside(&path),
+            manifest: UndoFile::open(&path).map(|it| it.manifest),
         };
-        Ok(self.numbers().context("read", &self.folder)?.into_iter().rev().map(listed).collect())
+        Ok(self.files().context("read", &self.folder)?.into_iter().rev().map(listed).collect())
     }
 
-    /// The newest record, and whether a job after it kept none.
-    pub fn newest(&self) -> Result<(UndoFile, bool), JobError> {
-        let number = self.newest_number().context("read", &self.folder)?;
-        let record = self.record(number.ok_or_else(|| UndoError::Nothing(self.folder.clone()))?);
-        Ok((UndoFile::open(&record)?, record.with_extension(LATER).exists()))
+    /// The newest record, or the newest that is set aside; and whether a job after it kept none.
+    pub fn newest(&self, set_aside: bool) -> Result<(UndoFile, bool), JobError> {
+        let found = self.newest_file(set_aside).context("read", &self.folder)?;
+        let (_, path) = found.ok_or_else(|| match set_aside {
+            true => UndoError::NothingSetAside,
+            false => UndoError::Nothing(self.folder.clone()),
+        })?;
+        Ok((UndoFile::open(&path)?, path.with_extension(LATER).exists()))
     }
 
     /// Deletes every record, and an intent that cannot be read.
     pub fn forget(&mut self) -> Result<(), JobError> {
         let forget = |history: &mut History| {
             history.lock_if_there()?;
-            history.numbers()?.into_iter().try_for_each(|number| history.remove(number))?;
+            history.files()?.into_iter().try_for_each(|(number, _)| history.remove(number))?;
             remove(&history.partial())?;
             remove(&history.intent())
         };
@@ -122,55 +129,84 @@ impl History {
         self.folder.join(format!("{number}.{RECORD}"))
     }
 
-    pub(super) fn newest_number(&self) -> io::Result<Option<u64>> {
-        Ok(self.numbers()?.pop())
+    /// Whether a record is there, set aside or not.
+    pub(super) fn has(&self, number: u64) -> bool {
+        self.record(number).exists() || self.record(number).with_extension(REST).exists()
     }
 
-    /// Deletes a record. A job that came after it also came after the one before it.
+    pub(super) fn newest_file(&self, set_aside: bool) -> io::Result<Option<(u64, PathBuf)>> {
+        Ok(self.files()?.into_iter().rfind(|(_, path)| is_set_aside(path) == set_aside))
+    }
+
+    pub(super) fn next_number(&self) -> io::Result<u64> {
+        Ok(self.files()?.pop().map_or(1, |(newest, _)| newest + 1))
+    }
+
     pub(super) fn remove(&self, number: u64) -> io::Result<()> {
-        let later = self.record(number).with_extension(LATER);
-        let had_later = later.exists();
         remove(&self.record(number))?;
-        remove(&later)?;
-        if had_later && self.newest_number()?.is_some_and(|newest| newest < number) {
+        remove(&self.record(number).with_extension(REST))?;
+        self.pass_on_later(number)
+    }
+
+    pub(super) fn set_aside(&self, number: u64) -> io::Result<()> {
+        let record = self.record(number);
+        if record.exists() {
+            fs::rename(&record, record.with_extension(REST))?;
+        }
+        self.pass_on_later(number)
+    }
+
+    /// A job that came after a record also came after the one before it.
+    fn pass_on_later(&self, number: u64) -> io::Result<()> {
+        let later = self.record(number).with_extension(LATER);
+        if later.exists() && self.newest_file(false)?.is_some_and(|(newest, _)| newest < number) {
             self.note_unrecorded()?;
         }
-        Ok(())
+        remove(&later)
     }
 
     /// Notes that a job has changed the world, and kept no record.
     pub(super) fn note_unrecorded(&self) -> io::Result<()> {
-        let later = self.newest_number()?.map(|it| self.record(it).with_extension(LATER));
+        let later = self.newest_file(false)?.map(|(_, path)| path.with_extension(LATER));
         later.filter(|path| !path.exists()).map_or(Ok(()), |path| self.create(&path).map(drop))
     }
 
-    /// Deletes the oldest records until the others fit.
-    pub(super) fn trim(&self, budget: u64) -> io::Result<()> {
+    /// Deletes the oldest records until the others fit, and returns how many went.
+    pub(super) fn trim(&self, budget: u64) -> io::Result<u64> {
         let mut total = 0;
-        for number in self.numbers()?.into_iter().rev() {
-            total += size(&self.record(number));
+        let mut deleted = 0;
+        for (number, path) in self.files()?.into_iter().rev() {
+            total += size(&path);
             if total > budget {
                 self.remove(number)?;
+                deleted += 1;
             }
         }
-        Ok(())
+        Ok(deleted)
     }
 
-    /// In rising order.
-    fn numbers(&self) -> io::Result<Vec<u64>> {
+    /// Each record with its number, in rising order.
+    fn files(&self) -> io::Result<Vec<(u64, PathBuf)>> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?,
         };
-        let mut numbers = Vec::new();
+        let mut files = Vec::new();
         for entry in entries {
             let path = entry?.path();
             let number = path.file_stem().and_then(|stem| stem.to_str()?.parse::<u32>().ok());
-            numbers.extend(number.map(u64::from).filter(|&number| path == self.record(number)));
+            let Some(number) = number.map(u64::from) else { continue };
+            if [RECORD, REST].iter().any(|it| path == self.record(number).with_extension(it)) {
+                files.push((number, path));
+            }
         }
-        numbers.sort_unstable();
-        Ok(numbers)
+        files.sort_unstable();
+        Ok(files)
     }
+}
+
+pub(super) fn is_set_aside(record: &Path) -> bool {
+    record.extension().is_some_and(|ending| ending == REST)
 }
 
 /// A folder with no record in it goes.

@@ -1,7 +1,7 @@
 //! What a job is about to commit. **It is a stored format**, with the fields of a record's file.
 //!
 //! ```text
-//! intent  u32 format, u8 step (0 none, 1 keep, 2 drop), u64 number of the record;
+//! intent  u32 format, u8 step (0 none, 1 keep, 2 drop, 3 set aside), u64 number of the record;
 //!         u32 count, and for each probe i32 x, y, z and u64 old, new; players; u32 CRC-32
 //! ```
 
@@ -26,6 +26,8 @@ pub(super) enum Step {
     Keep(u64),
     /// This record has been taken back.
     Drop(u64),
+    /// It has been taken back in part.
+    SetAside(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +79,7 @@ impl Intent {
             }
             Step::Keep(_) => {}
             Step::Drop(number) => history.remove(number)?,
+            Step::SetAside(number) => history.set_aside(number)?,
         }
         // Or a power cut could keep the intent's deletion, and lose this.
         platform::sync_folder(history.folder())?;
@@ -102,6 +105,7 @@ impl Intent {
             Step::None => (0u8, 0),
             Step::Keep(number) => (1, number),
             Step::Drop(number) => (2, number),
+            Step::SetAside(number) => (3, number),
         };
         out.put(FORMAT).put(step).put(number).put(self.probes.len() as u32);
         for probe in &self.probes {
@@ -123,6 +127,7 @@ impl Intent {
             (0, _) => Step::None,
             (1, number) => Step::Keep(number),
             (2, number) => Step::Drop(number),
+            (3, number) => Step::SetAside(number),
             _ => return None,
         };
         let probe = |reader: &mut Reader<'_>| {

@@ -9,7 +9,7 @@ use voxherd_storage::MapblockPos;
 
 use super::evidence::hash;
 use super::file::UndoWriter;
-use super::history::remove;
+use super::history::{is_set_aside, remove};
 use super::intent::{Intent, Step};
 use super::recovery::settle;
 use super::{Evidence, History, Manifest, Probe, UndoError, UndoFile, entry};
@@ -37,7 +37,8 @@ struct State {
     needs_probes: bool,
     probes: Vec<Probe>,
     has_changes: bool,
-    taken_back: Option<u64>,
+    /// What an undo does with its record.
+    step: Step,
     warnings: Vec<Warning>,
 }
 
@@ -74,7 +75,7 @@ impl Keeper {
         undo: Option<Undo>,
         job: &Job,
     ) -> Result<Keeper, JobError> {
-        let mut history = History::of(world);
+        let mut history = History::of(world, job);
         let mut warnings = Vec::new();
         // If the folder is closed to this user, the job says so when it has something to keep.
         if history.lock_if_there().is_ok() {
@@ -87,7 +88,7 @@ impl Keeper {
             needs_probes: false,
             probes: Vec::new(),
             has_changes: false,
-            taken_back: None,
+            step: Step::None,
             warnings,
         };
         Ok(Keeper { job: job.clone(), blank: Manifest::of(world), state: Mutex::new(state) })
@@ -112,14 +113,24 @@ impl Keeper {
     /// Makes the job the undo of `record`. Call it before the first change.
     pub(crate) fn take_back(&self, record: &UndoFile) -> Result<(), JobError> {
         let state = &mut *self.state.lock();
-        let (newest, _) = state.history.newest()?;
+        let set_aside = is_set_aside(&record.path);
+        let (newest, _) = state.history.newest(set_aside)?;
         if newest.path != record.path || newest.manifest != record.manifest {
             return Err(UndoError::Overtaken.into());
         }
-        state.taken_back = state.history.newest_number().context("read", state.history.folder())?;
+        let found = state.history.newest_file(set_aside).context("read", state.history.folder())?;
+        state.step = found.map_or(Step::None, |(number, _)| Step::Drop(number));
         state.undo = None;
         state.needs_probes = true;
         Ok(())
+    }
+
+    /// Has an undo keep its record, since that is the only copy of what did not go back.
+    pub(crate) fn set_aside(&self) {
+        let state = &mut *self.state.lock();
+        if let Step::Drop(number) = state.step {
+            state.step = Step::SetAside(number);
+        }
     }
 
     /// Notes a change to a record. `old` is what is stored, and must be known if
@@ -189,7 +200,9 @@ impl Keeper {
         let _ = intent.finish(&state.history);
         if let Some(undo) = &state.undo {
             undo.is_kept.store(true, Ordering::Relaxed);
-            let _ = state.history.trim(undo.budget);
+            if let Ok(deleted @ 1..) = state.history.trim(undo.budget) {
+                warnings.push(UndoWarning::OlderRecordsDeleted(deleted).into());
+            }
         }
         Ok(())
     }
@@ -201,7 +214,7 @@ impl Keeper {
         players: Vec<SlotChange>,
     ) -> Result<Option<Intent>, JobError> {
         let state = &mut *self.state.lock();
-        if !state.has_changes && players.is_empty() && state.taken_back.is_none() {
+        if !state.has_changes && players.is_empty() && state.step == Step::None {
             return Ok(None);
         }
         let mut intent = Intent { step: Step::None, probes: state.probes.clone(), players };
@@ -220,7 +233,7 @@ impl Keeper {
                 Err(why) => state.give_up(why, &self.job),
             }
         }
-        intent.step = state.taken_back.map_or(Step::None, Step::Drop);
+        intent.step = state.step;
         if intent.step == Step::None && intent.players.is_empty() {
             return Ok(None);
         }
@@ -258,7 +271,7 @@ impl State {
             self.take_writer()?.finish(manifest).map_err(|error| self.unwritable(&error))?;
         self.check_budget(bytes)?;
         let mut write = || {
-            intent.step = Step::Keep(self.history.newest_number()?.map_or(1, |newest| newest + 1));
+            intent.step = Step::Keep(self.history.next_number()?);
             intent.write(&self.history)
         };
         write().map_err(|error| self.unwritable(&error))

@@ -8,7 +8,7 @@
 //! 4. The record gets its name, and the intent goes.
 //!
 //! Whoever finds an intent finishes step 4 if the world has the changes, and else puts the players
-//! back. An undo takes the same steps, and in the last one deletes its record.
+//! back. An undo takes the same steps, and in the last one deletes its record or sets it aside.
 
 mod entry;
 mod evidence;
@@ -38,8 +38,10 @@ use crate::{Job, JobError, UndoWarning, Warning};
 pub enum UndoError {
     #[error("there is nothing to undo: no job has left a record in {}", .0.display())]
     Nothing(PathBuf),
+    #[error("there is nothing to undo again: no undo has had to leave newer work")]
+    NothingSetAside,
     #[error(
-        "the undo record {} is damaged ({why}), so nothing was changed; `voxherd undo --forget` drops all records",
+        "the undo record {} is damaged ({why}), so nothing was changed; delete that file to get at the older records, or drop them all with `voxherd undo --forget`",
         path.display()
     )]
     Damaged { path: PathBuf, why: &'static str },
@@ -76,14 +78,14 @@ pub fn settle_before(
     destination: &Destination,
     warnings: &mut Vec<Warning>,
 ) -> Result<(), JobError> {
-    if !History::of(world).is_unsettled() {
-        return Ok(());
-    }
+    let is_unsettled = History::of(world, job).is_unsettled();
     match (destination, world.editor()) {
-        (Destination::InPlace { .. }, Some(editor)) => editor.touch(job, warnings),
+        // Always, since a database may have a journal to roll back.
         (Destination::InPlace { .. }, None) => {
             Transaction::begin(world, job, destination, warnings)?.commit(job, warnings)
         }
+        _ if !is_unsettled => Ok(()),
+        (Destination::InPlace { .. }, Some(editor)) => editor.touch(job, warnings),
         _ => job.warn(warnings, UndoWarning::Unsettled),
     }
 }

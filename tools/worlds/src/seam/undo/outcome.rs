@@ -45,6 +45,13 @@ pub struct Undone {
     pub blocks: BlockSet,
 }
 
+impl Undone {
+    /// Whether newer work kept something from going back.
+    pub fn is_partial(&self) -> bool {
+        self.kept.cells() > 0 || !self.slots_kept.is_empty() || self.notes.damaged_count > 0
+    }
+}
+
 impl Verdict {
     /// `old` and `new` are the cell before and after the job.
     pub fn of<N: PartialEq, D: PartialEq>([old, new, now]: [CellState<'_, N, D>; 3]) -> Verdict {

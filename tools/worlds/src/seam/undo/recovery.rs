@@ -23,7 +23,7 @@ pub(super) fn settle<T: Evidence + ?Sized>(
     let players = (!intent.players.is_empty()).then(|| world.players(None)).transpose()?;
     let has_happened = match (intent.step, &players) {
         (Step::Keep(number), _) if history.record(number).exists() => true,
-        (Step::Drop(number), _) if !history.record(number).exists() => true,
+        (Step::Drop(number), _) if !history.has(number) => true,
         // If a server has saved over every probe, the record stays: it takes back only what is there.
         (step, _) if !intent.probes.is_empty() => {
             opened.has_changes(&intent.probes)?.unwrap_or(matches!(step, Step::Keep(_)))

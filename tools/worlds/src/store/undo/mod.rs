@@ -170,7 +170,7 @@ pub(super) fn take_back(
         }
         put(world, leaves, job)?;
     }
-    transaction.commit(job, &mut undone.notes.warnings)?;
+    transaction.commit_undo(job, &mut undone)?;
     Ok(undone)
 }
 

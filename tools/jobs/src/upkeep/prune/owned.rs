@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use voxherd::Name;
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::Warning;
-use voxherd_worlds::luanti::Mapblock;
+use voxherd_worlds::seam::Decoded;
 
 /// The keys of metadata under which mods keep an owner's name.
 const OWNER_KEYS: [&[u8]; 2] = [b"owner", b"doors_owner"];
@@ -21,16 +21,15 @@ pub(super) struct Owned {
     example: ([i32; 3], Name, Name),
 }
 
-pub(super) fn owned_cells(block: &Mapblock) -> Vec<OwnedCell> {
+/// Of a record that is one block.
+pub(super) fn owned_cells(block: &dyn Decoded) -> Vec<OwnedCell> {
+    let [cube] = block.cubes() else { return Vec::new() };
     let mut owned = Vec::new();
-    for entry in block.metadata.iter().filter(|entry| usize::from(entry.cell) < MapblockPos::CELLS)
-    {
-        let mut fields = entry.fields(block.metadata_version);
-        let owner = fields.find(|field| OWNER_KEYS.contains(&field.key) && !field.value.is_empty());
-        let cell = usize::from(entry.cell);
-        owned.extend(
-            owner.map(|owner| (cell, block.cube.name_at(cell).clone(), owner.value.into())),
-        );
+    for (cell, data) in block.data(0).into_iter().filter(|(cell, _)| *cell < MapblockPos::CELLS) {
+        let mut fields = data.metadata.fields.into_iter();
+        let owner =
+            fields.find(|field| OWNER_KEYS.contains(&field.key.as_bytes()) && field.value != "");
+        owned.extend(owner.map(|owner| (cell, cube.name_at(cell).clone(), owner.value)));
     }
     owned
 }

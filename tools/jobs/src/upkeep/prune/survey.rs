@@ -6,17 +6,16 @@ use foldhash::HashMap;
 use voxherd::Name;
 use voxherd::tools::NodeDefsTools;
 use voxherd_storage::Area;
-use voxherd_worlds::luanti::Mapblock;
 use voxherd_worlds::memo::Memo;
 use voxherd_worlds::seam::{
-    Looked, Record, SavedWorld, Transaction, Unreadable, each_record, stream_records,
+    Codec, LandUnit, LandUnits, Looked, Record, SavedWorld, Transaction, Unreadable, each_record,
+    stream_records,
 };
 use voxherd_worlds::{Job, JobError, Listed, Notes, Warning};
 
 use super::owned::{Owned, OwnedCell, owned_cells};
-use crate::luanti::UpkeepError;
-use crate::luanti::mapchunks::{Mapchunk, Mapchunks};
-use crate::named::{Kind, Named, Selection};
+use crate::named::{Named, Selection};
+use crate::upkeep::PruneError;
 
 /// What is stored of one mapchunk.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,19 +24,21 @@ pub(super) struct Stored {
     pub(super) blocks: u32,
     pub(super) has_node: bool,
     pub(super) has_damage: bool,
+    pub(super) is_inhabited: bool,
 }
 
 /// The mapchunks in a job's area.
 #[derive(Default)]
 pub(super) struct Surveyed {
-    pub(super) stored: HashMap<Mapchunk, Stored>,
-    pub(super) owned: HashMap<Mapchunk, Owned>,
+    pub(super) stored: HashMap<LandUnit, Stored>,
+    pub(super) owned: HashMap<LandUnit, Owned>,
 }
 
 /// What one block holds.
 #[derive(Clone)]
 struct Contents {
     has_node: bool,
+    is_inhabited: bool,
     owned: Vec<OwnedCell>,
 }
 
@@ -47,6 +48,7 @@ pub(super) struct Survey {
     listed: Option<Named>,
     /// The other names of those nodes. A block that was not saved since a rename has the old one.
     aliases: Option<Named>,
+    min_inhabited: Option<u64>,
     known: Memo<Result<Contents, Unreadable>>,
 }
 
@@ -56,10 +58,11 @@ impl Survey {
         world: &dyn SavedWorld,
         job: &Job,
         [keep, listed]: [&[Name]; 2],
+        min_inhabited: Option<u64>,
         warnings: &mut Vec<Warning>,
     ) -> Result<Survey, JobError> {
         let mut select = |names: &[Name]| {
-            let named = || Named::select(world, job, Kind::Node, Selection::of(names), warnings);
+            let named = || Named::to_edit(world, job, Selection::of(names), warnings);
             (!names.is_empty()).then(named).transpose()
         };
         let defs = job.game.defs();
@@ -76,18 +79,24 @@ impl Survey {
             names.filter(|it| nodes.contains(&defs.resolve(it.as_bytes()))).cloned(),
         );
         let aliases = (!names.is_empty()).then(|| Named::new(&names));
-        Ok(Survey { keep: select(keep)?, listed: select(listed)?, aliases, known: Memo::default() })
+        Ok(Survey {
+            keep: select(keep)?,
+            listed: select(listed)?,
+            aliases,
+            min_inhabited,
+            known: Memo::default(),
+        })
     }
 
     pub(super) fn run(
         &self,
         transaction: &Transaction,
         job: &Job,
-        grid: Mapchunks,
+        grid: LandUnits,
         notes: &mut Notes,
     ) -> Result<Surveyed, JobError> {
         let mut all = Surveyed::default();
-        let look = |row: &Record| self.contents(job, row);
+        let look = |row: &Record| self.contents(transaction.records().codec(), job, row);
         let (_, found) =
             each_record(transaction.records(), job, "surveying", look, |row, contents| {
                 let place = grid.holding(row.pos);
@@ -95,8 +104,11 @@ impl Survey {
                 chunk.blocks += 1;
                 chunk.bytes += row.bytes() as u64;
                 chunk.has_damage |= contents.is_err();
-                let Ok(Contents { has_node, owned }) = contents else { return Ok(()) };
+                let Ok(Contents { has_node, is_inhabited, owned }) = contents else {
+                    return Ok(());
+                };
                 chunk.has_node |= has_node;
+                chunk.is_inhabited |= is_inhabited;
                 let owned = owned.into_iter().map(|cell| Owned::new(row.pos, cell));
                 let owned = owned.chain(all.owned.remove(&place)).reduce(Owned::join);
                 all.owned.extend(owned.map(|owned| (place, owned)));
@@ -128,7 +140,11 @@ impl Survey {
         };
         if let Some(rest) = rest.filter(|_| !keep.unmatched("node").is_empty()) {
             let work = |rows: Vec<Record>| {
-                let holds = |row| Ok(self.contents(job, row)?.is_ok_and(|it| it.has_node));
+                let holds = |row| {
+                    Ok(self
+                        .contents(transaction.records().codec(), job, row)?
+                        .is_ok_and(|it| it.has_node))
+                };
                 let found = rows.iter().map(holds).collect::<Result<Vec<_>, JobError>>()?;
                 job.advance(rows.len() as u64);
                 // Asking is slow, for it also looks for the nearest name.
@@ -140,22 +156,24 @@ impl Survey {
         }
         match keep.unmatched("node") {
             unmatched if unmatched.is_empty() => Ok(()),
-            unmatched => Err(UpkeepError::KeepUnmatched(unmatched).into()),
+            unmatched => Err(PruneError::KeepUnmatched(unmatched).into()),
         }
     }
 
     /// A name in the block's table that no cell holds does not count.
-    fn contents(&self, job: &Job, row: &Record) -> Looked<Contents> {
+    fn contents(&self, codec: &dyn Codec, job: &Job, row: &Record) -> Looked<Contents> {
         let compute = || -> Looked<Contents> {
-            let block = match Mapblock::of(&row.blob) {
+            let block = match codec.decode(&row.blob) {
                 Ok(block) => block,
-                Err(error) => return Ok(Err(Unreadable::from(&error))),
+                Err(error) => return Ok(Err(error)),
             };
             let mut has_node = false;
             for set in [&self.keep, &self.listed, &self.aliases].into_iter().flatten() {
-                has_node |= set.is_in(job.simd, &block.cube)?;
+                has_node |= set.is_in(job.simd, block.cubes())?;
             }
-            Ok(Ok(Contents { has_node, owned: owned_cells(&block) }))
+            let is_long = |least| block.inhabited_seconds().is_none_or(|seconds| seconds >= least);
+            let is_inhabited = self.min_inhabited.is_some_and(is_long);
+            Ok(Ok(Contents { has_node, is_inhabited, owned: owned_cells(&*block) }))
         };
         let is_small =
             |result: &Result<Contents, _>| result.as_ref().is_ok_and(|it| it.owned.is_empty());

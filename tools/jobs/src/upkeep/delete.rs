@@ -1,17 +1,16 @@
-//! Deletes single mapblocks: those in an area, those that hold some nodes, or the damaged ones.
+//! Deletes single records: those in an area, those that hold some nodes, or the damaged ones.
 
 use foldhash::HashMap;
 use voxherd::{NameTable, NodeId};
-use voxherd_worlds::luanti::{Decoder, LuantiWorld};
+use voxherd_storage::MapblockPos;
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Change, Record, SavedWorld, Transaction, each_record};
+use voxherd_worlds::seam::{Change, Record, SavedWorld, SharedDecoder, Transaction, each_record};
 use voxherd_worlds::{Damaged, Job, JobError, Notes, Warning, census};
 
-use super::mapchunks::Mapchunks;
-use super::pass::in_transaction;
+use super::in_transaction;
 use crate::Count;
 use crate::count::add_cube;
-use crate::named::{Kind, Named, Selection};
+use crate::named::{Named, Selection};
 
 /// What was deleted, or would be.
 #[derive(Clone, Debug, Default)]
@@ -45,21 +44,24 @@ pub fn delete_blocks(
     selection: Selection<'_>,
     destination: &Destination,
 ) -> Result<Deleted, JobError> {
-    let chunks = Mapchunks::of(LuantiWorld::of(world, "clear")?)?;
+    let chunks = world.land_units("clear")?;
+    let job = &job.within(chunks.to_delete(job.area)?);
     let mut notes = Notes::default();
-    let named = Named::select(world, job, Kind::Node, selection, &mut notes.warnings)?;
-    let decoder = Decoder::default();
-    let is_doomed = |row: &Record| {
-        let is_inside = job.area.covers(row.pos.cells());
-        if !is_inside || named.is_everything() {
-            return Ok(Ok(is_inside));
-        }
-        decoder.look(row, |block| named.is_in(job.simd, &block.cube))
-    };
+    let named = Named::to_edit(world, job, selection, &mut notes.warnings)?;
+    let decoder = SharedDecoder::default();
     let is_whole = |pos| job.area.covers(chunks.cells(chunks.holding(pos)));
-    let splits_chunk = |pos| chunks.size != [1; 3] && !(named.is_everything() && is_whole(pos));
+    let splits_chunk = |pos| !(chunks.are_records() || named.is_everything() && is_whole(pos));
     let mut report = Deleted::default();
-    in_transaction("clear", world, job, destination, &mut notes, |transaction, notes| {
+    in_transaction(world, job, destination, &mut notes, |transaction, notes| {
+        let records = transaction.records();
+        let facts = records.facts();
+        let is_doomed = |row: &Record| {
+            let is_inside = job.area.covers(facts.cells_of(row.pos));
+            if !is_inside || named.is_everything() {
+                return Ok(Ok(is_inside));
+            }
+            decoder.look(records.codec(), row, |decoded| named.is_in(job.simd, decoded.cubes()))
+        };
         let delete = |row: &Record, is_doomed: Result<bool, &Damaged>| {
             report.blocks += 1;
             let Ok(true) = is_doomed else { return Ok(()) };
@@ -86,17 +88,26 @@ pub fn delete_damaged(
     job: &Job,
     destination: &Destination,
 ) -> Result<Repaired, JobError> {
+    world.land_units("check --delete-damaged").map(drop).or_else(|error| match error {
+        JobError::NotLuanti { .. } => Err(error),
+        // The size of mapchunks does not matter here.
+        _ => Ok(()),
+    })?;
     let names = NameTable::default();
-    let decoder = Decoder::default();
-    let count = |row: &Record| {
-        let mut nodes = HashMap::default();
-        decoder.look(row, |block| {
-            add_cube(job, &names, row.pos, &block.cube, &mut nodes).map(|()| nodes)
-        })
-    };
+    let decoder = SharedDecoder::default();
     let mut totals = HashMap::<NodeId, u64>::default();
     let [mut notes, mut gone] = [(); 2].map(|()| Notes::default());
     let check = |transaction: &mut Transaction, notes: &mut Notes| {
+        let count = |row: &Record| {
+            decoder.look(transaction.records().codec(), row, |decoded| {
+                let mut nodes = HashMap::default();
+                for (index, cube) in decoded.cubes().iter().enumerate() {
+                    let pos = MapblockPos { y: row.pos.y + decoded.height(index), ..row.pos };
+                    add_cube(job, &names, pos, cube, &mut nodes)?;
+                }
+                Ok(nodes)
+            })
+        };
         let take = |row: &Record, nodes: Result<HashMap<NodeId, u64>, &Damaged>| {
             match nodes {
                 Ok(nodes) => nodes.iter().for_each(|(&id, n)| *totals.entry(id).or_default() += n),
@@ -116,8 +127,7 @@ pub fn delete_damaged(
         notes.warnings.extend(found.warnings);
         Ok(blocks)
     };
-    let blocks =
-        in_transaction("check --delete-damaged", world, job, destination, &mut notes, check)?;
+    let blocks = in_transaction(world, job, destination, &mut notes, check)?;
     if gone.damaged_count > 0 {
         notes.warnings.push(Warning::DamageDeleted);
     }

@@ -1,7 +1,7 @@
-//! Deletes the mapchunks that hold nothing to keep.
+//! Deletes the mapchunks that hold nothing to keep. In Minecraft, those are its chunks.
 //!
-//! One pass decodes the blocks and keeps a few numbers for each mapchunk; a second, over the index
-//! alone, deletes. Memory follows the number of mapchunks, never that of the blocks.
+//! One pass decodes the blocks and keeps a few numbers for each mapchunk; a second, which
+//! decodes nothing, deletes. Memory follows the number of mapchunks, never that of the blocks.
 
 mod boxes;
 mod list;
@@ -9,23 +9,19 @@ mod owned;
 mod picture;
 mod survey;
 
-use std::io::ErrorKind;
 use std::path::Path;
 
 use foldhash::HashMap;
 use voxherd::{CellBox, Name};
 use voxherd_storage::Area;
-use voxherd_worlds::luanti::{CLAIMS_FILE, ClaimsError, LuantiWorld, read_claims};
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{SavedWorld, Transaction};
+use voxherd_worlds::seam::{Change, LandUnit, LandUnits, SavedWorld, Transaction};
 use voxherd_worlds::{Job, JobError, Notes, Warning};
 
 use self::boxes::Boxes;
 use self::owned::Owned;
 use self::survey::{Stored, Survey, Surveyed};
-use super::UpkeepError;
-use super::mapchunks::{Mapchunk, Mapchunks};
-use super::pass::in_transaction;
+use super::{PruneError, in_transaction};
 use crate::render;
 
 /// What to keep.
@@ -37,6 +33,8 @@ pub struct PrunePlan<'a> {
     pub keep_file: Option<&'a Path>,
     /// Mapchunks that one of these boxes touches.
     pub keep_areas: &'a [CellBox],
+    /// Those near which players have spent at least so many seconds, or an unknown time.
+    pub min_inhabited: Option<u64>,
     /// How many mapchunks to keep around those, along each axis.
     pub margin: u16,
     /// The `areas` mod's file, if it is not in its usual place.
@@ -50,6 +48,8 @@ pub struct PrunePlan<'a> {
 pub struct Pruned {
     /// Mapblocks along each axis of a mapchunk.
     pub chunk_size: [i32; 3],
+    /// What users of this game call one.
+    pub noun: &'static str,
     /// How many land claims were read.
     pub claims: u64,
     /// How many mapchunks stay for each reason; the first that applies counts.
@@ -91,6 +91,7 @@ enum Decision {
     InKeptArea,
     InMargin,
     PartlySelected,
+    Inhabited,
     Deleted,
 }
 
@@ -102,6 +103,7 @@ const REASONS: [Reason; Decision::Deleted as usize] = [
     Reason { key: "keep_area", text: "for --keep-area" },
     Reason { key: "margin", text: "as the margin" },
     Reason { key: "area", text: "since --area selects only a part" },
+    Reason { key: "inhabited", text: "for the time that players spent there" },
 ];
 
 /// Deletes the mapchunks that lie wholly in the job's area and that nothing keeps, all or nothing.
@@ -111,13 +113,22 @@ pub fn prune(
     plan: PrunePlan<'_>,
     destination: &Destination,
 ) -> Result<Pruned, JobError> {
-    let luanti = LuantiWorld::of(world, "prune")?;
-    if plan.keep.is_empty() && plan.keep_file.is_none() && plan.keep_areas.is_empty() {
+    let grid = world.land_units("prune")?;
+    let job = &job.within(grid.to_delete(job.area)?);
+    if plan.min_inhabited.is_some() && grid.usual_heights.is_none() {
+        return Err(JobError::Usage(
+            "--min-inhabited is for Minecraft worlds; Luanti does not count that time",
+        ));
+    }
+    if plan.keep.is_empty()
+        && plan.keep_file.is_none()
+        && plan.keep_areas.is_empty()
+        && plan.min_inhabited.is_none()
+    {
         return Err(JobError::Usage("prune needs a node or an area to keep"));
     }
     let listed = plan.keep_file.map(list::read).transpose()?.unwrap_or_default();
     plan.picture.map_or(Ok(()), render::check_picture)?;
-    let grid = Mapchunks::of(luanti)?;
     let mut notes = Notes::default();
     if grid.is_assumed {
         job.warn(&mut notes.warnings, Warning::ChunkSizeAssumed)?;
@@ -127,60 +138,56 @@ pub fn prune(
     if !(plan.keep.is_empty() && listed.is_empty()) {
         job.warn_all(&mut notes.warnings, defined.doubt_of_aliases(world)?)?;
     }
-    let survey = Survey::new(world, &defined, [plan.keep, &listed], &mut notes.warnings)?;
-    // No two cells of a map are further apart.
-    let reach = grid.sides().map(|side| side.saturating_mul(plan.margin.into()).min(1 << 16));
-    let report =
-        in_transaction("prune", world, job, destination, &mut notes, |transaction, notes| {
-            // Only now, when no server can add one.
-            let claims = claims(luanti, plan.claims)?;
-            let around = job.within(widened(job.area, grid, reach));
-            let Surveyed { stored, owned } = survey.run(transaction, &around, grid, notes)?;
-            survey.check_names(transaction, &around)?;
-            let mut report = Pruned { claims: claims.len() as u64, ..Pruned::default() };
-            let decisions = judge(&stored, grid, reach, job, claims, plan.keep_areas)?;
-            report.count(&stored, &decisions);
-            let is_empty = |cells: &&CellBox| {
-                job.area.covers(**cells)
-                    && stored.keys().all(|&chunk| grid.cells(chunk).intersection(**cells).is_none())
-            };
-            for cells in plan.keep_areas.iter().filter(is_empty) {
-                job.warn(&mut notes.warnings, Warning::EmptyKeepArea((*cells).into()))?;
-            }
-            job.warn_all(&mut notes.warnings, survey.unmatched_in_list())?;
-            let keeps_nothing = report.deleted.chunks == report.all.chunks && report.all.chunks > 0;
-            if keeps_nothing && plan.keep.is_empty() && job.area == Area::Everywhere {
-                return Err(UpkeepError::NothingKept.into());
-            }
-            let doomed = owned
-                .into_iter()
-                .filter(|(chunk, _)| decisions.get(chunk) == Some(&Decision::Deleted));
-            let doomed = doomed.map(|(_, owned)| owned).reduce(Owned::join);
-            job.warn_all(&mut notes.warnings, doomed.map(Owned::warning))?;
-            plan.picture.map_or(Ok(()), |path| picture::draw(&decisions, path))?;
-            if !transaction.is_dry_run() && report.deleted.blocks > 0 {
-                job.start("deleting", Some(report.deleted.blocks));
-                delete_chunks(transaction, job, grid, &decisions)?;
-            }
-            Ok(report)
-        })?;
-    Ok(Pruned { chunk_size: grid.size, notes, ..report })
-}
-
-fn claims(world: &LuantiWorld, given: Option<&Path>) -> Result<Vec<CellBox>, UpkeepError> {
-    let path = given.map_or_else(|| world.files().join(CLAIMS_FILE), Path::to_owned);
-    match read_claims(&path) {
-        Err(ClaimsError::Io(error))
-            if error.kind() == ErrorKind::NotFound && given.is_none() && !path.is_symlink() =>
-        {
-            Ok(Vec::new())
+    let survey = Survey::new(
+        world,
+        &defined,
+        [plan.keep, &listed],
+        plan.min_inhabited,
+        &mut notes.warnings,
+    )?;
+    // No two cells of a world are further apart.
+    let furthest = grid.bounds.size().map(|cells| cells as i32);
+    let reach =
+        [0, 1, 2].map(|i| grid.sides()[i].saturating_mul(plan.margin.into()).min(furthest[i]));
+    let report = in_transaction(world, job, destination, &mut notes, |transaction, notes| {
+        // Only now, when no server can add one.
+        let claims = world.claims(plan.claims)?;
+        let around = job.within(widened(job.area, grid, reach));
+        let Surveyed { stored, owned } = survey.run(transaction, &around, grid, notes)?;
+        survey.check_names(transaction, &around)?;
+        let mut report = Pruned { claims: claims.len() as u64, ..Pruned::default() };
+        let decisions = judge(&stored, grid, reach, job, claims, plan.keep_areas)?;
+        report.count(&stored, &decisions);
+        report.kept.truncate(REASONS.len() - usize::from(plan.min_inhabited.is_none()));
+        let is_empty = |cells: &&CellBox| {
+            job.area.covers(**cells)
+                && stored.keys().all(|&chunk| grid.cells(chunk).intersection(**cells).is_none())
+        };
+        for cells in plan.keep_areas.iter().filter(is_empty) {
+            job.warn(&mut notes.warnings, Warning::EmptyKeepArea((*cells).into()))?;
         }
-        read => read.map_err(|source| UpkeepError::Claims { path, source }),
-    }
+        job.warn_all(&mut notes.warnings, survey.unmatched_in_list())?;
+        let keeps_nothing = report.deleted.chunks == report.all.chunks && report.all.chunks > 0;
+        if keeps_nothing && plan.keep.is_empty() && job.area == Area::Everywhere {
+            return Err(PruneError::NothingKept.into());
+        }
+        let doomed =
+            owned.into_iter().filter(|(chunk, _)| decisions.get(chunk) == Some(&Decision::Deleted));
+        let doomed = doomed.map(|(_, owned)| owned).reduce(Owned::join);
+        job.warn_all(&mut notes.warnings, doomed.map(Owned::warning))?;
+        plan.picture
+            .map_or(Ok(()), |path| picture::draw(&decisions, world.format().facts().north, path))?;
+        if !transaction.is_dry_run() && report.deleted.blocks > 0 {
+            job.start("deleting", Some(report.deleted.blocks));
+            delete_chunks(transaction, job, grid, &decisions)?;
+        }
+        Ok(report)
+    })?;
+    Ok(Pruned { chunk_size: grid.size, noun: grid.noun(), notes, ..report })
 }
 
 /// The cells that can keep a mapchunk of `area`, and at least all of each that it touches.
-fn widened(area: Area, grid: Mapchunks, reach: [i32; 3]) -> Area {
+fn widened(area: Area, grid: LandUnits, reach: [i32; 3]) -> Area {
     let reach = [0, 1, 2].map(|axis| reach[axis].max(grid.sides()[axis]));
     match area {
         Area::Inside(cells) => Area::Inside(grown(cells, reach)),
@@ -197,14 +204,16 @@ fn grown(cells: CellBox, by: [i32; 3]) -> CellBox {
 
 /// The decision of each stored mapchunk that the job's area touches.
 fn judge(
-    stored: &HashMap<Mapchunk, Stored>,
-    grid: Mapchunks,
+    stored: &HashMap<LandUnit, Stored>,
+    grid: LandUnits,
     reach: [i32; 3],
     job: &Job,
     mut claims: Vec<CellBox>,
     keep_areas: &[CellBox],
-) -> Result<HashMap<Mapchunk, Decision>, JobError> {
-    let keepers = stored.iter().filter(|(_, stored)| stored.has_node || stored.has_damage);
+) -> Result<HashMap<LandUnit, Decision>, JobError> {
+    let keepers = stored
+        .iter()
+        .filter(|(_, stored)| stored.has_node || stored.has_damage || stored.is_inhabited);
     let mut keepers = Vec::from_iter(keepers.map(|(&chunk, _)| grid.cells(chunk)));
     keepers.extend(claims.iter().chain(keep_areas));
     let [keepers, claims, kept_areas] =
@@ -216,6 +225,7 @@ fn judge(
             cells if !job.area.touches(cells) => continue,
             _ if stored.has_node => Decision::HasNode,
             _ if stored.has_damage => Decision::HasDamage,
+            _ if stored.is_inhabited => Decision::Inhabited,
             cells if claims.touch(cells) => Decision::Claimed,
             cells if kept_areas.touch(cells) => Decision::InKeptArea,
             cells if !job.area.covers(cells) => Decision::PartlySelected,
@@ -230,16 +240,23 @@ fn judge(
 fn delete_chunks(
     transaction: &Transaction,
     job: &Job,
-    grid: Mapchunks,
-    decisions: &HashMap<Mapchunk, Decision>,
+    grid: LandUnits,
+    decisions: &HashMap<LandUnit, Decision>,
 ) -> Result<(), JobError> {
-    let mut scan = transaction.records().scan(job.area.bounds(), false);
+    // A scan gives the bytes for the undo record faster than a lookup of each would.
+    let with_bytes = transaction.keeps_old_records();
+    let mut scan = transaction.records().scan(job.area.bounds(), with_bytes);
     loop {
         job.check_cancel()?;
         let Some(rows) = scan.next_batch()? else { return Ok(()) };
-        let goes = |pos: &_| decisions.get(&grid.holding(*pos)) == Some(&Decision::Deleted);
-        let doomed = Vec::from_iter(rows.iter().map(|row| row.pos).filter(goes));
-        transaction.delete(&doomed)?;
+        let goes = |pos| decisions.get(&grid.holding(pos)) == Some(&Decision::Deleted);
+        let doomed = Vec::from_iter(rows.iter().filter(|row| goes(row.pos)));
+        for row in &doomed {
+            match with_bytes {
+                true => transaction.put_over(row, Change::Delete)?,
+                false => transaction.put(row.pos, Change::Delete)?,
+            }
+        }
         job.advance(doomed.len() as u64);
     }
 }
@@ -247,8 +264,8 @@ fn delete_chunks(
 impl Pruned {
     fn count(
         &mut self,
-        stored: &HashMap<Mapchunk, Stored>,
-        decisions: &HashMap<Mapchunk, Decision>,
+        stored: &HashMap<LandUnit, Stored>,
+        decisions: &HashMap<LandUnit, Decision>,
     ) {
         self.kept = REASONS.map(|reason| (reason, 0)).into();
         for (chunk, &decision) in decisions {

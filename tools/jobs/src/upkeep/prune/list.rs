@@ -6,7 +6,7 @@ use std::path::Path;
 use voxherd::Name;
 use voxherd_worlds::{JobError, read_text};
 
-use crate::luanti::UpkeepError;
+use crate::upkeep::PruneError;
 
 pub(super) fn read(path: &Path) -> Result<Vec<Name>, JobError> {
     let text = read_text(path)?;
@@ -20,7 +20,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Name>, JobError> {
             let is_letter =
                 |letter: char| letter.is_ascii_alphanumeric() || "_-*:".contains(letter);
             if !word.chars().all(is_letter) || word.starts_with([':', '-']) || word.ends_with(':') {
-                return Err(UpkeepError::KeepList {
+                return Err(PruneError::KeepList {
                     path: path.into(),
                     line: number,
                     word: word.into(),
@@ -31,7 +31,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Name>, JobError> {
         }
     }
     if names.is_empty() {
-        return Err(UpkeepError::EmptyKeepList(path.into()).into());
+        return Err(PruneError::EmptyKeepList(path.into()).into());
     }
     Ok(names)
 }
