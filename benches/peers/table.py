@@ -16,6 +16,7 @@ def describe(row: Row) -> str:
         "scaling": scaling,
         "record": record,
         "diff": diff,
+        "paste": paste,
         "memory": memory,
         "agree": agreement,
         "upkeep": upkeep,
@@ -127,6 +128,16 @@ def record(row: Row) -> list[str]:
 
 def diff(row: Row) -> list[str]:
     return [COST_HEADINGS, *(cost(side, row[side]) for side in ["count", "diff"]), speed(row)]
+
+
+def paste(row: Row) -> list[str]:
+    peak = row["voxherd"]["peak_mib"]
+    return [
+        COST_HEADINGS,
+        cost("voxherd", row["voxherd"]),
+        f"{'Luanti':15}{row['luanti']['seconds']:>9.2f}  (with its saving)",
+        f"{speed(row)}; memory at most 512 MiB: {verdict(peak <= 512)}; the cells agree",
+    ]
 
 
 def memory(row: Row) -> list[str]:

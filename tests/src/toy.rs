@@ -130,9 +130,9 @@ impl SavedWorld for ToyWorld {
         access: Access<'_>,
         _: &mut Vec<Warning>,
     ) -> Result<Box<dyn Records>, JobError> {
-        OneFile::open(&self.0, access, Toy.facts(), &Toy, || {
+        OneFile::open(&self.0, access, &Toy, || {
             let records = split(&fs::read(&self.0).context("read", &self.0)?);
-            Ok(FileContents { records, join: Box::new(join) })
+            Ok((Toy.facts(), FileContents { records, join: Box::new(|all| Ok(join(all))) }))
         })
     }
 }

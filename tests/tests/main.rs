@@ -21,6 +21,7 @@ mod reading;
 mod real_server;
 mod safety;
 mod samples;
+mod schematics;
 mod seeing;
 mod shards;
 mod simulate;

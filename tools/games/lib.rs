@@ -16,6 +16,41 @@ pub mod minetest_game {
     pub const WINTER: &str = include_str!("minetest_game/winter.toml");
 }
 
+/// A game that Minecraft worlds can be converted for, besides Minetest Game.
+#[derive(Debug)]
+pub struct Shipped {
+    /// What `--game` calls it.
+    pub name: &'static str,
+    /// The names that its folder may have.
+    pub ids: &'static [&'static str],
+    /// The definitions of all its nodes.
+    pub nodes: &'static str,
+    /// What Minecraft's blocks and items become in it. It uses the tables of Minetest Game's.
+    pub mapping: &'static str,
+    /// The Lua that a converted world needs, after a line that sets `spawn`.
+    pub world_mod: &'static str,
+    /// For each dimension that the game has, how many mapblocks it goes up.
+    pub dimensions: &'static [(&'static str, i32)],
+}
+
+/// All of those.
+pub const SHIPPED: &[Shipped] = &[Shipped {
+    name: "voxelibre",
+    ids: &["mineclone2", "voxelibre", "VoxeLibre"],
+    nodes: include_str!("voxelibre/nodes.toml"),
+    mapping: include_str!("voxelibre/mapping.toml"),
+    world_mod: include_str!("voxelibre/world_mod.lua"),
+    // Its void is below -66, -29,067 and -27,073.
+    dimensions: &[("overworld", 0), ("nether", -1816), ("end", -1692)],
+}];
+
+impl Shipped {
+    /// The game of a world with this `gameid`.
+    pub fn with_id(id: &str) -> Option<&'static Shipped> {
+        SHIPPED.iter().find(|game| game.ids.contains(&id))
+    }
+}
+
 /// Minecraft.
 pub mod minecraft {
     /// The names of its blocks, by the data version that brought them.

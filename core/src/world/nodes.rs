@@ -93,6 +93,8 @@ pub struct NodeDef {
     pub light_source: u8,
     /// The game's groups that it is in, which rules name as `group:NAME`.
     pub groups: Vec<String>,
+    /// What its param2 means, as Luanti calls that, such as `facedir`. A rotated copy goes by it.
+    pub paramtype2: Option<String>,
 }
 
 impl Default for NodeDef {
@@ -113,6 +115,7 @@ impl NodeDef {
             passes_sunlight: false,
             light_source: 0,
             groups: Vec::new(),
+            paramtype2: None,
         }
     }
 
@@ -234,9 +237,10 @@ impl NodeDefs {
             let (mut fields, mut groups) = (Writer::default(), Writer::default());
             fields.put([flags, def.solid_faces.0, def.light_source]).bytes(group.unwrap_or(""));
             def.groups.iter().fold(&mut groups, |groups, group| groups.bytes(group));
-            if !def.groups.is_empty() {
+            if !def.groups.is_empty() || def.paramtype2.is_some() {
                 fields.bytes(groups.0);
             }
+            def.paramtype2.iter().fold(&mut fields, |fields, kind| fields.bytes(kind));
             out.bytes(name).bytes(fields.0);
         }
         for (name, node) in &self.aliases {
@@ -277,6 +281,7 @@ impl NodeDefs {
             passes_sunlight,
             light_source,
             groups,
+            paramtype2: fields.text().map(str::to_owned),
         };
         Some(self.define(name, def))
     }

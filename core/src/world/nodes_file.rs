@@ -87,6 +87,7 @@ fn definition(table: Value<'_>) -> NodeDef {
         passes_sunlight,
         light_source: keys.get("light_source").and_then(level).unwrap_or(0),
         groups: keys.strings("groups"),
+        paramtype2: keys.get("paramtype2").and_then(Value::string).map(str::to_owned),
         ..base
     }
 }

@@ -131,9 +131,9 @@ impl MapblockPos {
     }
 
     /// The index that a cell has in its mapblock.
-    pub fn index_of(cell: CellPos) -> usize {
-        let [x, y, z] = cell.to_array().map(|part| part as usize % HALF);
-        (z * HALF + y) * HALF + x
+    #[inline]
+    pub fn index_of(CellPos { x, y, z }: CellPos) -> usize {
+        (z as usize % HALF * HALF + y as usize % HALF) * HALF + x as usize % HALF
     }
 
     /// The leaf that holds the mapblock, and which eighth of it the mapblock is.

@@ -82,6 +82,8 @@ targets! {
     chunk: 6000,
     region: 1500,
     lvl: 900,
+    mts: 900,
+    schem: 900,
     labels: 6000,
     claims: 9000,
     store: 1200,

@@ -47,6 +47,7 @@ const RUNS: &[(&str, &str)] = &[
     ("clear blocks", "clear blocks world a:stone --dry-run"),
     ("set-metadata", "set-metadata world a=b --dry-run"),
     ("copy", "copy world --area 0,0,0:3,3,3 --offset 5,0,0 --relight -o copy"),
+    ("copy", "copy world --from save --area 0,60,0:9,70,9 --dry-run"),
     ("compact", "compact world --table xyz -o compacted"),
     ("convert", "convert world store --to store --rules rules.toml --relight"),
     ("convert", "convert save converted --to luanti --table xyz"),

@@ -272,10 +272,9 @@ fn a_name_matches_every_state_and_a_star_keeps_the_properties() {
 fn a_block_that_becomes_another_loses_its_entity_and_its_point_of_interest() {
     let cells = [[1, 4, 1], [2, 4, 1], [3, 4, 1]];
     let mut build = floor([1, 1]);
-    cells
-        .iter()
-        .zip(["up", "down", "east"])
-        .for_each(|(&at, side)| drop(build.set(at, &format!("barrel[facing={side}]"))));
+    for (&at, side) in cells.iter().zip(["up", "down", "east"]) {
+        build.set(at, &format!("barrel[facing={side}]"));
+    }
     let mut land = played(&build, Era::Modern);
     set_tag(
         &mut land,
@@ -287,7 +286,7 @@ fn a_block_that_becomes_another_loses_its_entity_and_its_point_of_interest() {
     save.add("poi", &[([0, 0], points(&cells))].into());
     let line =
         "replace WORLD minecraft:barrel[facing=up]=minecraft:stone *[facing=down]=*[facing=west]";
-    refuse(save.world(), &format!("{line} --strict"), 1, &["inventor"]);
+    refuse(save.world(), &format!("{line} --strict"), 1, &["what some blocks hold"]);
     job(save.world(), line);
     let chunk = chunks(&save.path().join("region")).remove(&[0, 0]).unwrap();
     assert_eq!(chunk.block_entities(), &land[&[0, 0]].block_entities()[1..]);
@@ -329,7 +328,7 @@ fn a_test_sees_the_stored_light_or_else_the_sun() {
     let save = Save::of(&land);
     let rules = "[[worker]]\nname = 'snow'\nreplace = { air = 'minecraft:snow' }\nrelight = true\n\
                  where = [{ at = 'below', is = 'minecraft:stone' }, { day_light = 15 }]";
-    voxherd!("apply", save.path(), save.world().file("../rules.toml", rules), "--in-place").json();
+    voxherd!("apply", save.path(), save.world().file("rules.toml", rules), "--in-place").json();
     let snow = found(save.path(), &[]).into_iter().filter(|it| it.1 == "snow");
     let counts = snow.fold([0; 3], |mut counts, (at, _)| {
         counts[at[0] as usize / 16] += 1;
@@ -407,7 +406,7 @@ fn shards_give_the_chunks_of_the_whole_job() {
     let rules = "[[worker]]\nname = 'a'\nchance = 0.5\nreplace = { 'minecraft:stone' = 'minecraft:dirt' }\n\
                  [[worker]]\nname = 'b'\nreplace = { 'minecraft:stone' = 'minecraft:sand' }\n\
                  where = [{ at = 'sides', is = 'minecraft:dirt', at_least = 3 }]";
-    let rules = save.world().file("../rules.toml", rules);
+    let rules = save.world().file("rules.toml", rules);
     let apply = |out: &Path| {
         voxherd!("apply", save.path(), rules, "--window", "1", "--area", "0,0,0:70,9,20", "-o", out)
     };

@@ -6,10 +6,10 @@ use voxherd_tests::random::Random;
 use voxherd_tests::run::{Run, damaged};
 use voxherd_tests::voxherd;
 
-use crate::minecraft::kit::{Save, floor, found, played, set_tag};
+use crate::minecraft::kit::{Save, entity, floor, found, played, set_tag};
 use crate::minecraft::parser::{chunks, stored};
 use crate::minecraft::upkeep::village;
-use crate::minecraft::writer::{Era, Nbt, compress};
+use crate::minecraft::writer::{Era, Nbt, compress, text};
 use crate::undo::kit::job;
 use crate::upkeep::kit::{command, edit, refuse};
 
@@ -28,7 +28,7 @@ fn a_damaged_chunk_keeps_its_bytes_and_its_place_until_it_is_deleted() {
     file[3 * 4 + 2] = 7;
     fs::write(&path, &file).unwrap();
     let grow = "[[worker]]\nname = 'w'\nchance = 0.5\nreplace = { air = 'minecraft:stone' }";
-    let grow = format!("apply WORLD {}", save.world().file("../grow.toml", grow).display());
+    let grow = format!("apply WORLD {}", save.world().file("grow.toml", grow).display());
     for line in [TO_DIRT, &grow] {
         assert_eq!(damaged(&edit(save.world(), line, 3)).len(), 3);
         let now = fs::read(&path).unwrap();
@@ -52,8 +52,7 @@ fn a_damaged_chunk_keeps_its_bytes_and_its_place_until_it_is_deleted() {
 #[test]
 fn a_large_chunk_moves_to_its_own_file_and_back() {
     let mut land = played(&floor([2, 1]), Era::Modern);
-    let load = crate::minecraft::kit::entity([1, 3, 1])
-        .with("load", Nbt::Bytes(Random::new(1).bytes(600_000)));
+    let load = entity([1, 3, 1]).with("load", Nbt::Bytes(Random::new(1).bytes(600_000)));
     set_tag(&mut land, [0, 0], "block_entities", Nbt::List(vec![load.clone()]));
     let save = Save::of(&land);
     let own = save.path().join("region/c.0.0.mcc");
@@ -69,7 +68,10 @@ fn a_large_chunk_moves_to_its_own_file_and_back() {
         .complains(&["its folder"]);
     job(save.world(), "replace WORLD *=air --area 2,3,1:2,3,1");
     assert!(!own.exists());
-    assert_eq!(chunks(&save.path().join("region"))[&[0, 0]].block_entities(), [load.clone()]);
+    assert_eq!(
+        chunks(&save.path().join("region"))[&[0, 0]].block_entities(),
+        std::slice::from_ref(&load)
+    );
     job(save.world(), "undo WORLD");
     assert!(own.exists());
 
@@ -192,4 +194,37 @@ fn a_reader_says_that_a_job_was_killed_and_the_next_writer_takes_it_back() {
     assert!([read("r.0.0.mca"), read("r.1.0.mca.voxherd.backup"), read("r.2.0.mca")] == old);
     assert!(read("r.1.0.mca") == played_on[1]);
     assert!(!save.path().join("region/.voxherd-pending").exists());
+}
+
+#[test]
+fn the_mobs_of_a_world_are_never_deleted_as_damage() {
+    let save = village(Era::Modern);
+    let mobs = save.path().join("entities");
+    let before = stored(&mobs);
+    voxherd!("check", mobs, "--delete-damaged", "--in-place").run().exits(3);
+    assert!(stored(&mobs) == before);
+}
+
+#[test]
+fn what_a_job_would_lose_is_a_doubt() {
+    let mut land =
+        played(floor([1, 1]).set([1, 4, 1], "oak_sign").set([2, 4, 1], "red_bed"), Era::Modern);
+    let sign = entity([1, 4, 1]).with("front_text/messages", Nbt::List(vec![text("hello")]));
+    let bed = entity([2, 4, 1])
+        .with("id", text("minecraft:bed"))
+        .with("components", Nbt::Compound(Vec::new()));
+    set_tag(&mut land, [0, 0], "block_entities", Nbt::List(vec![sign, bed]));
+    let save = Save::of(&land);
+    for (line, cause) in [
+        ("replace WORLD minecraft:oak_sign=air", "what some blocks hold"),
+        ("copy WORLD --area 1,3,1:1,3,1 --offset 0,1,0", "what some blocks hold"),
+        ("copy WORLD --area 0,3,0:0,3,0 --offset 0,253,0", "above or below"),
+        ("copy WORLD --area 0,3,0:0,3,0 --offset 0,-9000,0", "above or below"),
+        ("copy WORLD --area 0,3,0:0,3,0 --offset 100000,0,0", "lacks them"),
+    ] {
+        refuse(save.world(), &format!("{line} --strict"), 1, &[cause]);
+    }
+    refuse(save.world(), "copy WORLD --area 0,0,0:5,5,5 --invert --mirror x", 2, &["--invert"]);
+    job(save.world(), "replace WORLD minecraft:red_bed=air --strict");
+    job(save.world(), "copy WORLD --area 0,3,0:0,255,0 --offset 0,20,0 --strict");
 }

@@ -62,7 +62,7 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
     let world = &*recognise(&path)?;
     let in_place = Destination::unrecorded(false);
     relight(world, job, &in_place)?;
-    render(world, job, &pictures[0], 1024)?;
+    render(world, job, &pictures[0], 1024, None)?;
 
     let [rules_path, _] = rule_files;
     let mut rules = Rules::load(&rules_path)?;
@@ -73,7 +73,7 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
         let start = Instant::now();
         report = apply(world, job, Edit { rules: &rules, seed, ignore_labels: false }, &in_place)?;
         time = start.elapsed();
-        render(world, job, &pictures[1], 1024)?;
+        render(world, job, &pictures[1], 1024, None)?;
         seasons.push(read_picture(&pictures[1]).context("read", &pictures[1])?);
     }
     save_year(&seasons, &pictures[2]).context("write", &pictures[2])?;

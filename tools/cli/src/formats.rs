@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use voxherd_worlds::game::{SHIPPED, Shipped};
 use voxherd_worlds::seam::{Format, SavedWorld, Shape};
 use voxherd_worlds::{FORMATS, JobError, recognise_among};
 
@@ -34,4 +35,10 @@ pub(crate) fn written() -> impl TypedValueParser<Value = &'static dyn Format> {
 /// What users call the pieces in which a world is stored.
 pub(crate) fn record_noun(world: &dyn SavedWorld) -> &'static str {
     if world.format().facts().shape == Shape::Column { "chunk" } else { "block" }
+}
+
+/// Reads the name of a game that has a shipped mapping.
+pub(crate) fn games() -> impl TypedValueParser<Value = &'static Shipped> {
+    PossibleValuesParser::new(SHIPPED.iter().map(|game| game.name))
+        .map(|name| SHIPPED.iter().find(|game| game.name == name).expect("it is a possible value"))
 }

@@ -61,10 +61,12 @@ pub(crate) fn size(text: &str) -> Result<u64, String> {
     bytes.ok_or_else(|| "it takes a size, such as 500MiB or 20GiB".into())
 }
 
-/// `X,Y,Z` in cells, from one place in a Luanti map to another.
+/// `X,Y,Z` in cells, from one place in a world to another.
 pub(crate) fn offset(text: &str) -> Result<[i32; 3], String> {
-    let fits = |offset: &[i32; 3]| offset.iter().all(|part| part.unsigned_abs() < 1 << 16);
-    Some(triple(text)?).filter(fits).ok_or_else(|| "a Luanti map is only 65,536 cells wide".into())
+    let fits = |offset: &[i32; 3]| offset.iter().all(|part| part.unsigned_abs() < 1 << 26);
+    let too_far =
+        || "a Luanti map is only 65,536 cells wide, and a Minecraft world 60 million".into();
+    Some(triple(text)?).filter(fits).ok_or_else(too_far)
 }
 
 /// `X,Y,Z` in tiles.

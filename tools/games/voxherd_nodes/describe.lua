@@ -39,6 +39,7 @@ local function definition(name, def)
 	end
 	local source = math.min(math.floor(tonumber(def.light_source) or 0), 14)
 	if source > 0 then fields[#fields + 1] = "light_source = " .. source end
+	if (def.paramtype2 or "none") ~= "none" then fields[#fields + 1] = "paramtype2 = " .. quoted(def.paramtype2) end
 	local groups = sorted_keys(def.groups or {}, function(_, rating) return rating ~= 0 end)
 	for i, group in ipairs(groups) do groups[i] = quoted(group) end
 	if #groups > 0 then fields[#fields + 1] = "groups = [" .. table.concat(groups, ", ") .. "]" end

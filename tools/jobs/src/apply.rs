@@ -143,7 +143,9 @@ pub(crate) fn prepare(
 pub(crate) fn filled_box(world: &dyn SavedWorld, job: &Job, edit: Edit<'_>) -> Option<CellBox> {
     let may_lack_records = world.format().facts().unwritten == voxherd::Unwritten::Ignore;
     // A column has no blocks above and below its land, and those are not missing.
-    let counts_blocks = world.format().facts().shape == Shape::Block && world.editor().is_none();
+    let counts_blocks = world.format().facts().shape == Shape::Block
+        && world.editor().is_none()
+        && !world.is_schematic();
     edit.filled(job).filter(|_| may_lack_records && counts_blocks)
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use voxherd_storage::Area;
+use voxherd_worlds::game::Game;
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{
     Converted, Format, Mapping, Names, Options, Request, SavedWorld, stage,
@@ -51,7 +52,8 @@ pub fn convert(
     }
 
     let request = Request { source, output, options, job, finds_damage: true };
-    if conversion.keeps_format(source) && source.editor().is_none() {
+    let is_whole = job.area == Area::Everywhere && options.version.is_none();
+    if conversion.keeps_format(source) && source.editor().is_none() && is_whole {
         copy(request, edit, &mut done)?;
     } else {
         to.deliver(request, &mut done, &mut |output, done| {
@@ -80,6 +82,9 @@ impl<'a> Conversion<'a> {
         let left_behind = source.nodes_file().filter(|_| source.copied_folder().is_none());
         if let Some(file) = job.nodes.clone().or(left_behind) {
             job.kept_nodes = Some(read_text(&file)?.into());
+        } else if let Some(game) = self.options.game {
+            job.game = Game::shipped(game);
+            job.kept_nodes = Some(game.nodes.into());
         }
         Ok(job)
     }
@@ -106,6 +111,12 @@ impl<'a> Conversion<'a> {
         if self.options.mapping.is_some() && !is_mapped {
             return refuse("--mapping is for converting Minecraft to Luanti");
         }
+        if self.options.game.is_some() && !is_mapped {
+            return refuse("--game is for converting Minecraft to Luanti");
+        }
+        if self.options.version.is_some() && !self.to.takes_version() {
+            return refuse("--schem-version is for --to schem");
+        }
         if self.options.tile.is_some() && source.format().takes_tile() == self.to.takes_tile() {
             return refuse(
                 "--tile is for converting a .lvl to another kind of world, or the other way",
@@ -114,9 +125,9 @@ impl<'a> Conversion<'a> {
         if self.options.database.is_some() && !self.to.takes_database() {
             return refuse("--table and --pgsql are for --to luanti");
         }
-        if self.keeps_format(source) && job.area != Area::Everywhere {
+        if self.to.facts().names == Names::States && self.edit.is_some() {
             return refuse(
-                "--area cannot cut a world and keep its kind; convert it to another kind and back",
+                "--rules is not for this kind; convert first, and then run `voxherd apply`",
             );
         }
         source.check_conversion(self.to, self.options)

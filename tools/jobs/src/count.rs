@@ -23,9 +23,9 @@ pub struct Count {
 
 /// Counts the nodes in the job's area.
 pub fn count(world: &dyn SavedWorld, job: &Job) -> Result<Count, JobError> {
+    let job = &job.for_reading(world)?;
     let counting = Counting { job, names: NameTable::default() };
     let mut totals = HashMap::<NodeId, u64>::default();
-    world.check(job)?;
     let reader = world.reader(job)?;
     let unwritten = reader.facts().unwritten;
     let (blocks, notes) = reader.run(world, job, &counting, |part| {

@@ -18,7 +18,7 @@ pub fn find(
     limit: Option<u64>,
     mut found: impl FnMut(CellPos, &Name) -> io::Result<()>,
 ) -> Result<Notes, JobError> {
-    world.check(job)?;
+    let job = &job.for_reading(world)?;
     let mut early = Vec::new();
     let finding =
         Finding { job, wanted: Named::select(world, job, Kind::Node, wanted, &mut early)? };

@@ -250,6 +250,12 @@ impl Named {
         let met = self.met.to_vec();
         let unmet = self.groups.iter().filter(|(_, its)| !met.iter().any(|it| its.contains(it)));
         let mut all = set.unmatched(&self.met);
+        for unmatched in &mut all {
+            let source = unmatched.source.as_bytes();
+            if met.iter().any(|name| block_of(name.as_bytes()) == source) {
+                unmatched.nearest = Some(Name::from(&[source, b"*"].concat()));
+            }
+        }
         all.extend(unmet.map(|(group, _)| Unmatched::new(None, group.clone(), None)));
         Warning::unmatched(all, kind)
     }

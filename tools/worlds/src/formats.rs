@@ -5,12 +5,13 @@ use std::path::Path;
 use crate::JobError;
 use crate::luanti::Luanti;
 use crate::lvl::Lvl;
-use crate::minecraft::Minecraft;
+use crate::minecraft::{Minecraft, Schem};
+use crate::mts::Mts;
 use crate::seam::{Format, Found, SavedWorld};
 use crate::store::Store;
 
 /// Every format, in the order in which each is asked whether a path is its own.
-pub const FORMATS: &[&dyn Format] = &[&Store, &Luanti, &Minecraft, &Lvl];
+pub const FORMATS: &[&dyn Format] = &[&Store, &Luanti, &Mts, &Schem, &Minecraft, &Lvl];
 
 /// Finds out what is at `path`, by its content.
 pub fn recognise(path: &Path) -> Result<Box<dyn SavedWorld>, JobError> {

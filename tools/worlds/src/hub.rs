@@ -40,13 +40,18 @@ pub fn convert(
     let mut files = staging.path();
     let is_from_store = source.downcast::<StoreWorld>().is_some();
     if is_to_store {
-        fill(&NewStore { path: &staging.path(), staging, job }, request, edit, done)?;
+        // A store is copied whole, where any other source gives only what is selected.
+        let is_cut = is_from_store && job.area != Area::Everywhere;
+        fill(&NewStore { path: &files, staging, job }, request, edit, is_cut, done)?;
+        if is_cut {
+            store::drop_free_pages(&files, job)?;
+        }
         files = stored::kept_files(&files);
     } else if edit.is_none() && (is_from_store || !to.is_written_from_store()) {
         to.write(source, staging, request, done)?;
     } else {
         let hub = StoreWorld(staging.scratch());
-        fill(&NewStore { path: hub.path(), staging, job }, request, edit, done)?;
+        fill(&NewStore { path: hub.path(), staging, job }, request, edit, false, done)?;
         // The store has only the dimension that was asked for.
         let job = &Job { dimension: None, ..job.clone() };
         to.write(&hub, staging, Request { job, ..request }, done)?;
@@ -59,9 +64,13 @@ fn fill(
     store: &NewStore<'_>,
     request: Request<'_>,
     edit: Option<Edit<'_>>,
+    is_cut: bool,
     done: &mut Converted,
 ) -> Result<(), JobError> {
     let mut world = request.source.import(store, request.options, done)?;
+    if is_cut {
+        store::keep_only_area(&mut world, store.job)?;
+    }
     note_game(&mut world, store, request.source)?;
     edit_and_commit(OpenStore::staged(world), edit, store.job, done)
 }

@@ -26,10 +26,12 @@ pub enum LeftOut {
     LootTables,
     Stacks,
     ItemData,
+    Metadata,
+    Timers,
 }
 
 impl LeftOut {
-    pub const ALL: [LeftOut; 10] = [
+    pub const ALL: [LeftOut; 12] = [
         LeftOut::UnfinishedChunks,
         LeftOut::FarChunks,
         LeftOut::Dimensions,
@@ -40,6 +42,8 @@ impl LeftOut {
         LeftOut::LootTables,
         LeftOut::Stacks,
         LeftOut::ItemData,
+        LeftOut::Metadata,
+        LeftOut::Timers,
     ];
 
     /// Its key in JSON, and what it is.
@@ -57,8 +61,12 @@ impl LeftOut {
                 ("block_entities", "blocks' own data that has no place, such as a banner's pattern")
             }
             LeftOut::LootTables => ("loot_tables", "loot in containers that nobody has opened"),
-            LeftOut::Stacks => ("stacks", "stacks of items for which the node has no slot"),
+            LeftOut::Stacks => ("stacks", "stacks of items that have no slot to go to"),
             LeftOut::ItemData => ("item_data", "items' wear, enchantments, names and contents"),
+            LeftOut::Metadata => {
+                ("metadata", "nodes' metadata, such as owners and the text of signs")
+            }
+            LeftOut::Timers => ("timers", "nodes' timers"),
         }
     }
 }

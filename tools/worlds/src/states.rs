@@ -8,6 +8,21 @@ use crate::turn::{Axis, Turn};
 const SIDES: [(&str, [i32; 2]); 4] =
     [("north", [0, 1]), ("east", [1, 0]), ("south", [0, -1]), ("west", [-1, 0])];
 
+/// A property that turns, its default, and how the names of the blocks that have it end.
+const DEFAULTS: [(&str, &str, &str); 4] = [
+    (
+        "facing",
+        "north",
+        "_stairs door _fence_gate _bed _button wall_sign wall_hanging_sign wall_banner wall_torch _wall_head \
+         _wall_skull _wall_fan chest furnace smoker ladder lever piston dispenser dropper repeater comparator anvil \
+         lectern loom barrel _glazed_terracotta carved_pumpkin jack_o_lantern campfire stonecutter grindstone :bell \
+         beehive bee_nest tripwire_hook chiseled_bookshelf _shelf",
+    ),
+    ("facing", "south", "observer"),
+    ("hinge", "left", "_door"),
+    ("shape", "north_south", "rail"),
+];
+
 /// The block and the properties of a name such as `minecraft:oak_stairs[facing=north,half=top]`.
 pub fn split_state(name: &str) -> (&str, impl Iterator<Item = (&str, &str)> + Clone) {
     let (block, properties) = name.split_once('[').unwrap_or((name, ""));
@@ -24,10 +39,20 @@ pub fn block_of(name: &[u8]) -> &[u8] {
 pub fn turned_state(node: &Name, turn: Turn) -> Name {
     let text = node.to_text();
     let (block, properties) = split_state(&text);
-    if turn.is_none() || block == text {
+    let mut properties = Vec::from_iter(properties);
+    // A default state is stored without its properties from 26.3 on, and a rule can write one.
+    for (key, value, endings) in DEFAULTS {
+        let has_key =
+            block.starts_with("minecraft:") && endings.split(' ').any(|it| block.ends_with(it));
+        if has_key && properties.iter().all(|(own, _)| *own != key) {
+            properties.push((key, value));
+        }
+    }
+    if turn.is_none() || properties.is_empty() {
         return node.clone();
     }
     let turned = properties
+        .into_iter()
         .map(|(key, value)| (turned_word(key, turn, false), turned_value(key, value, turn)));
     let mut turned = Vec::from_iter(turned);
     turned.sort();

@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "the tests of Minecraft use the rest")]
 #[path = "../../../tests/minecraft/writer.rs"]
-mod writer;
+pub mod writer;
 
 use std::collections::BTreeMap;
 

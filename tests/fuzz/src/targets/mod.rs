@@ -9,6 +9,7 @@ mod lua;
 mod lvl;
 mod mapblock;
 mod players;
+mod schematics;
 mod settings;
 mod shard;
 pub mod store;
@@ -26,12 +27,14 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 16] = [
+pub const TARGETS: [Target; 18] = [
     Target { name: "mapblock", check: mapblock::check, seeds: mapblock::seeds },
     Target { name: "inventory", check: inventory::check, seeds: inventory::seeds },
     Target { name: "chunk", check: anvil::check_chunk, seeds: anvil::chunks },
     Target { name: "region", check: anvil::check_region, seeds: anvil::regions },
     Target { name: "lvl", check: lvl::check, seeds: lvl::seeds },
+    Target { name: "mts", check: schematics::check_mts, seeds: schematics::mts_files },
+    Target { name: "schem", check: schematics::check_schem, seeds: schematics::schem_files },
     Target { name: "labels", check: lua::check_labels, seeds: lua::labels },
     Target { name: "claims", check: lua::check_claims, seeds: lua::claims },
     Target { name: "store", check: store::check, seeds: store::seeds },

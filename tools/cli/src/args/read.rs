@@ -115,4 +115,7 @@ pub(crate) struct RenderArgs {
     /// The longest side in pixels; a larger world gets several cells to a pixel
     #[arg(long, value_name = "PIXELS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=16384))]
     pub(crate) max_size: u32,
+    /// The game's colors.txt, as minetestmapper reads it; other nodes get a guess
+    #[arg(long, value_name = "FILE")]
+    pub(crate) colors: Option<PathBuf>,
 }

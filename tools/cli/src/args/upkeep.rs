@@ -194,8 +194,9 @@ Examples:
   voxherd copy my_world --from backup --area 100,-10,200:180,60,260 --in-place
   voxherd copy my_world --from backup --area 100,-10,200:180,60,260 --only-over air 'default:lava*' --dry-run
   voxherd copy my_world --area 0,0,0:20,15,20 --offset -500,0,360 --objects -o new_world
+  voxherd copy my_world --from castle.schem --offset 100,5,-40 --rotate 90 --in-place
 
---area is a part of the source. Nodes, param2, light, metadata and timers are copied; where the
+--area is a part of the source; a schematic needs none. Nodes, param2, light, metadata and timers are copied; where the
 source has `ignore` or no mapblock, the world stays as it is.")]
 pub(crate) struct CopyArgs {
     /// The Luanti or Minecraft world to change
@@ -206,6 +207,18 @@ pub(crate) struct CopyArgs {
     /// How many cells to move the copy by
     #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", allow_hyphen_values = true, value_parser = values::offset)]
     pub(crate) offset: [i32; 3],
+    /// Rotate the copy clockwise, as seen from above. Its lowest corner stays where it would have been
+    #[arg(long, value_name = "DEGREES", value_parser = ["90", "180", "270"])]
+    pub(crate) rotate: Option<String>,
+    /// Mirror the copy along this axis, before any rotation
+    #[arg(long, value_name = "AXIS", value_parser = ["x", "z"])]
+    pub(crate) mirror: Option<String>,
+    /// Seeds the chances in an .mts
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// From Minecraft to Luanti: what blocks and items become, on top of the game's shipped mapping
+    #[arg(long, value_name = "FILE")]
+    pub(crate) mapping: Option<PathBuf>,
     /// Also copy objects, in place of those that are there
     #[arg(long)]
     pub(crate) objects: bool,

@@ -32,6 +32,8 @@ pub(super) fn convert(
         edit: rules.as_ref().map(|rules| options.edit(rules)),
         options: Options {
             mapping: args.mapping.as_deref(),
+            game: args.game,
+            version: args.schem_version,
             tile: args.tile,
             database: database.as_ref(),
         },
@@ -70,7 +72,7 @@ pub(super) fn show(done: &Converted, to: &str, change: &Change<'_>, job: &Job) -
     fields
 }
 
-fn list_losses(losses: &Losses, fields: &mut Value, console: &Console) {
+pub(super) fn list_losses(losses: &Losses, fields: &mut Value, console: &Console) {
     const LISTED: usize = 12;
     let line = |count: u64, what: &str| console.summary(tallied(count, what));
     for (key, title, list) in [

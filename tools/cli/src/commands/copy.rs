@@ -4,27 +4,38 @@ use serde_json::json;
 use voxherd_jobs::upkeep::CopyPlan;
 use voxherd_storage::Area;
 use voxherd_worlds::Job;
+use voxherd_worlds::seam::SavedWorld;
+use voxherd_worlds::turn::{Axis, Turn};
 
 use super::change::Change;
-use super::edited;
+use super::{convert, edited};
 use crate::args::CopyArgs;
 use crate::console::{Console, counted, grouped};
 use crate::error::{CliError, Status, usage};
 use crate::formats::recognise;
 
 pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    if job.area == Area::Everywhere {
-        return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
-    }
     let change = Change::start(&args.world, &args.output, job, console);
     let world = recognise(&args.world)?;
     let from = args.from.as_deref().map(recognise).transpose()?;
+    if job.area == Area::Everywhere && !from.as_deref().is_some_and(SavedWorld::is_schematic) {
+        return usage("copy needs --area; -32768,-32768,-32768:32767,32767,32767 is a whole map");
+    }
+    let turn = Turn {
+        mirror: args.mirror.as_deref().map(|axis| if axis == "x" { Axis::X } else { Axis::Z }),
+        quarters: match args.rotate.as_deref() {
+            None => 0,
+            Some("90") => 1,
+            Some("180") => 2,
+            Some(_) => 3,
+        },
+    };
     let plan = CopyPlan {
         from: from.as_deref(),
         offset: args.offset,
-        turn: Default::default(),
-        seed: 0,
-        mapping: None,
+        turn,
+        seed: args.seed,
+        mapping: args.mapping.as_deref(),
         objects: args.objects,
         only: &args.only,
         only_over: &args.only_over,
@@ -59,6 +70,7 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
         "blocks_created": report.blocks_created,
         "old_light": report.light.light_is_old,
     });
+    report.losses.iter().for_each(|losses| convert::list_losses(losses, &mut fields, console));
     edited::add_light(&report.light, &mut fields);
     Ok(change.finish(fields, &report.notes))
 }

@@ -41,8 +41,9 @@ pub(super) fn fields(count: &Count) -> Value {
 }
 
 pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<Status, CliError> {
-    let RenderArgs { world, output, max_size } = args;
-    let picture = voxherd_jobs::render(&*recognise(world)?, job, output, *max_size)?;
+    let RenderArgs { world, output, max_size, colors } = args;
+    let picture =
+        voxherd_jobs::render(&*recognise(world)?, job, output, *max_size, colors.as_deref())?;
     let ([width, height], scale) = (picture.size, picture.scale);
     let (min, max) = (picture.cells.min(), picture.cells.max());
     console.summary(format_args!(

@@ -22,7 +22,7 @@ use voxherd::{Name, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::log::Update;
 use voxherd_worlds::seam::{Blob, Decoded, Facts, Light, Names, Transaction, Unreadable};
-use voxherd_worlds::{Damaged, EditReport, Job, JobError, Warning};
+use voxherd_worlds::{Damaged, EditReport, Job, JobError, MinecraftWarning, Warning};
 
 pub(crate) use plan::Margin;
 
@@ -80,7 +80,7 @@ pub(crate) fn run_workers(
 ) -> Result<Vec<Warning>, JobError> {
     let facts = transaction.records().facts();
     report.workers = workers.iter().map(|worker| (worker.spec().name().to_owned(), 0)).collect();
-    let check_targets = |targets: &[(&str, Name)], report: &mut EditReport| {
+    let check_targets = |targets: &[Name], report: &mut EditReport| {
         job.warn_all(&mut report.notes.warnings, transaction.records().check_targets(targets, job)?)
     };
     if facts.names == Names::States {
@@ -90,7 +90,7 @@ pub(crate) fn run_workers(
     if facts.names == Names::States {
         for worker in workers {
             let whole = whole_targets(std::slice::from_ref(worker));
-            let met = worker.targets_met(&names).into_iter().map(|it| (worker.spec().name(), it));
+            let met = worker.targets_met(&names).into_iter();
             check_targets(&Vec::from_iter(met.filter(|it| !whole.contains(it))), report)?;
         }
     }
@@ -109,13 +109,13 @@ pub(crate) fn run_workers(
     Ok(Warning::unmatched(unmatched.collect(), "node"))
 }
 
-/// The targets that are known before the work, since they have no `*`. Each has its worker's name.
-fn whole_targets(workers: &[CompiledWorker]) -> Vec<(&str, Name)> {
+/// The targets that are known before the work, since they have no `*`.
+fn whole_targets(workers: &[CompiledWorker]) -> Vec<Name> {
     let mut targets = Vec::new();
     for worker in workers.iter().map(CompiledWorker::spec) {
         let whole =
             worker.all_pairs().filter(|(old, new)| old != new && !new.as_bytes().contains(&b'*'));
-        targets.extend(whole.map(|(_, target)| (worker.name(), target.clone())));
+        targets.extend(whole.map(|(_, target)| target.clone()));
     }
     targets
 }
@@ -192,7 +192,13 @@ impl Editing<'_> {
         report.workers.iter_mut().zip(edited.cells_changed).for_each(|(sum, cells)| sum.1 += cells);
         report.notes.add_damaged(edited.damaged);
         if edited.deletes_stacks {
-            self.job.warn(&mut report.notes.warnings, Warning::DeletesInventories)?;
+            let has_states = self.facts.names == Names::States;
+            let warning = if has_states {
+                MinecraftWarning::DeletesContents.into()
+            } else {
+                Warning::DeletesInventories
+            };
+            self.job.warn(&mut report.notes.warnings, warning)?;
         }
         Ok(edited.updates)
     }

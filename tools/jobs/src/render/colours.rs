@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use parking_lot::RwLock;
 use voxherd::Name;
 use voxherd_kernels::mix;
-use voxherd_worlds::split_state;
+use voxherd_worlds::{block_of, split_state};
 
 pub(super) type Rgb = [u8; 3];
 
@@ -143,12 +143,20 @@ const MAX_REMEMBERED_BYTES: usize = 200;
 
 /// The colours that have been guessed. Threads may share it.
 #[derive(Default)]
-pub(super) struct Colours(RwLock<HashMap<Name, Option<Rgb>>>);
+pub(super) struct Colours {
+    known: RwLock<HashMap<Name, Option<Rgb>>>,
+    /// By the user.
+    given: HashMap<Name, Rgb>,
+}
 
 impl Colours {
+    pub(super) fn new(given: HashMap<Name, Rgb>) -> Colours {
+        Colours { given, known: RwLock::default() }
+    }
+
     /// The colour of each name; `None` for what cannot be seen.
     pub(super) fn of(&self, names: &[Name]) -> Vec<Option<Rgb>> {
-        let known = self.0.read();
+        let known = self.known.read();
         let found = Vec::from_iter(names.iter().map(|name| known.get(name).copied()));
         drop(known);
         let colours = found.into_iter().zip(names);
@@ -156,8 +164,10 @@ impl Colours {
     }
 
     fn add(&self, name: &Name) -> Option<Rgb> {
-        let colour = guess(name);
-        let mut known = self.0.write();
+        let given = self.given.get(name.as_bytes()).or(self.given.get(block_of(name.as_bytes())));
+        // Some files give air a colour, and mean it to be seen through.
+        let colour = guess(name).map(|guessed| given.copied().unwrap_or(guessed));
+        let mut known = self.known.write();
         if known.len() < MAX_REMEMBERED && name.as_bytes().len() <= MAX_REMEMBERED_BYTES {
             known.insert(name.clone(), colour);
         }
@@ -203,7 +213,7 @@ mod tests {
         let colours = Colours::default();
         assert_eq!(colours.of(&names), Vec::from_iter(names.iter().map(guess)));
         // A second guess would not give this.
-        colours.0.write().values_mut().for_each(|colour| *colour = Some([1, 2, 3]));
+        colours.known.write().values_mut().for_each(|colour| *colour = Some([1, 2, 3]));
         assert!(colours.of(&names).iter().all(|colour| *colour == Some([1, 2, 3])));
     }
 }

@@ -1,6 +1,7 @@
 //! A shaded map from above.
 
 mod canvas;
+mod colour_file;
 mod colours;
 mod density;
 mod marks;
@@ -35,20 +36,23 @@ pub struct Picture {
 }
 
 /// Draws the highest selected node of each column to a PNG file, at most `max_side` pixels wide
-/// and high. It replaces an earlier picture, and no other kind of file.
+/// and high. It replaces an earlier picture, and no other kind of file. A node that the file of
+/// `colours` lacks gets a guess.
 pub fn render(
     world: &dyn SavedWorld,
     job: &Job,
     output: &Path,
     max_side: u32,
+    colours: Option<&Path>,
 ) -> Result<Picture, JobError> {
     check_picture(output)?;
-    world.check(job)?;
+    let job = &job.for_reading(world)?;
+    let colours = Colours::new(colours.map(colour_file::read).transpose()?.unwrap_or_default());
     let reader = world.reader(job)?;
     let selected = |cells: CellBox| cells.intersection(job.area.bounds().unwrap_or(cells));
     let cells = reader.extent()?.and_then(selected).ok_or(JobError::NothingToDraw)?;
     let mut canvas = Canvas::new(cells, max_side, reader.facts().north == North::MinusZ);
-    let drawing = Drawing { job, colours: Colours::default() };
+    let drawing = Drawing { job, colours };
     let mut density = Density::default();
     let (blocks, mut notes) = reader.run(world, job, &drawing, |tops| {
         if let Some(&(x, z, _)) = tops.first() {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use voxherd_storage::Area;
 use voxherd_worlds::seam::{Light, Request, SavedWorld, ShardSource};
 use voxherd_worlds::share::Shard;
 use voxherd_worlds::{Context, Edit, Job, JobError, Notes, read_text};
@@ -76,7 +77,7 @@ pub fn convert(
             );
         }
         Some(mapping) => mapping.shard(request)?,
-        None if conversion.keeps_format(source) => {
+        None if conversion.keeps_format(source) && job.area == Area::Everywhere => {
             if edit.is_none() && !to.moves_records(request) {
                 return refuse(NOTHING_TO_DO);
             }
@@ -91,6 +92,9 @@ pub fn convert(
     };
     if let Some(name) = opened.dimension() {
         identity.set(DIMENSION, name);
+    }
+    if let Some(game) = options.game {
+        identity.set("game", game.name);
     }
     if let Some(file) = options.mapping {
         identity.set(MAPPING, digest(read_text(file)?.as_bytes()));

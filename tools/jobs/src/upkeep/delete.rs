@@ -4,8 +4,10 @@ use foldhash::HashMap;
 use voxherd::{NameTable, NodeId};
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Change, Record, SavedWorld, SharedDecoder, Transaction, each_record};
-use voxherd_worlds::{Damaged, Job, JobError, Notes, Warning, census};
+use voxherd_worlds::seam::{
+    Change, Record, SavedWorld, Shape, SharedDecoder, Transaction, each_record,
+};
+use voxherd_worlds::{Damaged, Job, JobError, MinecraftWarning, Notes, Warning, census};
 
 use super::in_transaction;
 use crate::Count;
@@ -129,7 +131,12 @@ pub fn delete_damaged(
     };
     let blocks = in_transaction(world, job, destination, &mut notes, check)?;
     if gone.damaged_count > 0 {
-        notes.warnings.push(Warning::DamageDeleted);
+        let is_column = world.format().facts().shape == Shape::Column;
+        notes.warnings.push(if is_column {
+            MinecraftWarning::DamageDeleted.into()
+        } else {
+            Warning::DamageDeleted
+        });
     }
     gone.damaged.sort();
     let nodes = totals.into_iter().map(|(node, cells)| (census::name_of(&names, node), cells));

@@ -13,6 +13,7 @@ use crate::{JobError, Warning};
 
 pub use items::Items;
 pub use targets::Lacking;
+pub use voxherd_games::{SHIPPED, Shipped};
 
 pub const MINETEST_GAME: &str = "minetest";
 
@@ -39,6 +40,12 @@ pub fn minetest_game() -> &'static Arc<NodeDefs> {
 }
 
 impl Game {
+    pub fn shipped(game: &Shipped) -> Game {
+        Game::Written(Arc::new(
+            NodeDefs::parse(game.nodes).expect("a test reads the shipped definitions"),
+        ))
+    }
+
     pub fn defs(&self) -> &Arc<NodeDefs> {
         match self {
             Game::Written(defs) | Game::Stored(defs) => defs,

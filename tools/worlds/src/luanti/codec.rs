@@ -15,7 +15,7 @@ use crate::memo::{Memo, SMALL_EXTRAS};
 use crate::seam::{Blob, Codec, Decoded, Looked, NoData, Record, Unreadable};
 use crate::{Cube, Damaged, JobError};
 
-pub(super) struct MapblockCodec;
+pub(crate) struct MapblockCodec;
 
 /// Decodes records, and repeated blobs only once.
 #[derive(Default)]

@@ -14,6 +14,7 @@ use voxherd_storage::CellPos;
 use super::bytes::Reader;
 use super::lua::{self, Document, Value};
 use super::{BlockError, ItemStack, Mapblock};
+use crate::turn::{Axis, Turn};
 
 /// Unless its `max_objects_per_block` is raised, Luanti deletes all objects of a block with more.
 pub const MAX_OBJECTS: usize = 256;
@@ -130,6 +131,33 @@ impl Object {
             let start = self.data.len() - rest.len();
             copy.data[start + SECOND_VERSION_AT] = 1;
             copy.data.truncate(start + ID_AT);
+        }
+        copy
+    }
+
+    /// A copy in the cell `to`, turned about the middle of its cell.
+    pub fn turned(&self, to: CellPos, turn: Turn) -> Object {
+        const VELOCITY_AT: usize = 2;
+        const CIRCLE: i32 = 360_000;
+        let from = self.cell();
+        let mut copy = self.shifted([0, 1, 2].map(|i| to.to_array()[i] - from.to_array()[i]));
+        let [x, z] = turn
+            .of([0, 2].map(|i| self.position[i].wrapping_sub(from.to_array()[i] * UNITS_PER_CELL)));
+        copy.position[0] = to.x * UNITS_PER_CELL + x;
+        copy.position[2] = to.z * UNITS_PER_CELL + z;
+        let start =
+            copy.data.len() - copy.entity().map_or(0, |entity| entity.rest.len()) + VELOCITY_AT;
+        let numbers = copy.data.get_mut(start..).map(|rest| rest.as_chunks_mut::<4>().0);
+        if let Some([speed_x, _, speed_z, yaw, ..]) = numbers {
+            let speed = [*speed_x, *speed_z].map(|bytes| i32::from_be_bytes(bytes).max(-i32::MAX));
+            [*speed_x, *speed_z] = turn.of(speed).map(i32::to_be_bytes);
+            // In thousandths of a degree, anticlockwise from +z.
+            let old = i32::from_be_bytes(*yaw) % CIRCLE;
+            let mirrored = turn
+                .mirror
+                .map_or(old, |axis| if axis == Axis::X { -old } else { CIRCLE / 2 - old });
+            *yaw =
+                (mirrored - CIRCLE / 4 * i32::from(turn.quarters)).rem_euclid(CIRCLE).to_be_bytes();
         }
         copy
     }

@@ -144,9 +144,7 @@ impl Format for Luanti {
         } else {
             create_folder(&path, &land.game, ChunkGrid::default().chunk_size())
                 .context("create", &path)?;
-            if let Some(cell) = land.spawn {
-                write_spawn_mod(&path, cell)?;
-            }
+            write_spawn_mod(&path, land)?;
             path.push(MAP_FILE);
         }
         let map = new_map(SqliteMap::create(&path, Layout::Pos)?);

@@ -7,6 +7,8 @@ use voxherd::CellPos;
 
 use crate::JobError;
 use crate::error::Context;
+use crate::game::Shipped;
+use crate::seam::NewLand;
 
 const MOD_CONF: &str = "\
 name = voxherd_spawn
@@ -32,10 +34,15 @@ minetest.register_on_respawnplayer(function(player)
 end)
 "#;
 
-pub(super) fn write_spawn_mod(world: &Path, spawn: CellPos) -> Result<(), JobError> {
+/// A game that needs more of the mod gets it even with no spawn point.
+pub(super) fn write_spawn_mod(world: &Path, land: &NewLand) -> Result<(), JobError> {
     let folder = world.join("worldmods/voxherd_spawn");
-    let CellPos { x, y, z } = spawn;
-    let init = format!("local spawn = {{x = {x}, y = {y}, z = {z}}}\n{INIT_LUA}");
+    let own = Shipped::with_id(&land.game).map(|game| game.world_mod);
+    let Some(lua) = own.or(land.spawn.map(|_| INIT_LUA)) else { return Ok(()) };
+    let spawn = land
+        .spawn
+        .map_or("nil".to_owned(), |CellPos { x, y, z }| format!("{{x = {x}, y = {y}, z = {z}}}"));
+    let init = format!("local spawn = {spawn}\n{lua}");
     fs::create_dir_all(&folder)
         .and_then(|()| fs::write(folder.join("mod.conf"), MOD_CONF))
         .and_then(|()| fs::write(folder.join("init.lua"), init))

@@ -42,7 +42,7 @@ pub(super) fn split(map: Map, blocks: Vec<MapblockPos>) -> FileContents {
         for (&pos, tiles) in records {
             places(pos).zip(tiles).for_each(|([x, y], &tile)| new.set(x, y, tile));
         }
-        new.encode()
+        Ok(new.encode())
     };
     FileContents { records, join: Box::new(join) }
 }

@@ -100,13 +100,13 @@ impl SavedWorld for LvlWorld {
         access: Access<'_>,
         _: &mut Vec<Warning>,
     ) -> Result<Box<dyn Records>, JobError> {
-        OneFile::open(&self.0, access, Lvl.facts(), &TileCodec, || {
+        OneFile::open(&self.0, access, &TileCodec, || {
             let map = self.read()?;
             let blocks = match access {
                 Access::Read => records::filled_blocks(&map, job.area),
                 _ => records::all_blocks(),
             };
-            Ok(records::split(map, blocks))
+            Ok((Lvl.facts(), records::split(map, blocks)))
         })
     }
 

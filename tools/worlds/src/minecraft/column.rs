@@ -12,7 +12,7 @@ use voxherd_storage::MapblockPos;
 use super::contents::Contents;
 use super::mapping::{BlockMapping, Mapped};
 use super::source::{Regions, Skipped};
-use super::unit::{self, SECTIONS_DOWN};
+use super::unit;
 use crate::losses::{LeftOut, Losses};
 use crate::luanti::{MAX_BLOCK_BYTES, Mapblock};
 use crate::minecraft::anvil::{BlockEntity, Chunk, Section, Wanted};
@@ -56,6 +56,8 @@ pub(super) struct Converter<'a> {
     pub(super) simd: Simd,
     pub(super) mapping: &'a BlockMapping,
     pub(super) optics: &'a Optics,
+    /// The sections by which the land goes up.
+    pub(super) rise: i32,
 }
 
 impl Converter<'_> {
@@ -87,7 +89,7 @@ impl Converter<'_> {
                     fill_cells(&section, &targets, here, self.mapping, &mut skipped.losses);
                 body = Some(self.body(&ids, targets, contents, optical.open().is_empty()));
             }
-            let pos = MapblockPos { x, y: section.y - SECTIONS_DOWN, z };
+            let pos = MapblockPos { x, y: section.y + self.rise, z };
             column.blocks.push((pos, MappedSection { optical, body: Mutex::new(body) }));
         }
         Ok(column)
@@ -110,6 +112,20 @@ impl Converter<'_> {
             false if PACKED.contains(&block.extra_bytes()) => Body::Packed(block.encode()),
             false => Body::Unlit(Box::new(block)),
         }
+    }
+
+    /// The mapblock that a section becomes, with no light. `entities` are by their index in it.
+    pub(super) fn unlit(
+        self,
+        section: &Section,
+        entities: BTreeMap<usize, &BlockEntity>,
+        losses: &mut Losses,
+    ) -> Result<Mapblock, JobError> {
+        let targets = self.mapping.targets(&section.names)?;
+        count_unmapped(section, &targets, self.simd, losses);
+        let mut block = Mapblock::new(self.cube(&turn(&section.ids), &targets));
+        fill_cells(section, &targets, entities, self.mapping, losses).put_in(&mut block);
+        Ok(block)
     }
 
     /// The mapblock of a [`Body::Plain`].

@@ -29,7 +29,7 @@ pub(super) fn import(
     let snapshot = world.snapshot();
     let mut filler = Filler::new(&mut world, job);
     let source = Selection::open(path, job, &mut done.notes.warnings)?;
-    let mut losses = source.losses();
+    let mut losses = source.losses(1);
     let work = |regions: &Regions<'_>, chunks: &[ChunkPos]| {
         leaf_column(regions, chunks, snapshot.names(), job)
     };

@@ -9,9 +9,11 @@ mod column;
 mod contents;
 mod edit;
 mod import;
+mod mapped;
 mod mapping;
 mod read;
 mod rows;
+mod schem;
 mod shard;
 mod source;
 mod spawn;
@@ -25,7 +27,9 @@ use crate::minecraft::anvil::AnvilError;
 use crate::seam::{Facts, Light, Names, North, Param2, Shape};
 use crate::{JobError, MinecraftWarning};
 
+pub use mapped::{Mapped, map_blocks};
 pub use mapping::map_states;
+pub use schem::{Schem, SchemFile};
 pub use world::Minecraft;
 
 /// The light of a cell under the open sky, far from any lamp.

@@ -129,7 +129,12 @@ impl<'a> UnitMaker<'a> {
     }
 
     fn converter(&self) -> Converter<'_> {
-        Converter { simd: self.source.job.simd, mapping: self.mapping, optics: &self.optics }
+        Converter {
+            simd: self.source.job.simd,
+            mapping: self.mapping,
+            optics: &self.optics,
+            rise: self.source.rise,
+        }
     }
 
     /// A mapblock that has light. It is air if no section went to it.

@@ -45,9 +45,9 @@ impl Sharded {
     pub(super) fn open(request: Request<'_>) -> Result<Sharded, JobError> {
         let path = request.source.path();
         let job = &with_few_threads(request.job)?;
-        let mapping = BlockMapping::load(request.options.mapping, &job.game)?;
+        let mapping = BlockMapping::load(request.options, &job.game)?;
         let mut outcome = Outcome::default();
-        let source = Selection::open(path, job, &mut outcome.done.notes.warnings)?;
+        let source = Selection::to_map(request, job, &mut outcome.done.notes.warnings)?;
         let files = Files::open(path, job.dimension.as_deref())?;
         Ok(Sharded { source, files, mapping, units: BTreeMap::new(), is_first: false, outcome })
     }
@@ -61,7 +61,7 @@ impl ShardSource for Sharded {
 
     fn plan(&mut self, shard: Shard) -> Result<Plan, JobError> {
         let job = &self.source.job;
-        let mut losses = self.source.losses();
+        let mut losses = self.source.losses(1);
         self.units = plan(&self.source, &mut losses)?;
         self.is_first = shard.index() == 1;
         self.outcome.done.losses = Some(if self.is_first { losses } else { Losses::default() });
@@ -74,7 +74,7 @@ impl ShardSource for Sharded {
         let reads = share.around(None, Reach::all_round(MapblockPos::SIDE as u32)).into_iter();
         let reads = reads.filter_map(|cells| {
             let ends = [(cells.min(), CellPos::MIN), (cells.max(), CellPos::MAX)];
-            let [a, b] = ends.map(|(cell, y)| CellPos { y, ..unit::turned(cell) });
+            let [a, b] = ends.map(|(cell, y)| CellPos { y, ..unit::turned(cell, 0) });
             let cells = CellBox::new(a, b);
             cells.intersection(job.area.bounds().unwrap_or(cells))
         });

@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::edit::{self, Layout, is_unsettled};
+use super::unit;
 use crate::losses::{LeftOut, Losses};
 use crate::minecraft::anvil::{Chunk, ChunkError, ChunkPos, Dimension, Region, RegionPos, Wanted};
+use crate::seam::Request;
 use crate::{Damaged, Job, JobError, MinecraftWarning, Notes, Warning};
 
 /// A dimension, with only the regions that the job's area touches.
 pub(super) struct Selection {
     pub(super) dimension: Dimension,
     pub(super) job: Job,
+    /// The sections by which it goes up in a conversion to Luanti.
+    pub(super) rise: i32,
 }
 
 /// Some open regions, each with its file of entities if that is wanted.
@@ -39,7 +43,17 @@ impl Selection {
         let is_unsettled = is_unsettled(&Layout::of(path, &dimension)?);
         job.warn_all(warnings, is_unsettled.then_some(MinecraftWarning::HalfAJob))?;
         dimension.regions.retain(|pos, _| job.area.touches(pos.cells()));
-        Ok(Selection { dimension, job: job.clone() })
+        Ok(Selection { dimension, job: job.clone(), rise: 0 })
+    }
+
+    /// As [`Selection::open`], for the source of a conversion to Luanti.
+    pub(super) fn to_map(
+        request: Request<'_>,
+        job: &Job,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Selection, JobError> {
+        let source = Selection::open(request.source.path(), job, warnings)?;
+        Ok(Selection { rise: unit::rise(source.dimension.kind(), request.options.game), ..source })
     }
 
     /// Calls `each` for every selected chunk, from the regions' tables alone.
@@ -72,11 +86,12 @@ impl Selection {
         Ok(Regions { open, job: &self.job })
     }
 
-    /// What no conversion of this dimension carries over.
-    pub(super) fn losses(&self) -> Losses {
+    /// What a conversion of this dimension does not carry over, if it takes so many in all.
+    pub(super) fn losses(&self, dimensions: usize) -> Losses {
         let mut losses = Losses::default();
         losses.leave_out(LeftOut::Players, self.dimension.players());
-        losses.leave_out(LeftOut::Dimensions, self.dimension.others.len() as u64);
+        losses
+            .leave_out(LeftOut::Dimensions, (self.dimension.others.len() + 1 - dimensions) as u64);
         losses
     }
 }

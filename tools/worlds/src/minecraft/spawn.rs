@@ -22,7 +22,7 @@ pub(super) fn find(
     let distance = |x: i32, z: i32| i64::from(x - near.x).pow(2) + i64::from(z - near.z).pow(2);
     let mut regions = Vec::from_iter(source.dimension.regions.keys().copied());
     regions.sort_by_key(|pos| distance(pos.x * 512 + 256, pos.z * 512 + 256));
-    let roof = if source.dimension.is_nether() { NETHER_ROOF } else { i32::MAX };
+    let roof = if source.dimension.kind() == Some("nether") { NETHER_ROOF } else { i32::MAX };
     // In a world of only water, swimming will have to do.
     let mut afloat = None;
     for region in regions {
@@ -36,7 +36,7 @@ pub(super) fn find(
             };
             let ground = Ground::of(&chunk, mapping)?;
             if let Some(cell) = stated.filter(|&cell| pos == home && ground.can_stand(cell)) {
-                return Ok(Some(unit::turned(cell)));
+                return Ok(Some(unit::turned(cell, source.rise)));
             }
             let corner = pos.section(0).corner();
             let mut columns =
@@ -44,9 +44,9 @@ pub(super) fn find(
             columns.sort_by_key(|&(x, z)| distance(x, z));
             for cell in columns.into_iter().filter_map(|(x, z)| ground.surface(x, z, roof)) {
                 if ground.can_stand(cell) {
-                    return Ok(Some(unit::turned(cell)));
+                    return Ok(Some(unit::turned(cell, source.rise)));
                 }
-                afloat.get_or_insert(unit::turned(cell));
+                afloat.get_or_insert(unit::turned(cell, source.rise));
             }
         }
         if afloat.is_some() {

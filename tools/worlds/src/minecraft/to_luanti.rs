@@ -11,13 +11,13 @@ use super::rows::{Rows, UnitMaker};
 use super::source::Selection;
 use super::spawn;
 use super::unit::{self, Unit};
-use crate::game::MINETEST_GAME;
+use crate::game::{Game, MINETEST_GAME};
 use crate::log::Update;
 use crate::losses::{LeftOut, Losses};
 use crate::luanti::Luanti;
 use crate::output::Staging;
 use crate::seam::{Converted, Format, NewLand, Request};
-use crate::{Job, JobError};
+use crate::{Job, JobError, Warning};
 
 /// With two more at the ends, this many units exist at once. Threads share the work inside each.
 const DEPTH: usize = 1;
@@ -33,31 +33,57 @@ pub(super) fn write(
     done: &mut Converted,
 ) -> Result<(), JobError> {
     let job = &with_few_threads(request.job)?;
-    let mapping = BlockMapping::load(request.options.mapping, &job.game)?;
-    let source = Selection::open(request.source.path(), job, &mut done.notes.warnings)?;
-    let mut losses = source.losses();
-    let units = plan(&source, &mut losses)?;
+    let mapping = BlockMapping::load(request.options, &job.game)?;
+    let sources = sources(request, job, &mut done.notes.warnings)?;
+    let mut losses = sources[0].losses(sources.len());
+    let plans: Vec<_> =
+        sources.iter().map(|source| plan(source, &mut losses)).collect::<Result<_, _>>()?;
     done.losses = Some(losses);
     // As few as 7% of the chunks may be finished.
-    staging.check_space(units.values().sum::<u64>() / 16 * LEAST_CHUNK_BYTES)?;
-    let land = NewLand { game: mapping.game().to_owned(), spawn: spawn::find(&source, &mapping)? };
-    let maker = UnitMaker::new(&source, &mapping);
+    staging.check_space(
+        plans.iter().flat_map(BTreeMap::values).sum::<u64>() / 16 * LEAST_CHUNK_BYTES,
+    )?;
+    let land =
+        NewLand { game: mapping.game().to_owned(), spawn: spawn::find(&sources[0], &mapping)? };
     Luanti.create(staging, &land, job, done, &mut |map, done| {
-        make_units(&maker, &units, done, |rows| map.insert(rows))
+        sources.iter().zip(&plans).try_for_each(|(source, units)| {
+            make_units(&UnitMaker::new(source, &mapping), units, done, |rows| map.insert(rows))
+        })
     })?;
     done.notes.warnings.extend(mapping.unused());
     job.warn_all(&mut done.notes.warnings, mapping.warnings())
 }
 
+/// The dimension that was asked for. Of a whole world, also the others that the game has room for.
+fn sources(
+    request: Request<'_>,
+    job: &Job,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Selection>, JobError> {
+    let mut sources = vec![Selection::to_map(request, job, warnings)?];
+    let is_whole = job.dimension.is_none() && job.area == Area::Everywhere;
+    for (name, _) in
+        request.options.game.filter(|_| is_whole).into_iter().flat_map(|game| game.dimensions)
+    {
+        if sources[0].dimension.others.iter().any(|other| other == name) {
+            let job = &Job { dimension: Some((*name).to_owned()), ..job.clone() };
+            sources.push(Selection::to_map(request, job, warnings)?);
+        }
+    }
+    Ok(sources)
+}
+
 /// The area is in Minecraft's coordinates, and is cut out before the workers run.
 pub(super) fn job_on_result(request: Request<'_>) -> Result<Job, JobError> {
     let job = with_few_threads(request.job)?;
-    let mapping = BlockMapping::load(request.options.mapping, &job.game)?;
+    let mapping = BlockMapping::load(request.options, &job.game)?;
     Ok(Job {
         area: Area::Everywhere,
         dimension: None,
         game: job.game.for_id(mapping.game()),
-        relight: job.relight || job.nodes.is_some() || mapping.game() == MINETEST_GAME,
+        relight: job.relight
+            || matches!(job.game, Game::Written(_))
+            || mapping.game() == MINETEST_GAME,
         ..job
     })
 }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use voxherd::CellPos;
 use voxherd_storage::MapblockPos;
 
+use crate::game::Shipped;
 use crate::luanti::MAP_BOUNDS;
 use crate::minecraft::anvil::ChunkPos;
 use crate::share::Grid;
@@ -12,8 +13,8 @@ use crate::share::Grid;
 /// Mapblocks along each edge of a mapchunk, and how far the grid is shifted.
 pub(super) const CHUNK_SIZE: i32 = 5;
 const SHIFT: i32 = CHUNK_SIZE / 2;
-/// The sections by which the world goes down, so that the sea is at Luanti's level.
-pub(super) const SECTIONS_DOWN: i32 = 4;
+/// The sections by which a world goes up, so that the sea is at Luanti's level.
+const USUAL_RISE: i32 = -4;
 /// The mapblocks of the mapchunks that Luanti takes to be inside the map.
 const INSIDE: RangeInclusive<i32> = -1932..=1932;
 
@@ -87,10 +88,16 @@ pub(super) fn chunk_of([x, z]: [i32; 2]) -> ChunkPos {
     ChunkPos { x, z: -z - 1 }
 }
 
+/// The sections by which a dimension goes up. One that the game lacks goes where its first does.
+pub(super) fn rise(dimension: Option<&str>, game: Option<&Shipped>) -> i32 {
+    let Some(Shipped { dimensions, .. }) = game else { return USUAL_RISE };
+    dimensions.iter().find(|(name, _)| Some(*name) == dimension).unwrap_or(&dimensions[0]).1
+}
+
 /// The cell that one of Minecraft's becomes. Minecraft's axes are right-handed and Luanti's are
 /// not, so keeping z would mirror the world.
-pub(super) fn turned(cell: CellPos) -> CellPos {
-    CellPos::new(cell.x, cell.y - 16 * SECTIONS_DOWN, -cell.z - 1)
+pub(super) fn turned(cell: CellPos, rise: i32) -> CellPos {
+    CellPos::new(cell.x, cell.y + 16 * rise, -cell.z - 1)
 }
 
 pub(super) fn is_inside_map(chunk: ChunkPos) -> bool {

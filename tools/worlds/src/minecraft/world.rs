@@ -60,17 +60,20 @@ impl Format for Minecraft {
     }
 
     fn description(&self) -> Option<&'static str> {
-        None
+        Some("A part of a Minecraft world: the chunks that --area touches")
     }
 
     fn write(
         &self,
-        _: &dyn SavedWorld,
-        _: &Staging,
-        _: Request<'_>,
-        _: &mut Converted,
+        source: &dyn SavedWorld,
+        staging: &Staging,
+        request: Request<'_>,
+        done: &mut Converted,
     ) -> Result<(), JobError> {
-        Err(JobError::Usage("no other kind of world converts to Minecraft"))
+        match source.downcast::<MinecraftWorld>() {
+            Some(world) => edit::cut(&world.0, staging, request.job, done),
+            None => Err(JobError::Usage("only a Minecraft world converts to one")),
+        }
     }
 
     fn has_unread_extras(&self) -> bool {

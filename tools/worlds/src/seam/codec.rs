@@ -4,14 +4,14 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use voxherd::CellPos;
 use voxherd::tools::BlockSky;
+use voxherd::{CellPos, Name};
 use voxherd_storage::MapblockPos;
 
 use super::{Blob, Looked, Record};
 use crate::extras::{CellData, Entity};
 use crate::memo::{Memo, SMALL_EXTRAS};
-use crate::{Cube, Damaged, JobError};
+use crate::{Cube, Damaged, JobError, Warning};
 
 pub trait Codec: Sync {
     /// Decodes and checks all of a record. The result must not depend on where the record is, since
@@ -26,6 +26,16 @@ pub trait Codec: Sync {
         _with_light: bool,
     ) -> Result<Box<dyn Decoded>, Unreadable> {
         self.decode(blob)
+    }
+
+    /// What [`Records::check_targets`](super::Records::check_targets) says of a small file that this
+    /// version of its game has saved.
+    fn check_targets(
+        &self,
+        _targets: &[Name],
+        _game_version: Option<i32>,
+    ) -> Result<Vec<Warning>, JobError> {
+        Ok(Vec::new())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use voxherd::{CellBox, CellPos, TileId};
+use voxherd_games::Shipped;
 
 use super::{Format, SavedWorld, ShardSource, Tally, Transaction};
 use crate::database::{Layout, MapFormat};
@@ -15,6 +16,10 @@ use crate::{EditReport, Job, JobError, Notes};
 pub struct Options<'a> {
     /// A file that says what the source's blocks become in the other game.
     pub mapping: Option<&'a Path>,
+    /// The game that a mapping is for, unless that is Minetest Game.
+    pub game: Option<&'static Shipped>,
+    /// The version of a format that has several.
+    pub version: Option<u8>,
     /// Where a flat map goes, or comes from.
     pub tile: Option<TileId>,
     /// The table and database of the new map.

@@ -25,6 +25,12 @@ impl Job {
         Ok(Job { game: Game::Written(Arc::new(defs)), ..self.clone() })
     }
 
+    /// The job for looking at the cells of `world`.
+    pub fn for_reading(&self, world: &dyn SavedWorld) -> Result<Job, JobError> {
+        world.check(self)?;
+        Ok(self.within(world.own_area(self)?))
+    }
+
     /// Before a job that would do harm with the wrong definitions: refuses those of another game,
     /// and warns if they may not fit the world's mods.
     pub fn check_game(

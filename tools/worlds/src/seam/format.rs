@@ -45,6 +45,11 @@ pub trait Format: Sync {
         false
     }
 
+    /// Whether [`Options::version`](super::Options::version) means anything for it.
+    fn takes_version(&self) -> bool {
+        false
+    }
+
     /// Whether `--table` and `--pgsql` choose where a new world's records go.
     fn takes_database(&self) -> bool {
         false

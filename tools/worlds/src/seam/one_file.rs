@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::RwLock;
-use voxherd::CellBox;
+use voxherd::{CellBox, Name};
 use voxherd_storage::MapblockPos;
 
 use super::{Access, Batches, Blob, Change, Codec, Commit, Facts, Record, Records};
@@ -16,8 +16,10 @@ use crate::error::Context;
 use crate::output::{Staging, tree_size};
 use crate::{Job, JobError, Warning};
 
+const BATCH: usize = 64;
+
 type ByPosition = BTreeMap<MapblockPos, Vec<u8>>;
-type Join = dyn Fn(&ByPosition) -> Vec<u8> + Send + Sync;
+type Join = dyn Fn(&ByPosition) -> Result<Vec<u8>, JobError> + Send + Sync;
 
 /// A file, cut into records.
 pub struct FileContents {
@@ -40,17 +42,18 @@ enum Output {
     Copy(PathBuf),
 }
 
-/// All of a scan is one batch.
-struct OneBatch(Option<Vec<Record>>);
+struct Scan<'a> {
+    file: &'a OneFile,
+    positions: std::vec::IntoIter<MapblockPos>,
+}
 
 impl OneFile {
-    /// Opens the file at `path`, which `read` reads.
+    /// Opens the file at `path`, which `read` reads. Its facts may depend on what it holds.
     pub fn open(
         path: &Path,
         access: Access<'_>,
-        facts: Facts,
         codec: &'static dyn Codec,
-        read: impl FnOnce() -> Result<FileContents, JobError>,
+        read: impl FnOnce() -> Result<(Facts, FileContents), JobError>,
     ) -> Result<Box<dyn Records>, JobError> {
         // Before reading, or one of two jobs would write over what the other has changed.
         let output = match access {
@@ -61,7 +64,8 @@ impl OneFile {
                 Output::Copy(staging.path())
             }
         };
-        let contents = RwLock::new(read()?);
+        let (facts, contents) = read()?;
+        let contents = RwLock::new(contents);
         Ok(Box::new(OneFile { facts, codec, contents, is_changed: false.into(), output }))
     }
 }
@@ -79,10 +83,10 @@ impl Records for OneFile {
         let is_wanted = |pos: MapblockPos| {
             cells.is_none_or(|cells| cells.intersection(self.facts.cells_of(pos)).is_some())
         };
-        let contents = self.contents.read();
-        let wanted = contents.records.iter().filter(|(pos, _)| is_wanted(**pos));
-        let batch = wanted.map(|(&pos, bytes)| Record { pos, blob: Ok(bytes.clone()) });
-        Box::new(OneBatch(Some(batch.collect())))
+        let positions = Vec::from_iter(
+            self.contents.read().records.keys().copied().filter(|&pos| is_wanted(pos)),
+        );
+        Box::new(Scan { file: self, positions: positions.into_iter() })
     }
 
     fn get(&self, positions: &[MapblockPos]) -> Result<Vec<Option<Blob>>, JobError> {
@@ -102,6 +106,12 @@ impl Records for OneFile {
         Ok(())
     }
 
+    fn check_targets(&self, targets: &[Name], _: &Job) -> Result<Vec<Warning>, JobError> {
+        let first = self.contents.read().records.values().next().cloned();
+        let version = first.and_then(|bytes| self.codec.decode(&Ok(bytes)).ok()?.game_version());
+        self.codec.check_targets(targets, version)
+    }
+
     fn scratch_folder(&self) -> PathBuf {
         std::env::temp_dir()
     }
@@ -114,17 +124,22 @@ impl Commit for OneFile {
         let is_changed = is_changed.into_inner();
         match output {
             Output::InPlace(staging) if is_changed => {
-                fs::write(staging.path(), join(&records)).context("write", staging.target())?;
+                fs::write(staging.path(), join(&records)?).context("write", staging.target())?;
                 staging.replace()
             }
-            Output::Copy(path) => fs::write(&path, join(&records)).context("write", &path),
+            Output::Copy(path) => fs::write(&path, join(&records)?).context("write", &path),
             Output::InPlace(_) | Output::None => Ok(()),
         }
     }
 }
 
-impl Batches for OneBatch {
+impl Batches for Scan<'_> {
     fn next_batch(&mut self) -> Result<Option<Vec<Record>>, JobError> {
-        Ok(self.0.take())
+        if self.positions.len() == 0 {
+            return Ok(None);
+        }
+        let records = &self.file.contents.read().records;
+        let record = |pos| Some(Record { pos, blob: Ok(records.get(&pos)?.clone()) });
+        Ok(Some(self.positions.by_ref().take(BATCH).filter_map(record).collect()))
     }
 }

@@ -59,13 +59,9 @@ pub trait Records: Commit + Send + Sync {
         self.put(pos, change)
     }
 
-    /// Warns of the targets that its game may lack, and refuses those that it cannot have. Each comes
-    /// with the name of its worker. It is only asked of a format with [`Names::States`](super::Names).
-    fn check_targets(
-        &self,
-        _targets: &[(&str, Name)],
-        _job: &Job,
-    ) -> Result<Vec<Warning>, JobError> {
+    /// Warns of the targets that its game may lack, and refuses those that it cannot have. It is
+    /// only asked of a format with [`Names::States`](super::Names).
+    fn check_targets(&self, _targets: &[Name], _job: &Job) -> Result<Vec<Warning>, JobError> {
         Ok(Vec::new())
     }
 

@@ -112,9 +112,19 @@ pub trait SavedWorld: Any + Send + Sync {
         Ok(())
     }
 
+    /// The cells of the job's area that belong to it, if its records hold others too.
+    fn own_area(&self, job: &Job) -> Result<Area, JobError> {
+        Ok(job.area)
+    }
+
     /// The cells of the job's area that these workers may change. Refuses what it cannot hold.
     fn editable_area(&self, job: &Job, _workers: &[CompiledWorker]) -> Result<Area, JobError> {
-        Ok(job.area)
+        self.own_area(job)
+    }
+
+    /// Whether it is a small build, which is pasted whole and has no place of its own.
+    fn is_schematic(&self) -> bool {
+        false
     }
 
     /// Its own way to run workers, if it has one in place of records.

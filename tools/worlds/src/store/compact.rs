@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use parking_lot::Mutex;
 use voxherd::tools::SnapshotTools;
-use voxherd_storage::store::{Disk, Files, Part, Store};
+use voxherd_storage::store::{Disk, Files, Part};
 
-use super::StoreWorld;
+use super::{StoreWorld, drop_free_pages};
 use crate::error::Context;
 use crate::output::{Destination, copy_folder, tree_size};
 use crate::seam::{Access, Compacted, Compaction, SavedWorld, rewrite, undo};
@@ -53,9 +53,7 @@ pub(super) fn compact(
             }
             Access::Write { .. } => {
                 drop(world);
-                let files = Files::open(path, true).map_err(voxherd::Error::from)?;
-                Store::compact(&(Arc::new(files) as Arc<dyn Disk>), go_on)
-                    .map_err(voxherd::Error::from)?;
+                drop_free_pages(path, job)?;
                 size(path)
             }
             Access::Copy(staging) => {

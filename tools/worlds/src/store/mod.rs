@@ -2,6 +2,7 @@
 
 mod change;
 mod compact;
+mod cut;
 mod difference;
 pub mod labels;
 mod pairs;
@@ -10,4 +11,5 @@ mod undo;
 mod world;
 
 pub(crate) use change::{OpenStore, begin};
+pub(crate) use cut::{drop_free_pages, keep_only_area};
 pub use world::{Store, StoreWorld};

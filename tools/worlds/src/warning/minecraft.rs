@@ -51,7 +51,7 @@ pub enum MinecraftWarning {
     KilledJobTakenBack,
     #[error(
         "the game has saved {0} since a killed job changed it, so it keeps that job's changes; if \
-         it existed before, that version is beside it, with the ending .voxherd.backup"
+         it existed before, that version is beside it, with the ending .backup"
     )]
     PlayedOnHalfAJob(Text),
     #[error(
@@ -67,6 +67,20 @@ pub enum MinecraftWarning {
          and is not upgraded; renamed blocks and what chests hold can be lost"
     )]
     CopyAcrossVersions,
+    #[error("some blocks of the copy land above or below the world, and are left out")]
+    CopyBeyondHeights,
+    #[error(
+        "this deletes or replaces what some blocks hold, such as the items in a chest or the text of a sign"
+    )]
+    DeletesContents,
+    #[error(
+        "Minecraft generates a deleted chunk again; `copy --from` a backup fills the gaps first"
+    )]
+    DamageDeleted,
+    #[error(
+        "the schematic has blocks and block entities; mobs, item frames, paintings, biomes and WorldEdit's anchor are left out"
+    )]
+    SchematicHasOnlyBlocks,
 }
 
 impl MinecraftWarning {
@@ -77,6 +91,9 @@ impl MinecraftWarning {
             MinecraftWarning::UndefinedNodes(_)
                 | MinecraftWarning::UnknownBlock { .. }
                 | MinecraftWarning::CopyAcrossVersions
+                | MinecraftWarning::CopyBeyondHeights
+                | MinecraftWarning::CopyIntoMissingChunks(_)
+                | MinecraftWarning::DeletesContents
         )
     }
 

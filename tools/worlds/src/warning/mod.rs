@@ -65,6 +65,14 @@ pub enum Warning {
          installed; {NODES_MOD}"
     )]
     OnlyBuiltInNodes,
+    #[error("cells in which the world has no land, and the schematic has air: {0}")]
+    SchematicHasNoLand(u64),
+    #[error(
+        "cells of the schematic that are left out, since they would replace more than air; --only-over '*' forces them in: {0}"
+    )]
+    CellsNotForced(u64),
+    #[error("nodes that moved with their cells, but whose facing could not be turned: {0}")]
+    FacingNotTurned(Listed),
     #[error(
         "the world has no node definitions of its own, so Minetest Game's were used, and a node \
          that the world's game has dropped is not listed; {NODES_MOD}"

@@ -5,23 +5,25 @@
 //! after it is read: an overlapping copy reads the map as it was, and no block has to wait.
 
 mod paste;
+mod place;
+mod source;
 mod tile;
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use foldhash::HashSet;
 use voxherd::{CellBox, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::game::Lacking;
 use voxherd_worlds::luanti::{
-    Decoder, LuantiWorld, MAP_BOUNDS, MAX_OBJECTS, MapSource, PLAYABLE, game_id, game_time,
-    has_mods,
+    Decoder, LuantiWorld, MAP_BOUNDS, MAX_OBJECTS, PLAYABLE, game_time, has_mods,
 };
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::{Access, Record, Records, SavedWorld, Transaction, list_records};
+use voxherd_worlds::seam::{Record, Records, SavedWorld, Transaction, list_records};
 use voxherd_worlds::{Job, JobError, Listed, Notes, Warning};
 
+use self::place::Placer;
+use self::source::Source;
 use self::tile::{Copying, Done, TILE, Tile};
 use super::UpkeepError;
 use super::pass::in_transaction;
@@ -37,43 +39,47 @@ pub(crate) fn copy(
     destination: &Destination,
 ) -> Result<Copied, JobError> {
     let luanti = LuantiWorld::of(world, "copy")?;
-    let named = plan.from.map(|from| LuantiWorld::of(from, "copy --from")).transpose()?;
-    let from = named.filter(|from| !is_same_file(&from.map, &luanti.map));
-    if from.is_none() && plan.offset == [0; 3] {
+    // Only a source can have dimensions.
+    let dimension =
+        job.dimension.clone().filter(|_| plan.from.is_some_and(SavedWorld::has_dimensions));
+    let job =
+        &Job { dimension: job.dimension.clone().filter(|_| dimension.is_none()), ..job.clone() }
+            .for_world(world)?;
+    let mut notes = Notes::default();
+    let mut source = Source::open(luanti, &Job { dimension, ..job.clone() }, plan, &mut notes)?;
+    if source.has_light && plan.offset.iter().any(|part| part.unsigned_abs() >= 1 << 16) {
+        return Err(JobError::Usage("--offset is too far: a Luanti map is only 65,536 cells wide"));
+    }
+    if !source.is_other && plan.offset == [0; 3] && plan.turn.is_none() {
         return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
     }
-    let job = &job.for_world(world)?;
-    let mut notes = Notes::default();
-    if job.relight {
+    if !plan.turn.is_none() {
+        job.game.check_is_known()?;
+        if !matches!(source.area, Area::Inside(_)) {
+            return Err(JobError::Usage("--rotate and --mirror cannot be used with --invert"));
+        }
+    }
+    let relight = job.relight || !source.has_light && job.game.check_is_known().is_ok();
+    if relight {
         job.check_game(world, &mut notes.warnings)?;
     }
-    let other = from.map(|from| from.open(job, Access::Read, &mut notes.warnings)).transpose()?;
-    job.warn_all(&mut notes.warnings, named.and_then(|from| other_game(from, luanti)))?;
-    job.warn_all(&mut notes.warnings, plan.from.into_iter().flat_map(SavedWorld::warnings))?;
     let report =
         in_transaction("copy", world, job, destination, &mut notes, |transaction, notes| {
-            let report = run(transaction, other.as_deref(), luanti, job, plan, notes)?;
-            other.map_or(Ok(()), |other| other.commit(job, &mut notes.warnings))?;
-            Ok(report)
+            if !source.is_other && !plan.turn.is_none() {
+                source.set_aside(transaction, job)?;
+            }
+            let job = &Job { relight, ..job.within(source.area) };
+            let report = run(transaction, &source, luanti, job, plan, notes)?;
+            let losses = source.losses.take();
+            source.close(job, notes)?;
+            Ok(Copied { losses, ..report })
         })?;
     Ok(Copied { notes, ..report })
 }
 
-/// A warning, if both worlds name their games and those differ.
-fn other_game(from: &LuantiWorld, to: &LuantiWorld) -> Option<Warning> {
-    let [from, to] = [from, to].map(|world| game_id(world.files()));
-    let (from, to) = from.zip(to).filter(|(from, to)| from != to)?;
-    Some(Warning::CopyFromOtherGame { from: from.into(), to: to.into() })
-}
-
-fn is_same_file(a: &MapSource, b: &MapSource) -> bool {
-    let [a, b] = [a, b].map(|map| map.file().and_then(|file| fs::canonicalize(file).ok()));
-    a.is_some() && a == b
-}
-
 fn run(
     transaction: &Transaction,
-    other: Option<&dyn Records>,
+    from: &Source,
     world: &LuantiWorld,
     job: &Job,
     plan: CopyPlan<'_>,
@@ -81,9 +87,13 @@ fn run(
 ) -> Result<Copied, JobError> {
     let game_time = game_time(world.files())?.and_then(|now| now.try_into().ok()).unwrap_or(0);
     let grid = world.land_units("copy")?;
-    let source = other.unwrap_or(transaction.records());
-    let offset = plan.offset;
-    let (tiles, blocks) = tiles(source, job, offset)?;
+    let source = from.records(transaction);
+    // What a placer makes is where it lands already.
+    let (placer, landed) = from.placer(transaction, job, plan)?.unzip();
+    let job = &job.within(landed.map_or(job.area, Area::Inside));
+    let offset = if placer.is_some() { [0; 3] } else { from.offset };
+    let (tiles, blocks) =
+        placer.as_ref().map_or_else(|| tiles(source, job, offset), Placer::tiles)?;
     if blocks == 0 {
         notes.warnings.push(Warning::NothingToCopy);
     }
@@ -96,15 +106,16 @@ fn run(
         transaction,
         offset,
         objects: plan.objects,
-        is_from_other: other.is_some(),
-        newest_version: if other.is_some() {
+        is_from_other: from.is_other,
+        newest_version: if from.is_other {
             newest_version(transaction.records())?
         } else {
             u8::MAX
         },
         game_time,
-        lacking: other
-            .map(|_| Lacking::in_world(&job.game, has_mods(world.files()) == Some(false))),
+        lacking: from
+            .is_other
+            .then(|| Lacking::in_world(&job.game, has_mods(world.files()) == Some(false))),
         names: NameTable::default(),
         decoder: Decoder::default(),
     };
@@ -112,20 +123,22 @@ fn run(
     let mut tiles = tiles.into_iter();
     let read = || {
         let Some(cells) = tiles.next() else { return Ok(None) };
-        let selected = |cells: CellBox| match job.area {
-            Area::Inside(area) => area.intersection(cells),
-            _ => Some(cells),
-        };
-        // Widened to whole mapblocks, so that a tile also gets those that it only has to count.
         let origin = shifted(cells, offset.map(|part| -part));
-        let [min, max] = [origin.min(), origin.max()].map(|cell| MapblockPos::of(cell).cells());
-        let mut sources = rows(source, selected(min.hull(max)))?;
-        sources.retain(|row| job.area.touches(row.pos.cells()));
-        // A new block gets the header of its first source, whatever the order of the map's key.
-        sources.sort_by_key(|row| row.pos);
-        let targets =
-            rows(transaction.records(), selected(origin).map(|cells| shifted(cells, offset)))?;
-        Ok(Some(Tile { cells, sources, targets }))
+        let sources = match &placer {
+            Some(placer) => placer.rows(cells)?,
+            None => sources(source, job.area, origin)?,
+        };
+        let targets = rows(
+            transaction.records(),
+            selected(job.area, origin).map(|cells| shifted(cells, offset)),
+        )?;
+        Ok(Some(Tile { cells, sources, made: Vec::new(), targets }))
+    };
+    let work = |mut tile: Tile| {
+        let damaged = placer.as_ref().map(|placer| placer.fill(&mut tile)).transpose()?;
+        let mut done = copying.tile(tile)?;
+        done.damaged.extend(damaged.into_iter().flatten());
+        Ok(done)
     };
     let (mut report, mut unfinished, mut written) = (Copied::default(), 0, None);
     let landed = job.area.bounds().map_or(MAP_BOUNDS, |area| shifted(area, offset));
@@ -167,7 +180,8 @@ fn run(
         transaction.insert(&done.inserts)?;
         Ok(true)
     };
-    job.stream(job.depth(), read, |tile| copying.tile(tile), write)?;
+    job.stream(job.depth(), read, work, write)?;
+    placer.map_or(Ok(()), |placer| placer.report(notes))?;
     notes.warnings.extend(
         [&copying.only, &copying.only_over].into_iter().flat_map(|it| it.unmatched("node")),
     );
@@ -227,6 +241,22 @@ fn newest_version(map: &dyn Records) -> Result<u8, JobError> {
     let rows = map.scan(None, true).next_batch()?.unwrap_or_default();
     let versions = rows.iter().filter_map(|row| row.blob.as_ref().ok()?.first().copied());
     Ok(versions.filter(|version| (25..=29).contains(version)).max().unwrap_or(u8::MAX))
+}
+
+/// The part of some cells that the job can select.
+fn selected(area: Area, cells: CellBox) -> Option<CellBox> {
+    cells.intersection(area.bounds().unwrap_or(cells))
+}
+
+/// The selected rows that hold some of `cells`.
+fn sources(map: &dyn Records, area: Area, cells: CellBox) -> Result<Vec<Record>, JobError> {
+    // Widened to whole mapblocks, so that a tile also gets those that it only has to count.
+    let [min, max] = [cells.min(), cells.max()].map(|cell| MapblockPos::of(cell).cells());
+    let mut sources = rows(map, selected(area, min.hull(max)))?;
+    sources.retain(|row| area.touches(row.pos.cells()));
+    // A new block gets the header of its first source, whatever the order of the map's key.
+    sources.sort_by_key(|row| row.pos);
+    Ok(sources)
 }
 
 fn rows(map: &dyn Records, cells: Option<CellBox>) -> Result<Vec<Record>, JobError> {

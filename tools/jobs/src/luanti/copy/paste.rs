@@ -316,7 +316,7 @@ fn each_run(area: Area, part: CellBox, mut each: impl FnMut(CellPos, usize)) {
 }
 
 /// The cell that an object travels with. It may have strayed from the block that stores it.
-fn home(block: MapblockPos, object: &Object) -> u16 {
+pub(super) fn home(block: MapblockPos, object: &Object) -> u16 {
     let (cell, corner) = (object.cell().to_array(), block.corner().to_array());
     MapblockPos::index_of(
         [0, 1, 2].map(|i| (cell[i] - corner[i]).clamp(0, MapblockPos::SIDE - 1)).into(),

@@ -2,13 +2,14 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use voxherd::{CellBox, Name, NameTable};
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::game::Lacking;
 use voxherd_worlds::log::Update;
 use voxherd_worlds::luanti::{BlockError, Decoder, Mapblock};
-use voxherd_worlds::seam::{Record, Transaction};
+use voxherd_worlds::seam::{Blob, Record, Transaction};
 use voxherd_worlds::{Damaged, Job, JobError, census};
 
 use super::paste::{Canvas, Source};
@@ -44,7 +45,28 @@ pub(super) struct Tile {
     /// A part of the destination.
     pub(super) cells: CellBox,
     pub(super) sources: Vec<Record>,
+    /// Further sources, which are stored nowhere.
+    pub(super) made: Vec<(MapblockPos, Arc<Mapblock>)>,
     pub(super) targets: Vec<Record>,
+}
+
+#[derive(Clone, Copy)]
+enum Input<'a> {
+    Stored(&'a Record),
+    Made(&'a Arc<Mapblock>),
+}
+
+impl<'a> Input<'a> {
+    fn decode(self, decoder: &Decoder) -> Result<Arc<Mapblock>, BlockError> {
+        match self {
+            Input::Stored(row) => decoder.decode(row),
+            Input::Made(block) => Ok(Arc::clone(block)),
+        }
+    }
+
+    fn blob(self) -> Option<&'a Blob> {
+        if let Input::Stored(row) = self { Some(&row.blob) } else { None }
+    }
 }
 
 #[derive(Default)]
@@ -95,23 +117,26 @@ impl Copying<'_> {
         let stored = BTreeMap::from_iter(tile.targets.iter().map(|row| (row.pos, row)));
         let (mut held, mut open) = (0, BTreeMap::<_, Option<Canvas>>::new());
         let is_aligned = self.offset.iter().all(|part| part % MapblockPos::SIDE == 0);
-        for row in &tile.sources {
+        let rows = tile.sources.iter().map(|row| (row.pos, Input::Stored(row)));
+        for (from, row) in
+            rows.chain(tile.made.iter().map(|(pos, block)| (*pos, Input::Made(block))))
+        {
             self.job.check_cancel()?;
-            let landed = shifted(row.pos.cells(), self.offset);
+            let landed = shifted(from.cells(), self.offset);
             if landed.intersection(cells).is_none() {
                 continue;
             }
             let is_ours = cells.contains(landed.min());
             done.sources += u64::from(is_ours);
-            let block = match self.decoder.decode(row) {
+            let block = match row.decode(&self.decoder) {
                 Ok(block) => block,
                 Err(error) => {
-                    done.damaged.extend(is_ours.then(|| self.damaged_source(row.pos, &error)));
+                    done.damaged.extend(is_ours.then(|| self.damaged_source(from, &error)));
                     continue;
                 }
             };
             let is_there =
-                |old: &&Record| old.blob == row.blob && self.job.area.covers(row.pos.cells());
+                |old: &&Record| Some(&old.blob) == row.blob() && self.job.area.covers(from.cells());
             if is_aligned
                 && stored.get(&MapblockPos::of(landed.min())).is_some_and(is_there)
                 && self.takes_all()
@@ -122,7 +147,7 @@ impl Copying<'_> {
                 done.cells_copied += nodes.map(|(cells, _)| u64::from(cells)).sum::<u64>();
                 continue;
             }
-            let source = Source::new(self, row.pos, &block)?;
+            let source = Source::new(self, from, &block)?;
             for pos in landed.mapblocks().filter(|pos| cells.contains(pos.corner())) {
                 let Some(part) = source.part_for(self, pos) else { continue };
                 let old = stored.get(&pos);
@@ -136,7 +161,8 @@ impl Copying<'_> {
                 };
                 target.iter_mut().for_each(|target| target.paste(self, &source, part));
                 if let Some(target) = target.take_if(|_| is_aligned) {
-                    let original = row.blob.as_deref().ok().map(|blob| (&*block, blob));
+                    let original =
+                        row.blob().and_then(|it| it.as_deref().ok()).map(|blob| (&*block, blob));
                     self.close(target, original, done)?;
                 } else if !is_aligned && held + block.extra_bytes() > limit {
                     return Ok(false);

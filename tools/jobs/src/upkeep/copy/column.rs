@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use voxherd::{CellBox, Name, NameTable, NodeId};
 use voxherd_storage::MapblockPos;
-use voxherd_worlds::extras::CellData;
 use voxherd_worlds::leaves::{Ids, world_ids};
 use voxherd_worlds::seam::{Decoded, Record, Records, Transaction};
 use voxherd_worlds::turn::{Placement, Turn};
@@ -53,7 +52,9 @@ impl Copying<'_> {
         self.job.check_cancel()?;
         let records = self.transaction.records();
         let mut done = Done::default();
-        let mut sources = self.sources(records.facts().cells_of(pos), &mut done)?;
+        let [min, max] = [pos.cells().min(), pos.cells().max()];
+        let column = CellBox::new([min.x, i32::MIN, min.z], [max.x, i32::MAX, max.z]);
+        let mut sources = self.sources(column, &mut done)?;
         if sources.is_empty() {
             return Ok(done);
         }
@@ -67,6 +68,9 @@ impl Copying<'_> {
                 if done.blocks_changed > 0 && !self.transaction.is_dry_run() {
                     target.check(pos)?;
                     done.write = Some((pos, target.patched(), true));
+                }
+                if sources.iter().any(|source| self.is_cut_off(source, column, &*target)) {
+                    done.warnings.push(MinecraftWarning::CopyBeyondHeights.into());
                 }
                 let is_other =
                     |(_, source): &Source| source.game_version() != target.game_version();
@@ -91,6 +95,26 @@ impl Copying<'_> {
             }
         }
         Ok(sources)
+    }
+
+    /// Whether more than air would land in `column` at a height that `target` lacks.
+    fn is_cut_off(&self, (record, source): &Source, column: CellBox, target: &dyn Decoded) -> bool {
+        source.cubes().iter().enumerate().any(|(index, cube)| {
+            let block = MapblockPos { y: record.pos.y + source.height(index), ..record.pos };
+            let Some(part) =
+                self.placement.origin_box(column).and_then(|it| it.intersection(block.cells()))
+            else {
+                return false;
+            };
+            let is_outside =
+                |cell| target.index_at(MapblockPos::of(self.placement.landed(cell)).y).is_none();
+            let is_lost = |cell| {
+                is_outside(cell)
+                    && self.job.area.contains(cell)
+                    && *cube.name_at(MapblockPos::index_of(cell)) != "air"
+            };
+            (is_outside(part.min()) || is_outside(part.max())) && part.iter().any(is_lost)
+        })
     }
 
     /// Where the world has no land, only a whole record can go.
@@ -125,12 +149,12 @@ impl Copying<'_> {
         let mut pasted: Ids = [IGNORE; MapblockPos::CELLS];
         let mut data = Vec::new();
         for from in origin.mapblocks() {
-            let source =
-                sources.iter().find(|(record, _)| (record.pos.x, record.pos.z) == (from.x, from.z));
-            let Some((source, index)) = source.and_then(|(_, it)| Some((it, it.index_at(from.y)?)))
-            else {
-                continue;
-            };
+            let mut column = sources
+                .iter()
+                .filter(|(record, _)| (record.pos.x, record.pos.z) == (from.x, from.z));
+            let found =
+                column.find_map(|(record, it)| Some((it, it.index_at(from.y - record.pos.y)?)));
+            let Some((source, index)) = found else { continue };
             let nodes = self.nodes(&source.cubes()[index])?;
             let packed = source.packed_data(index);
             let part = from.cells().intersection(origin).into_iter().flat_map(CellBox::iter);
@@ -156,16 +180,16 @@ impl Copying<'_> {
             }
         }
         let mut before = target.data(cube);
+        let holds = |cell: &usize| {
+            pasted[*cell] != IGNORE && target.has_stacks(cube, &|asked| asked == *cell)
+        };
+        let holders = Vec::from_iter(before.keys().copied().filter(holds));
         census::set_nodes(self.job.simd, &mut target.cubes_mut()[cube], &nodes, &self.names);
         target.clear_data(cube, &|cell| pasted[cell] != IGNORE);
         data.into_iter().for_each(|(cell, bytes)| target.set_packed_data(cell, bytes));
         let after = target.data(cube);
-        let has_stacks = |data: &CellData| !data.metadata.slots.is_empty();
-        if before
-            .iter()
-            .any(|(cell, old)| has_stacks(old) && !after.get(cell).is_some_and(has_stacks))
-        {
-            done.warnings.push(Warning::DeletesInventories);
+        if holders.iter().any(|cell| before.get(cell) != after.get(cell)) {
+            done.warnings.push(MinecraftWarning::DeletesContents.into());
         }
         let other =
             after.iter().filter(|(cell, new)| before.remove(cell).as_ref() != Some(new)).count();

@@ -9,7 +9,7 @@ mod plan;
 use std::collections::BTreeSet;
 
 use voxherd::{CellBox, NameTable};
-use voxherd_storage::MapblockPos;
+use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Access, Change, Names, Records, SavedWorld, Transaction, list_records};
 use voxherd_worlds::turn::Placement;
@@ -34,6 +34,8 @@ pub(crate) fn copy_columns(
         );
     } else if plan.objects || plan.mapping.is_some() {
         return refuse("--objects and --mapping are for a copy into a Luanti world");
+    } else if !plan.turn.is_none() && matches!(job.area, Area::Outside(_)) {
+        return refuse("--rotate and --mirror cannot be used with --invert");
     } else if plan.from.is_none() && plan.offset == [0; 3] && plan.turn.is_none() {
         return refuse("a copy within one world needs an --offset that is not 0,0,0");
     }
@@ -102,10 +104,13 @@ fn run(copying: &Copying<'_>, notes: &mut Notes) -> Result<Copied, JobError> {
         Ok(true)
     };
     job.stream(job.depth(), || Ok(targets.next()), |pos| copying.column(pos), write)?;
-    let brought = Vec::from_iter(brought.into_iter().map(|node| ("copy", node)));
+    let brought = Vec::from_iter(brought);
     job.warn_all(&mut notes.warnings, transaction.records().check_targets(&brought, job)?)?;
     notes.add_damaged(damaged.into_iter().collect());
-    notes.warn_of(missing, MinecraftWarning::CopyIntoMissingChunks);
+    job.warn_all(
+        &mut notes.warnings,
+        (missing > 0).then_some(MinecraftWarning::CopyIntoMissingChunks(missing)),
+    )?;
     notes.warnings.extend(
         [&copying.only, &copying.only_over].into_iter().flat_map(|it| it.unmatched("node")),
     );
@@ -123,12 +128,12 @@ fn targets(
     let bounds = to.records().facts().bounds;
     let mut targets = BTreeSet::new();
     list_records(source, job, |pos| {
-        let landed =
-            placement.landed_box(facts.cells_of(pos)).and_then(|it| it.intersection(bounds));
         let flat = |cells: CellBox| {
             CellBox::new([cells.min().x, 0, cells.min().z], [cells.max().x, 0, cells.max().z])
         };
-        targets.extend(landed.into_iter().flat_map(|cells| flat(cells).mapblocks()));
+        let landed =
+            placement.landed_box(facts.cells_of(pos)).and_then(|it| flat(it).intersection(bounds));
+        targets.extend(landed.into_iter().flat_map(CellBox::mapblocks));
     })?;
     let mut targets = Vec::from_iter(targets);
     targets.sort_by_key(|pos| (pos.z >> 5, pos.x >> 5));

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use voxherd_storage::CellPos;
 
+use super::chunk::NBT_TEXT_FROM;
 use super::nbt::{self, Tag};
 use super::{Chunk, loose_json, numeric};
 
@@ -38,6 +39,11 @@ pub struct Stack {
 }
 
 impl BlockEntity {
+    /// One that is stored as this payload, in a chunk of this data version.
+    pub fn of_payload(payload: &[u8], version: Option<i32>) -> BlockEntity {
+        contents(Tag::compound(payload), version.is_none_or(|version| version < NBT_TEXT_FROM))
+    }
+
     /// Those of a list that have a cell in the chunk, one for each cell, in the order of the cells.
     pub(super) fn decode_all(listed: Tag<'_>, chunk: &Chunk, has_json: bool) -> Vec<BlockEntity> {
         let mut by_cell = std::collections::BTreeMap::new();
@@ -48,10 +54,15 @@ impl BlockEntity {
 }
 
 fn decode(tag: Tag<'_>, chunk: &Chunk, has_json: bool) -> Option<BlockEntity> {
-    let [x, y, z, items, loot, front, back, lines @ ..] = tag.fields([
-        "x",
-        "y",
-        "z",
+    let [x, y, z] = tag.fields(["x", "y", "z"]);
+    // Only the place in the chunk counts, so that a region which was renamed keeps its chests.
+    let cell = chunk.pos.section(0).corner().offset([x.int()? & 15, y.int()?, z.int()? & 15]);
+    chunk.sections.iter().find(|section| section.y == cell.y >> 4)?;
+    Some(BlockEntity { cell, ..contents(tag, has_json) })
+}
+
+fn contents(tag: Tag<'_>, has_json: bool) -> BlockEntity {
+    let [items, loot, front, back, lines @ ..] = tag.fields([
         "Items",
         "LootTable",
         "front_text",
@@ -61,15 +72,17 @@ fn decode(tag: Tag<'_>, chunk: &Chunk, has_json: bool) -> Option<BlockEntity> {
         "Text3",
         "Text4",
     ]);
-    // Only the place in the chunk counts, so that a region which was renamed keeps its chests.
-    let cell = chunk.pos.section(0).corner().offset([x.int()? & 15, y.int()?, z.int()? & 15]);
-    chunk.sections.iter().find(|section| section.y == cell.y >> 4)?;
     let side = |side: Tag<'_>| lines_of(side.get("messages").items(), has_json);
     let mut sides = vec![lines_of(lines.into_iter(), has_json), side(front), side(back)];
     sides.retain(|text| !text.is_empty());
     sides.dedup();
     let stacks = items.items().take(MAX_STACKS).filter_map(stack).collect();
-    Some(BlockEntity { cell, stacks, has_loot_table: loot.exists(), text: sides.join("\n\n") })
+    BlockEntity {
+        cell: CellPos::default(),
+        stacks,
+        has_loot_table: loot.exists(),
+        text: sides.join("\n\n"),
+    }
 }
 
 fn stack(tag: Tag<'_>) -> Option<Stack> {

@@ -21,7 +21,7 @@ const PADDED_FROM: i32 = 2527;
 /// The data versions (1.14 to 1.17) in which a chunk with neither blocks nor light may have no list.
 const MAY_HAVE_NO_LIST: Range<i32> = 1901..2825;
 /// The data version (25w02a, before 1.21.5) from which text is no longer JSON.
-const NBT_TEXT_FROM: i32 = 4290;
+pub(super) const NBT_TEXT_FROM: i32 = 4290;
 /// The statuses of a chunk that has all its blocks; the last four are 1.13's. An upgrade leaves land
 /// that people have built on at `spawn` or `heightmaps`, until someone goes there again.
 const FINISHED: [&[u8]; 7] = [

@@ -82,9 +82,9 @@ impl Dimension {
         }
     }
 
-    /// Whether it is the Nether, by whichever of its folders or files it was named.
-    pub fn is_nether(&self) -> bool {
-        self.regions.values().next().and_then(|file| name_of_folder(file)) == Some("nether")
+    /// Which of the game's own it is, by whichever of its folders or files it was named.
+    pub fn kind(&self) -> Option<&'static str> {
+        self.regions.values().next().and_then(|file| name_of_folder(file))
     }
 
     /// Opens a region, if the dimension has it.

@@ -49,7 +49,7 @@ impl Section {
     }
 
     /// Makes air of the cells that are not in `area`, and returns whether anything else is left.
-    pub(super) fn clip(&mut self, pos: MapblockPos, area: Area) -> bool {
+    pub fn clip(&mut self, pos: MapblockPos, area: Area) -> bool {
         if area.covers(pos.cells()) || !area.touches(pos.cells()) {
             return area.covers(pos.cells());
         }

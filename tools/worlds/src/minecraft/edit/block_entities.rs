@@ -1,21 +1,28 @@
-//! The block entities of a chunk that is being edited. Each keeps its bytes.
+//! The block entities of some cubes that are being edited. Each keeps its bytes.
+
+use std::collections::BTreeMap;
 
 use voxherd::{CellPos, Name};
 
 use crate::extras::{CellData, CellField, CellMetadata, FilledSlot, Stack};
 use crate::minecraft::anvil::nbt::Tag;
 use crate::minecraft::anvil::nbt_writer::NbtWriter;
+use crate::minecraft::anvil::stored_name;
+use crate::{Cube, block_of};
 
-#[derive(Clone, PartialEq)]
-pub(super) struct BlockEntity {
+/// In stored order. Those whose cell holds another block by now are passed over.
+#[derive(Default)]
+pub(in crate::minecraft) struct BlockEntities(Vec<BlockEntity>);
+
+struct BlockEntity {
     /// Its cube and its cell there, unless it lies in none.
-    pub(super) place: Option<(usize, usize)>,
+    place: Option<(usize, usize)>,
     /// The node that it belongs to; `None` if that is whichever the cell holds.
-    pub(super) node: Option<Name>,
-    pub(super) payload: Vec<u8>,
+    node: Option<Name>,
+    payload: Vec<u8>,
 }
 
-pub(super) fn cell_of(entity: Tag<'_>) -> Option<CellPos> {
+pub(in crate::minecraft) fn cell_of(entity: Tag<'_>) -> Option<CellPos> {
     let [x, y, z] = entity.fields(["x", "y", "z"]);
     Some(CellPos::new(x.int()?, y.int()?, z.int()?))
 }
@@ -34,15 +41,102 @@ pub(in crate::minecraft) fn moved(payload: &[u8], to: CellPos) -> Vec<u8> {
     out.finish()
 }
 
+pub(super) fn is_same_block(a: &Name, b: &Name) -> bool {
+    a == b || block_of(stored_name(a).as_bytes()) == block_of(stored_name(b).as_bytes())
+}
+
+impl BlockEntities {
+    /// Adds one that is stored. A place is a cube among `cubes`, and a cell of that.
+    pub(in crate::minecraft) fn add(
+        &mut self,
+        place: Option<(usize, usize)>,
+        payload: &[u8],
+        cubes: &[Cube],
+    ) {
+        let node = place.map(|(cube, cell)| cubes[cube].name_at(cell).clone());
+        self.0.push(BlockEntity { place, node, payload: payload.to_vec() });
+    }
+
+    pub(in crate::minecraft) fn put(&mut self, place: (usize, usize), payload: Option<Vec<u8>>) {
+        self.0.retain(|entity| entity.place != Some(place));
+        self.0.extend(payload.map(|payload| BlockEntity {
+            place: Some(place),
+            node: None,
+            payload,
+        }));
+    }
+
+    /// Returns whether any went.
+    pub(in crate::minecraft) fn clear(
+        &mut self,
+        cube: usize,
+        is_cleared: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        let before = self.0.len();
+        self.0.retain(|it| !it.place.is_some_and(|at| at.0 == cube && is_cleared(at.1)));
+        self.0.len() < before
+    }
+
+    pub(in crate::minecraft) fn payloads(&self, cubes: &[Cube]) -> Vec<&[u8]> {
+        self.0.iter().filter(|it| !it.is_outdated(cubes)).map(|it| &it.payload[..]).collect()
+    }
+
+    pub(in crate::minecraft) fn packed(
+        &self,
+        cube: usize,
+        cubes: &[Cube],
+    ) -> BTreeMap<usize, &[u8]> {
+        self.of_cube(cube, cubes).map(|(cell, entity)| (cell, &entity.payload[..])).collect()
+    }
+
+    pub(in crate::minecraft) fn data(
+        &self,
+        cube: usize,
+        cubes: &[Cube],
+    ) -> BTreeMap<usize, CellData> {
+        self.of_cube(cube, cubes).map(|(cell, entity)| (cell, entity.data())).collect()
+    }
+
+    pub(in crate::minecraft) fn have_stacks(
+        &self,
+        cube: usize,
+        cubes: &[Cube],
+        is_asked: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        self.of_cube(cube, cubes).any(|(cell, entity)| is_asked(cell) && entity.has_stacks())
+    }
+
+    pub(in crate::minecraft) fn lose_stacks(&self, cubes: &[Cube]) -> bool {
+        self.0.iter().any(|entity| entity.is_outdated(cubes) && entity.has_stacks())
+    }
+
+    fn of_cube(&self, cube: usize, cubes: &[Cube]) -> impl Iterator<Item = (usize, &BlockEntity)> {
+        let placed =
+            self.0.iter().filter_map(move |it| Some((it.place.filter(|at| at.0 == cube)?.1, it)));
+        placed.filter(|(_, entity)| !entity.is_outdated(cubes))
+    }
+}
+
 impl BlockEntity {
-    pub(super) fn has_stacks(&self) -> bool {
-        let [items, item, book, record] =
-            Tag::compound(&self.payload).fields(["Items", "item", "Book", "RecordItem"]);
-        items.len() > 0 || item.or(book).or(record).exists()
+    fn is_outdated(&self, cubes: &[Cube]) -> bool {
+        let both = self.place.zip(self.node.as_ref());
+        both.is_some_and(|((cube, cell), node)| !is_same_block(node, cubes[cube].name_at(cell)))
+    }
+
+    /// Whether it holds more than numbers, such as items, text, bees or a mod's own inventory.
+    fn has_stacks(&self) -> bool {
+        let holds = |(name, tag): (&[u8], Tag<'_>)| {
+            // An empty text, list or compound is all zeros, but for the type of a list's items.
+            name != b"id"
+                && !tag.is_number()
+                && tag.ints().is_none()
+                && tag.payload[1..].iter().any(|&byte| byte != 0)
+        };
+        Tag::compound(&self.payload).entries().any(holds)
     }
 
     /// Each tag is a field, with the bytes that are stored.
-    pub(super) fn data(&self) -> CellData {
+    fn data(&self) -> CellData {
         let mut metadata = CellMetadata::default();
         for (name, tag) in Tag::compound(&self.payload).entries() {
             let slots: Option<Vec<_>> = tag.items().map(filled_slot).collect();

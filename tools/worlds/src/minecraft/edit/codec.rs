@@ -1,36 +1,34 @@
 //! A chunk as cubes, one for every height that it has room for.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use voxherd::{CellPos, Name};
+use voxherd::CellPos;
 use voxherd_storage::MapblockPos;
 
-use super::block_entities::{BlockEntity, cell_of, moved};
+use super::block_entities::{BlockEntities, cell_of, is_same_block, moved};
 use super::parts::{LAND, POINTS, Parts};
+use crate::Cube;
 use crate::extras::CellData;
 use crate::minecraft::SUNLIT;
 use crate::minecraft::anvil::{
     AIR, ChunkError, ChunkPos, EDITABLE_FROM, Outline, Patch, Section, Slot, Wanted, poi,
-    stored_name,
 };
 use crate::seam::{Blob, Codec, Decoded, Unreadable};
-use crate::{Cube, block_of};
 
 const TICKS_PER_SECOND: u64 = 20;
 const SOUND: &str = "the same bytes were decoded before";
 
 pub(in crate::minecraft) struct ChunkCodec;
 
-pub(in crate::minecraft) struct OpenChunk {
+struct OpenChunk {
     /// Without the land, which is in `plain`.
     parts: Parts,
     plain: Vec<u8>,
     /// None, if the game has not finished it.
     cubes: Vec<Cube>,
     heights: RangeInclusive<i32>,
-    block_entities: Vec<BlockEntity>,
+    block_entities: BlockEntities,
     version: Option<i32>,
     inhabited_ticks: Option<i64>,
 }
@@ -68,15 +66,13 @@ pub(super) fn unlit(blob: &Blob) -> Option<Vec<u8>> {
 fn unreadable(error: &ChunkError) -> Unreadable {
     Unreadable {
         cause: format!("the whole chunk: {error}"),
-        is_unsupported: error.is_unsupported(),
+        // Such as the mobs in `entities`, which are sound, and must not be deleted as damage.
+        is_unsupported: error.is_unsupported() || *error == ChunkError::NoTerrain,
     }
 }
 
 impl OpenChunk {
-    pub(in crate::minecraft) fn decode(
-        blob: &Blob,
-        with_light: bool,
-    ) -> Result<OpenChunk, Unreadable> {
+    fn decode(blob: &Blob, with_light: bool) -> Result<OpenChunk, Unreadable> {
         let bytes = blob.as_ref().map_err(|_| unreadable(&ChunkError::TooLarge))?;
         let mut parts = Parts::decode(bytes).unwrap_or_default();
         let land = std::mem::take(&mut parts.0[LAND]);
@@ -89,47 +85,17 @@ impl OpenChunk {
             .map_err(|it| unreadable(&it))
     }
 
-    pub(in crate::minecraft) fn of(
-        parts: Parts,
-        plain: Vec<u8>,
-        with_light: bool,
-    ) -> Result<OpenChunk, ChunkError> {
+    fn of(parts: Parts, plain: Vec<u8>, with_light: bool) -> Result<OpenChunk, ChunkError> {
         let outline = Outline::of(&plain)?;
         let (heights, cubes) = cubes_of(&outline, with_light)?;
-        let entities = outline.block_entities().items().filter(|entity| entity.is_compound());
-        let block_entities = Vec::from_iter(entities.map(|entity| {
+        let mut block_entities = BlockEntities::default();
+        for entity in outline.block_entities().items().filter(|entity| entity.is_compound()) {
             let place = cell_of(entity).and_then(|cell| place_in(&heights, cell));
-            let node = place.map(|(cube, cell)| cubes[cube].name_at(cell).clone());
-            BlockEntity { place, node, payload: entity.payload.to_vec() }
-        }));
+            block_entities.add(place, entity.payload, &cubes);
+        }
         let version = outline.version();
         let inhabited_ticks = outline.inhabited_ticks().or(cubes.is_empty().then_some(0));
         Ok(OpenChunk { parts, plain, cubes, heights, block_entities, version, inhabited_ticks })
-    }
-
-    /// Whether a block entity's cell holds another block than the one that it was made for.
-    fn is_outdated(&self, entity: &BlockEntity) -> bool {
-        let both = entity.place.zip(entity.node.as_ref());
-        both.is_some_and(|((cube, cell), node)| {
-            !is_same_block(node, self.cubes[cube].name_at(cell))
-        })
-    }
-
-    /// The block entities of one cube, each with its cell.
-    fn entities_in(&self, cube: usize) -> impl Iterator<Item = (usize, &BlockEntity)> {
-        let placed = self.block_entities.iter().filter_map(|entity| Some((entity.place?, entity)));
-        placed
-            .filter(move |(place, it)| place.0 == cube && !self.is_outdated(it))
-            .map(|(place, it)| (place.1, it))
-    }
-
-    fn put_entity(&mut self, place: (usize, usize), payload: Option<Vec<u8>>) {
-        self.block_entities.retain(|entity| entity.place != Some(place));
-        self.block_entities.extend(payload.map(|payload| BlockEntity {
-            place: Some(place),
-            node: None,
-            payload,
-        }));
     }
 
     /// Points of interest that cannot be read stay as they are.
@@ -168,8 +134,7 @@ impl Decoded for OpenChunk {
                 patch.sections.insert(y, Section::of_cube(y, new));
             }
         }
-        let kept = self.block_entities.iter().filter(|entity| !self.is_outdated(entity));
-        let kept = Vec::from_iter(kept.map(|entity| &entity.payload[..]));
+        let kept = self.block_entities.payloads(&self.cubes);
         let stored = outline.block_entities().items().filter(|entity| entity.is_compound());
         if !stored.map(|entity| entity.payload).eq(kept.iter().copied()) {
             patch.block_entities = Some(kept);
@@ -191,39 +156,36 @@ impl Decoded for OpenChunk {
     }
 
     fn has_stacks(&self, cube: usize, is_asked: &dyn Fn(usize) -> bool) -> bool {
-        self.entities_in(cube).any(|(cell, entity)| is_asked(cell) && entity.has_stacks())
+        self.block_entities.have_stacks(cube, &self.cubes, is_asked)
     }
 
     fn loses_stacks(&self) -> bool {
-        self.block_entities.iter().any(|entity| self.is_outdated(entity) && entity.has_stacks())
+        self.block_entities.lose_stacks(&self.cubes)
     }
 
     fn clear_data(&mut self, cube: usize, is_cleared: &dyn Fn(usize) -> bool) -> bool {
-        let before = self.block_entities.len();
-        self.block_entities
-            .retain(|it| !it.place.is_some_and(|at| at.0 == cube && is_cleared(at.1)));
-        self.block_entities.len() < before
+        self.block_entities.clear(cube, is_cleared)
     }
 
     fn data(&self, cube: usize) -> BTreeMap<usize, CellData> {
-        self.entities_in(cube).map(|(cell, entity)| (cell, entity.data())).collect()
+        self.block_entities.data(cube, &self.cubes)
     }
 
     fn packed_data(&self, cube: usize) -> BTreeMap<usize, &[u8]> {
-        self.entities_in(cube).map(|(cell, entity)| (cell, &entity.payload[..])).collect()
+        self.block_entities.packed(cube, &self.cubes)
     }
 
     fn set_packed_data(&mut self, cell: CellPos, packed: &[u8]) {
         if let Some(place) = place_in(&self.heights, cell) {
-            self.put_entity(place, Some(moved(packed, cell)));
+            self.block_entities.put(place, Some(moved(packed, cell)));
         }
     }
 
     fn copy_data(&mut self, cube: usize, from: &dyn Decoded, metadata: &[usize], _: &[usize]) {
-        let from: &OpenChunk = (from as &dyn Any).downcast_ref().expect("one codec decoded both");
         let packed = from.packed_data(cube);
         for &cell in metadata {
-            self.put_entity((cube, cell), packed.get(&cell).map(|payload| payload.to_vec()));
+            self.block_entities
+                .put((cube, cell), packed.get(&cell).map(|payload| payload.to_vec()));
         }
     }
 
@@ -281,10 +243,6 @@ fn place_in(heights: &RangeInclusive<i32>, cell: CellPos) -> Option<(usize, usiz
     heights
         .contains(&height)
         .then(|| ((height - heights.start()) as usize, MapblockPos::index_of(cell)))
-}
-
-fn is_same_block(a: &Name, b: &Name) -> bool {
-    a == b || block_of(stored_name(a).as_bytes()) == block_of(stored_name(b).as_bytes())
 }
 
 fn has_same_nodes(a: &Cube, b: &Cube) -> bool {

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use voxherd_storage::Area;
 
 use super::parts::LAND;
-use super::swap::{Swap, is_unsettled, remove};
+use super::swap::{Stamp, Swap, is_unsettled, remove, stamp};
 use super::{EditError, Layout, Parts, dimension, lock};
 use crate::error::Context;
 use crate::minecraft::anvil::{
@@ -34,6 +34,8 @@ pub(super) struct Files {
     area: Area,
     readers: Mutex<BTreeMap<Key, Option<Arc<Region>>>>,
     writers: BTreeMap<Key, RegionWriter>,
+    /// How each region file was when the job first read it.
+    seen: Mutex<BTreeMap<PathBuf, Stamp>>,
     /// Of a job in place. A copy is written directly.
     swap: Option<Swap>,
     is_copy: bool,
@@ -83,10 +85,26 @@ impl Files {
             area: job.area,
             readers: Mutex::default(),
             writers: BTreeMap::new(),
+            seen: Mutex::default(),
             swap,
             is_copy: matches!(access, Access::Copy(_)),
             _session: session,
         })
+    }
+
+    /// For a dimension that is being made, in folders that nobody else sees.
+    pub(super) fn of_new(layout: Layout) -> Files {
+        let (readers, writers, seen) = Default::default();
+        Files {
+            layout,
+            area: Area::Everywhere,
+            readers,
+            writers,
+            seen,
+            swap: None,
+            is_copy: true,
+            _session: None,
+        }
     }
 
     /// A region in one of the folders, if it is there.
@@ -94,6 +112,12 @@ impl Files {
         let mut readers = self.readers.lock();
         if let Some(known) = readers.get(&key) {
             return Ok(known.clone());
+        }
+        if let Some(name) = self.layout.names.get(&pos) {
+            self.seen
+                .lock()
+                .entry(self.layout.folders[folder].join(name))
+                .or_insert_with_key(|file| stamp(file));
         }
         let path = self.layout.names.get(&pos).map(|name| self.current(folder, name));
         let mut region =
@@ -154,7 +178,11 @@ impl Files {
     pub(super) fn commit(mut self) -> Result<(), JobError> {
         self.writers.clear();
         self.readers.get_mut().clear();
-        self.swap.take().map_or(Ok(()), Swap::commit)
+        let Some(swap) = self.swap.take() else { return Ok(()) };
+        match self.seen.get_mut().iter().find(|(file, seen)| stamp(file) != **seen) {
+            Some((file, _)) => Err(EditError::ChangedMeanwhile(file.clone()).into()),
+            None => swap.commit(),
+        }
     }
 
     fn slot(&self, folder: usize, pos: ChunkPos) -> Result<Option<Slot>, JobError> {

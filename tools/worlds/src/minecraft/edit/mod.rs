@@ -3,6 +3,7 @@
 mod block_entities;
 mod codec;
 mod compact;
+mod cut;
 mod files;
 mod layout;
 mod lock;
@@ -13,12 +14,15 @@ mod targets;
 
 use std::path::PathBuf;
 
+pub(super) use block_entities::{BlockEntities, cell_of, moved};
 pub(super) use codec::ChunkCodec;
 pub(super) use compact::compact;
+pub(super) use cut::cut;
 pub(super) use layout::{Layout, dimension};
 pub(super) use parts::Parts;
 pub(super) use records::open;
 pub(super) use swap::is_unsettled;
+pub(super) use targets::check_targets;
 
 use super::anvil::ChunkPos;
 use crate::Text;

@@ -140,7 +140,7 @@ impl Records for ChunkRecords {
         true
     }
 
-    fn check_targets(&self, targets: &[(&str, Name)], job: &Job) -> Result<Vec<Warning>, JobError> {
+    fn check_targets(&self, targets: &[Name], job: &Job) -> Result<Vec<Warning>, JobError> {
         targets::in_world(&self.first_layout, targets, job)
     }
 }

@@ -31,6 +31,9 @@ const PENDING: &str = ".voxherd-pending";
 const JOURNAL: &str = "journal";
 const FORMAT: u32 = 1;
 
+/// The size and the time of a file, if it is there.
+pub(super) type Stamp = Option<(u64, SystemTime)>;
+
 /// New versions of some files. Dropping it deletes them.
 pub(super) struct Swap {
     folders: Vec<PathBuf>,
@@ -41,8 +44,8 @@ pub(super) struct Swap {
 
 struct Planned {
     region: RegionPos,
-    /// The size and time of the old version, if there is one.
-    seen: Option<(u64, SystemTime)>,
+    /// Of the old version.
+    seen: Stamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -215,8 +218,16 @@ impl Swap {
                 replaced.push(entry);
             } else {
                 played.insert((entry.folder, entry.region));
-                let backup = file.with_file_name(format!("{}.voxherd.backup", entry.name));
-                if old.exists() && !backup.exists() {
+                let name = |nth| {
+                    format!(
+                        "{}.voxherd{}.backup",
+                        entry.name,
+                        if nth == 1 { String::new() } else { format!("{nth}") }
+                    )
+                };
+                let backup =
+                    (1..u32::MAX).map(|nth| file.with_file_name(name(nth))).find(|it| !it.exists());
+                if let Some(backup) = backup.filter(|_| old.exists()) {
                     fs::copy(&old, &backup)?;
                     platform::sync_file(&backup)?;
                 }
@@ -315,7 +326,7 @@ fn make_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+pub(super) fn stamp(file: &Path) -> Stamp {
     let metadata = fs::metadata(file).ok()?;
     Some((metadata.len(), metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)))
 }

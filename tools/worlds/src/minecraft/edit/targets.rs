@@ -16,12 +16,12 @@ const MAX_NAME_BYTES: usize = 1024;
 /// The blocks that a list does not have for a game of this data version, each with a warning.
 /// Refuses a target that no block can be.
 pub(in crate::minecraft) fn check_targets(
-    targets: &[(&str, Name)],
+    targets: &[Name],
     version: Option<i32>,
 ) -> Result<BTreeMap<String, Warning>, EditError> {
     let known = known_blocks(version.unwrap_or(i32::MAX));
     let mut unknown = BTreeMap::new();
-    for (_, target) in targets {
+    for target in targets {
         let state = String::from_utf8(full_name(target)).ok().filter(|state| is_possible(state));
         let state = state.ok_or_else(|| EditError::NotABlock(target.into()))?;
         let block = crate::split_state(&state).0;
@@ -40,7 +40,7 @@ pub(in crate::minecraft) fn check_targets(
 /// As [`check_targets`], without the blocks that the dimension has.
 pub(super) fn in_world(
     layout: &Layout,
-    targets: &[(&str, Name)],
+    targets: &[Name],
     job: &Job,
 ) -> Result<Vec<Warning>, JobError> {
     if targets.is_empty() {

@@ -6,7 +6,6 @@ mod pattern;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -19,6 +18,7 @@ use self::parse::Parsed;
 use self::pattern::{Conditions, Pattern};
 use crate::game::Game;
 use crate::minecraft::anvil::AIR;
+use crate::seam::Options;
 use crate::{JobError, Listed, MinecraftWarning, Warning, split_state};
 
 const SHIPPED: &str = voxherd_games::minetest_game::MAPPING;
@@ -88,11 +88,14 @@ type Table = Vec<(Conditions, u8)>;
 
 impl BlockMapping {
     /// Reads the user's mapping, if there is one.
-    pub(super) fn load(file: Option<&Path>, game: &Game) -> Result<BlockMapping, JobError> {
+    pub(super) fn load(options: Options<'_>, game: &Game) -> Result<BlockMapping, JobError> {
         let defs = game.defs();
         let mut parsed = Parsed::default();
         parsed.add(SHIPPED, None)?;
-        if let Some(path) = file {
+        if let Some(shipped) = options.game {
+            parsed.add(shipped.mapping, None)?;
+        }
+        if let Some(path) = options.mapping {
             let checks = Checks::new(defs, matches!(game, Game::Written(_)));
             toml_value::load(path, |text| parsed.add(text, Some(&checks)))?;
         }
@@ -213,5 +216,17 @@ mod tests {
         let checked = parsed.add(SHIPPED, Some(&Checks::new(defs, true)));
         checked.unwrap_or_else(|error| panic!("{error}"));
         assert!(parsed.blocks.len() > 1000);
+    }
+
+    #[test]
+    fn every_node_of_another_games_mapping_is_one_of_its_own() {
+        for shipped in voxherd_games::SHIPPED {
+            let game = Game::shipped(shipped);
+            let mut parsed = Parsed::default();
+            parsed.add(SHIPPED, None).unwrap();
+            let checked = parsed.add(shipped.mapping, Some(&Checks::new(game.defs(), true)));
+            checked.unwrap_or_else(|error| panic!("{error}"));
+            assert_eq!(parsed.game, shipped.ids[0]);
+        }
     }
 }
