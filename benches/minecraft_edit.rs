@@ -28,8 +28,8 @@ const RULES: [(&str, &str); 3] = [
     ),
     (
         "moss",
-        "replace = { 'minecraft:stone' = 'minecraft:mossy_cobblestone' }\nchance = 0.3\n\
-         where = [{ at = 'around', is = 'minecraft:dirt' }]",
+        "replace = { 'minecraft:dirt' = 'minecraft:mossy_cobblestone', 'minecraft:stone' = 'minecraft:mossy_cobblestone' }\n\
+         chance = 0.3\nwhere = [{ at = 'around', is_not = 'minecraft:stone' }]",
     ),
 ];
 

@@ -21,7 +21,7 @@ use voxherd::tools::{CompiledWorker, Executor, Optics, WorkerTools};
 use voxherd::{Name, NameTable};
 use voxherd_storage::{Area, MapblockPos};
 use voxherd_worlds::log::Update;
-use voxherd_worlds::seam::{Blob, Decoded, Facts, Light, Names, Transaction, Unreadable};
+use voxherd_worlds::seam::{Blob, Decoded, Facts, Light, Names, Needs, Transaction, Unreadable};
 use voxherd_worlds::{Damaged, EditReport, Job, JobError, MinecraftWarning, Warning};
 
 pub(crate) use plan::Margin;
@@ -34,6 +34,7 @@ struct Editing<'a> {
     workers: &'a [CompiledWorker],
     margin: Margin,
     facts: Facts,
+    needs: Needs,
     transaction: &'a Transaction,
 }
 
@@ -152,9 +153,14 @@ fn run(
         ..Executor::new(job.simd, &names, &optics)
     };
     let facts = transaction.records().facts();
-    let editing = Editing { job, exec, workers, margin, facts, transaction };
     let only_renames = workers.iter().all(CompiledWorker::is_plain_rename);
-    if job.area == Area::Everywhere && only_renames && !margin.relights {
+    let takes_shortcut = job.area == Area::Everywhere && only_renames && !margin.relights;
+    let needs = Needs {
+        light: workers.iter().any(CompiledWorker::may_read_light),
+        air: !takes_shortcut || workers.iter().any(|worker| worker.has_source_for(&"air".into())),
+    };
+    let editing = Editing { job, exec, workers, margin, facts, needs, transaction };
+    if takes_shortcut {
         rename::run(&editing, report)?;
     } else {
         drive::run(&editing, report)?;
@@ -164,8 +170,7 @@ fn run(
 
 impl Editing<'_> {
     fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable> {
-        let with_light = self.workers.iter().any(CompiledWorker::may_read_light);
-        self.transaction.records().codec().decode_to_edit(blob, with_light)
+        self.transaction.records().codec().decode_to_edit(blob, self.needs)
     }
 
     /// The bytes to store for a record that changed; none in a dry run.

@@ -74,7 +74,7 @@ fn rename(
     pos: MapblockPos,
     decoded: &mut dyn Decoded,
 ) -> Result<Renamed, JobError> {
-    let mut renamed = Renamed::default();
+    let mut renamed = Renamed { blocks: decoded.cubes_left_out() as u64, ..Renamed::default() };
     for index in 0..decoded.cubes().len() {
         let with_data = decoded.cells_with_data(index);
         rename_cube(editing, &mut decoded.cubes_mut()[index], &with_data, &mut renamed)?;

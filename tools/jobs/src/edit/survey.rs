@@ -22,7 +22,7 @@ use super::plan::Window;
 const MAX_REMEMBERED: usize = 1 << 16;
 
 /// A column would be decoded again for each of its cubes, so nearly every one is held.
-const HELD_COLUMN_EXTRAS: usize = 1 << 20;
+const HELD_COLUMN_EXTRAS: usize = 2 << 20;
 
 /// What is known of a cube without its cells.
 pub(super) struct Summary {

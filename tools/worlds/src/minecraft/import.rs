@@ -68,7 +68,7 @@ fn leaf_column(
         column.skipped.losses.leave_out(LeftOut::BlockEntities, chunk.block_entities.len() as u64);
         for section in chunk.sections {
             let (leaf, eighth) = pos.section(section.y).leaf()?;
-            cubes.entry(leaf).or_default()[eighth] = Some(section.into_cube());
+            cubes.entry(leaf).or_default()[eighth] = Some(section.to_cube());
             column.sections += 1;
         }
         lights.insert(pos, chunk.light);

@@ -53,7 +53,7 @@ fn scan(
         for &pos in chunks {
             let chunk = regions.chunk(pos, Wanted::default(), &mut skipped)?;
             for section in chunk.into_iter().flat_map(|chunk| chunk.sections) {
-                reading.add_cube(pos.section(section.y), &section.into_cube(), &mut scanned)?;
+                reading.add_cube(pos.section(section.y), &section.to_cube(), &mut scanned)?;
             }
         }
         Ok((scanned, skipped))

@@ -24,8 +24,6 @@ pub(super) const ALWAYS: u8 = 127;
 pub const FORCED: u8 = 128;
 
 const VERSION: u16 = 4;
-/// Stands for a node that the file does not name. Only one with 65,534 names would need this id.
-const NO_NAME: u16 = u16::MAX;
 const CUT_SHORT: &str = "the file is cut short";
 /// A name has at most 64 KiB, and no game has names of this many bytes in all.
 const MAX_NAMES_BYTES: usize = 16 << 20;
@@ -67,31 +65,29 @@ fn short(path: &Path, input: &mut impl Read) -> Result<usize, JobError> {
     exactly(path, input, 2).map(|bytes| u16::from_be_bytes([bytes[0], bytes[1]]).into())
 }
 
-/// Each cell's node, by its id in `table`. It is read in pieces that stay in the cache.
+/// Each cell's node, by its id in `table`; and whether any has no name. It is read in pieces that stay in
+/// the cache.
 fn read_ids(
     path: &Path,
     body: &mut impl Read,
     cells: usize,
     names: &[Name],
     table: &NameTable,
-) -> Result<Vec<u16>, JobError> {
+) -> Result<(Vec<u16>, bool), JobError> {
     const PIECE: usize = 1 << 15;
-    let mut by_stored = vec![NO_NAME; 1 << 16];
+    let mut by_stored = Box::new([0; 1 << 16]);
     for (id, name) in by_stored.iter_mut().zip(names) {
         *id = table.register(name)?.0;
     }
     let mut ids = Vec::new();
+    let mut highest = 0;
     while ids.len() < cells {
         let piece = exactly(path, body, 2 * PIECE.min(cells - ids.len()))?;
-        ids.extend(
-            piece
-                .as_chunks()
-                .0
-                .iter()
-                .map(|bytes| by_stored[usize::from(u16::from_be_bytes(*bytes))]),
-        );
+        let stored = piece.as_chunks().0.iter().map(|bytes| u16::from_be_bytes(*bytes));
+        highest = stored.clone().fold(highest, u16::max);
+        ids.extend(stored.map(|id| by_stored[usize::from(id)]));
     }
-    Ok(ids)
+    Ok((ids, usize::from(highest) >= names.len()))
 }
 
 impl MtsFile {
@@ -116,14 +112,14 @@ impl MtsFile {
         let cells = cell_count(size)?;
         let body = &mut ZlibDecoder::new(input);
         let table = NameTable::default();
-        let ids = read_ids(path, body, cells, &names, &table)?;
+        let (ids, has_nameless) = read_ids(path, body, cells, &names, &table)?;
         let mut chances = exactly(path, body, cells)?;
         let param2 = exactly(path, body, cells)?;
         if !body.read(&mut [0]).is_ok_and(|more| more == 0) {
             return Err(damaged(path, "its data is corrupt, or runs on past its size"));
         }
         let mut grid = Grid { size: size.map(|side| side as usize), names: table, ids };
-        if grid.ids.iter().fold(0, |most, &id| id.max(most)) == NO_NAME {
+        if has_nameless {
             return Err(damaged(path, "a cell holds a node that has no name"));
         }
 

@@ -19,6 +19,14 @@ fn hits(chance: u8, seed: u64, key: u64) -> bool {
     chance >= ALWAYS || u64::from(chance) > 1 + mix(seed, key) % u64::from(ALWAYS)
 }
 
+/// A whole row has a fixed length, and so needs no call.
+fn copy<T: Copy>(to: &mut [T], from: &[T]) {
+    match (to.first_chunk_mut::<16>(), from.first_chunk()) {
+        (Some(to), Some(from)) => *to = *from,
+        _ => to.copy_from_slice(from),
+    }
+}
+
 impl Rolled {
     pub(super) fn new(file: MtsFile, seed: u64) -> Rolled {
         let chances = (0..).zip(&file.layer_chances);
@@ -33,20 +41,28 @@ impl Rolled {
         schematic::bounds(self.file.grid.size)
     }
 
-    /// A cell that is left out holds `ignore`. In place of light, each says whether it is [`FORCED`].
-    pub fn cube(&self, pos: MapblockPos, simd: Simd) -> Cube {
+    /// The 16³ cells from `corner` on. One that is left out, or is not in `part`, holds `ignore`. In
+    /// place of light, each says whether it is [`FORCED`].
+    /// `part` lies within its bounds.
+    pub fn cube(&self, corner: CellPos, part: CellBox, simd: Simd) -> Cube {
         let MtsFile { grid, chances, param2, .. } = &self.file;
         let mut cube = Cube { names: Vec::new(), cells: bytemuck::zeroed_box() };
         let mut ids: Ids = [NodeId::IGNORE.0; MapblockPos::CELLS];
-        for (start, width) in schematic::rows_of(pos.cells().intersection(self.bounds())) {
+        for (start, width) in
+            schematic::rows_of(CellBox::cube(corner, MapblockPos::SIDE).intersection(part))
+        {
             let Some(&y) = self.layers.get(start.y as usize) else { continue };
-            let own = MapblockPos::index_of(start);
+            let own = MapblockPos::index_of(CellPos::new(
+                start.x - corner.x,
+                start.y - corner.y,
+                start.z - corner.z,
+            ));
             let first = grid.index(CellPos { y, ..start });
             let chances = &chances[first..][..width];
             let row = &mut ids[own..][..width];
-            row.copy_from_slice(&grid.ids[first..][..width]);
-            cube.cells.light[own..][..width].copy_from_slice(chances);
-            cube.cells.param2[own..][..width].copy_from_slice(&param2[first..][..width]);
+            copy(row, &grid.ids[first..][..width]);
+            copy(&mut cube.cells.light[own..][..width], chances);
+            copy(&mut cube.cells.param2[own..][..width], &param2[first..][..width]);
             if chances.iter().fold(ALWAYS, |all, chance| all & chance) != ALWAYS {
                 for ((id, chance), key) in row.iter_mut().zip(chances).zip(first as u64..) {
                     *id =

@@ -18,13 +18,9 @@ pub trait Codec: Sync {
     /// equal records are decoded only once.
     fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable>;
 
-    /// As [`Codec::decode`], and refuses a record that cannot be patched. Without `with_light`, a
-    /// format whose light is left to its game may leave that out.
-    fn decode_to_edit(
-        &self,
-        blob: &Blob,
-        _with_light: bool,
-    ) -> Result<Box<dyn Decoded>, Unreadable> {
+    /// As [`Codec::decode`], and refuses a record that cannot be patched. It may leave out what is not
+    /// needed, if patching keeps that anyway.
+    fn decode_to_edit(&self, blob: &Blob, _needs: Needs) -> Result<Box<dyn Decoded>, Unreadable> {
         self.decode(blob)
     }
 
@@ -37,6 +33,18 @@ pub trait Codec: Sync {
     ) -> Result<Vec<Warning>, JobError> {
         Ok(Vec::new())
     }
+}
+
+/// What an edit looks at.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub light: bool,
+    /// The cubes that hold nothing else.
+    pub air: bool,
+}
+
+impl Needs {
+    pub const ALL_NODES: Needs = Needs { light: false, air: true };
 }
 
 /// Decodes records for a job that only looks at them, and equal small ones only once.
@@ -72,6 +80,11 @@ pub trait Decoded: Any + Send + Sync {
 
     /// How many mapblocks above the record's position a cube is.
     fn height(&self, cube: usize) -> i32;
+
+    /// How many cubes of air it has besides, if those were not [needed](Needs).
+    fn cubes_left_out(&self) -> usize {
+        0
+    }
 
     /// The place of the cube at a height, if it has one there.
     fn index_at(&self, height: i32) -> Option<usize> {

@@ -28,7 +28,7 @@ mod transaction;
 pub mod undo;
 mod world;
 
-pub use codec::{Codec, Decoded, SharedDecoder, Unreadable};
+pub use codec::{Codec, Decoded, Needs, SharedDecoder, Unreadable};
 pub use conversion::{
     Compacted, Compaction, Converted, Mapping, Migrated, NewLand, Options, Request, Step,
 };

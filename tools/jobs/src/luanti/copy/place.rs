@@ -108,9 +108,28 @@ impl<'a> Placer<'a> {
         }
         let origins =
             |cells| self.placement.origin_box(cells).into_iter().flat_map(CellBox::mapblocks);
-        if let Build::Schematic { rolled, .. } = self.build {
+        if let Build::Schematic { rolled, gives_way } = self.build {
+            let [part, _] = self.placement.boxes();
+            if self.turn.is_none() {
+                // Each block is cut straight out of it.
+                for pos in tile
+                    .cells
+                    .mapblocks()
+                    .filter(|pos| self.placement.origin_box(pos.cells()).is_some())
+                {
+                    let mut cube =
+                        rolled.cube(self.placement.origin(pos.corner()), part, self.job.simd);
+                    let old = tile.targets.iter().find(|record| gives_way && record.pos == pos);
+                    self.give_way(&mut cube, old)?;
+                    tile.made.push((pos, Arc::new(Mapblock::new(cube))));
+                }
+                return Ok(damaged);
+            }
             for pos in origins(tile.cells) {
-                turned.insert(pos, self.turned(Mapblock::new(rolled.cube(pos, self.job.simd)))?);
+                turned.insert(
+                    pos,
+                    self.turned(Mapblock::new(rolled.cube(pos.corner(), part, self.job.simd)))?,
+                );
             }
         }
         for pos in tile.cells.mapblocks() {
@@ -131,11 +150,8 @@ impl<'a> Placer<'a> {
     }
 
     fn turned(&self, mut block: Mapblock) -> Result<Turned, JobError> {
-        let Placer { ref job, turn, .. } = *self;
-        let mut nodes = Box::new(world_ids(job.simd, &block.cube, &self.names)?);
-        if turn.is_none() {
-            return Ok(Turned { block, nodes });
-        }
+        let mut nodes = Box::new(world_ids(self.job.simd, &block.cube, &self.names)?);
+
         let version = block.metadata_version;
         for entry in &mut block.metadata {
             if nodes
@@ -221,24 +237,27 @@ impl<'a> Placer<'a> {
                 .extend(stays.map(|object| object.turned(placement.landed(object.cell()), turn)));
         }
         block.write_objects(&objects).map_err(|_| UpkeepError::Overfull(pos, "objects"))?;
-        if let Build::Schematic { gives_way, .. } = self.build {
-            self.give_way(&mut nodes, &block.cube.cells.light, old.filter(|_| gives_way));
-            block.cube.cells.light.fill(0);
-        }
         census::set_nodes(job.simd, &mut block.cube, &nodes, &self.names);
+        if let Build::Schematic { gives_way, .. } = self.build {
+            self.give_way(&mut block.cube, old.filter(|_| gives_way))?;
+        }
         Ok(block)
     }
 
-    /// Leaves out the cells that are not forced in, where the world has more than air.
-    fn give_way(&self, nodes: &mut Ids, flags: &[u8; MapblockPos::CELLS], old: Option<&Record>) {
-        let yields = |(&node, flag): (&u16, &u8)| node != IGNORE && flag & FORCED == 0;
-        // With no branch, so that it is vectorised.
+    /// Leaves out the cells of a schematic that are not forced in, where the world has more than air.
+    /// The flags go.
+    fn give_way(&self, cube: &mut Cube, old: Option<&Record>) -> Result<(), JobError> {
+        let flags = std::mem::replace(&mut cube.cells.light, [0; MapblockPos::CELLS]);
         let are_all_forced = flags.iter().fold(FORCED, |all, flag| all & flag) != 0;
-        let old = old.filter(|_| !are_all_forced && nodes.iter().zip(flags).any(yields));
         // The copy reports a damaged block.
-        let Some(Ok(old)) = old.map(|record| self.decoder.decode(record)) else { return };
+        let Some(Ok(old)) =
+            old.filter(|_| !are_all_forced).map(|record| self.decoder.decode(record))
+        else {
+            return Ok(());
+        };
         let is_free =
             Vec::from_iter(old.cube.names.iter().map(|name| *name == "air" || *name == "ignore"));
+        let mut nodes = world_ids(self.job.simd, cube, &self.names)?;
         let mut left_out = 0;
         for ((node, flag), &id) in nodes.iter_mut().zip(flags).zip(&old.cube.cells.ids) {
             if flag & FORCED == 0 && !is_free[usize::from(id)] {
@@ -247,6 +266,8 @@ impl<'a> Placer<'a> {
             }
         }
         self.cells_not_forced.fetch_add(left_out, Ordering::Relaxed);
+        census::set_nodes(self.job.simd, cube, &nodes, &self.names);
+        Ok(())
     }
 
     fn warning(&self) -> Option<Warning> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use voxherd::{CellBox, Name, NameTable, NodeId};
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::leaves::{Ids, world_ids};
-use voxherd_worlds::seam::{Decoded, Record, Records, Transaction};
+use voxherd_worlds::seam::{Decoded, Needs, Record, Records, Transaction};
 use voxherd_worlds::turn::{Placement, Turn};
 use voxherd_worlds::{
     Cube, Damaged, Job, JobError, MinecraftWarning, Warning, census, turned_state,
@@ -59,7 +59,11 @@ impl Copying<'_> {
             return Ok(done);
         }
         let stored = records.get(&[pos])?.remove(0);
-        match stored.as_ref().map(|blob| records.codec().decode_to_edit(blob, false)).transpose() {
+        match stored
+            .as_ref()
+            .map(|blob| records.codec().decode_to_edit(blob, Needs::ALL_NODES))
+            .transpose()
+        {
             Err(error) => done.damaged.push(error.at(pos)),
             Ok(Some(mut target)) if !target.is_placeholder() => {
                 for cube in 0..target.cubes().len() {
@@ -88,7 +92,7 @@ impl Copying<'_> {
         let Some(origin) = self.placement.origin_box(cells) else { return Ok(Vec::new()) };
         let mut sources = Vec::new();
         for record in self.source.read(origin, usize::MAX)?.unwrap_or_default() {
-            match self.source.codec().decode_to_edit(&record.blob, false) {
+            match self.source.codec().decode_to_edit(&record.blob, Needs::ALL_NODES) {
                 Ok(decoded) if decoded.is_placeholder() => {}
                 Ok(decoded) => sources.push((record, decoded)),
                 Err(error) => done.damaged.push(error.at(record.pos).of_world("source")),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::nbt::Tag;
-use super::section::{CELLS, Nibbles, nibble, nibbles, swap_y_and_z};
+use super::section::{CELLS, Nibbles, nibbles, swap_y_and_z};
 
 /// A chunk's sky light and block light, by the height of their section.
 #[derive(Clone, Debug, Default)]
@@ -18,12 +18,18 @@ impl StoredLight {
         // Sky light that is not stored is that of the lowest layer above; with none, the open sky's.
         let (sky, lamps) = (self.sky.range(y..).next(), self.lamps.get(&y));
         let open = if self.sky.is_empty() { 0 } else { 15 };
-        let light = std::array::from_fn(|cell| {
-            let night = lamps.map_or(0, |lamps| nibble(lamps, cell));
-            let sun =
-                sky.map_or(open, |(&at, sky)| nibble(sky, if at == y { cell } else { cell % 256 }));
-            sun.max(night) | night << 4
-        });
+        let sun = match sky {
+            Some((&at, sky)) if at == y => spread(sky),
+            Some((_, sky)) => {
+                let mut cells = spread(sky);
+                (1..16).for_each(|layer| cells.copy_within(..256, layer * 256));
+                cells
+            }
+            None => [open; CELLS],
+        };
+        let Some(night) = lamps.map(|lamps| spread(lamps)) else { return swap_y_and_z(&sun, cube) };
+        let mut light = sun;
+        light.iter_mut().zip(night).for_each(|(byte, night)| *byte = night.max(*byte) | night << 4);
         swap_y_and_z(&light, cube);
     }
 
@@ -37,4 +43,13 @@ impl StoredLight {
         self.sky.extend(sky.map(|layer| (y, Box::new(layer))));
         self.lamps.extend(lamps.map(|layer| (y, Box::new(layer))));
     }
+}
+
+/// A byte for each nibble.
+fn spread(nibbles: &Nibbles) -> [u8; CELLS] {
+    let mut cells = [0; CELLS];
+    for (pair, byte) in cells.as_chunks_mut().0.iter_mut().zip(nibbles) {
+        *pair = [byte & 15, byte >> 4];
+    }
+    cells
 }

@@ -24,8 +24,8 @@ pub struct Section {
 
 impl Section {
     /// The same cells in a cube's order.
-    pub fn into_cube(self) -> Cube {
-        let mut cube = Cube { names: self.names, cells: bytemuck::zeroed_box() };
+    pub fn to_cube(&self) -> Cube {
+        let mut cube = Cube { names: self.names.clone(), cells: bytemuck::zeroed_box() };
         swap_y_and_z(&self.ids, &mut cube.cells.ids);
         cube
     }
@@ -63,7 +63,7 @@ impl Section {
         !self.is_air()
     }
 
-    fn is_air(&self) -> bool {
+    pub fn is_air(&self) -> bool {
         let is_air = |id: &u16| self.names[usize::from(*id)] == AIR;
         self.ids.iter().all(is_air)
     }

@@ -1,7 +1,6 @@
 //! A chunk as cubes, one for every height that it has room for.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use voxherd::CellPos;
 use voxherd_storage::MapblockPos;
@@ -12,9 +11,9 @@ use crate::Cube;
 use crate::extras::CellData;
 use crate::minecraft::SUNLIT;
 use crate::minecraft::anvil::{
-    AIR, ChunkError, ChunkPos, EDITABLE_FROM, Outline, Patch, Section, Slot, Wanted, poi,
+    AIR, Chunk, ChunkError, ChunkPos, EDITABLE_FROM, Outline, Patch, Section, Slot, Wanted, poi,
 };
-use crate::seam::{Blob, Codec, Decoded, Unreadable};
+use crate::seam::{Blob, Codec, Decoded, Needs, Unreadable};
 
 const TICKS_PER_SECOND: u64 = 20;
 const SOUND: &str = "the same bytes were decoded before";
@@ -25,9 +24,13 @@ struct OpenChunk {
     /// Without the land, which is in `plain`.
     parts: Parts,
     plain: Vec<u8>,
-    /// None, if the game has not finished it.
     cubes: Vec<Cube>,
-    heights: RangeInclusive<i32>,
+    /// Of each cube, rising.
+    heights: Vec<i32>,
+    /// The sections as they are stored, without those of air.
+    stored: Vec<Section>,
+    /// How many sections it has room for; none, if the game has not finished it.
+    room: usize,
     block_entities: BlockEntities,
     version: Option<i32>,
     inhabited_ticks: Option<i64>,
@@ -35,16 +38,12 @@ struct OpenChunk {
 
 impl Codec for ChunkCodec {
     fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable> {
-        Ok(Box::new(OpenChunk::decode(blob, false)?))
+        Ok(Box::new(OpenChunk::decode(blob, Needs::ALL_NODES)?))
     }
 
-    fn decode_to_edit(
-        &self,
-        blob: &Blob,
-        with_light: bool,
-    ) -> Result<Box<dyn Decoded>, Unreadable> {
-        let chunk = OpenChunk::decode(blob, with_light)?;
-        if chunk.version < Some(EDITABLE_FROM) && !chunk.cubes.is_empty() {
+    fn decode_to_edit(&self, blob: &Blob, needs: Needs) -> Result<Box<dyn Decoded>, Unreadable> {
+        let chunk = OpenChunk::decode(blob, needs)?;
+        if chunk.version < Some(EDITABLE_FROM) && !chunk.is_placeholder() {
             return Err(unreadable(&ChunkError::TooOldToEdit));
         }
         Ok(Box::new(chunk))
@@ -72,7 +71,7 @@ fn unreadable(error: &ChunkError) -> Unreadable {
 }
 
 impl OpenChunk {
-    fn decode(blob: &Blob, with_light: bool) -> Result<OpenChunk, Unreadable> {
+    fn decode(blob: &Blob, needs: Needs) -> Result<OpenChunk, Unreadable> {
         let bytes = blob.as_ref().map_err(|_| unreadable(&ChunkError::TooLarge))?;
         let mut parts = Parts::decode(bytes).unwrap_or_default();
         let land = std::mem::take(&mut parts.0[LAND]);
@@ -80,31 +79,54 @@ impl OpenChunk {
             return Err(Unreadable { cause: format!("the whole chunk: {cause}"), is_unsupported });
         }
         let plain = land.plain().unwrap_or(Err(ChunkError::CutShort));
-        plain
-            .and_then(|plain| OpenChunk::of(parts, plain, with_light))
-            .map_err(|it| unreadable(&it))
+        plain.and_then(|plain| OpenChunk::of(parts, plain, needs)).map_err(|it| unreadable(&it))
     }
 
-    fn of(parts: Parts, plain: Vec<u8>, with_light: bool) -> Result<OpenChunk, ChunkError> {
+    fn of(parts: Parts, plain: Vec<u8>, needs: Needs) -> Result<OpenChunk, ChunkError> {
         let outline = Outline::of(&plain)?;
-        let (heights, cubes) = cubes_of(&outline, with_light)?;
+        let chunk = outline
+            .decode(ChunkPos::default(), Wanted { light: needs.light, block_entities: false })?;
+        let (heights, cubes) = chunk
+            .as_ref()
+            .map(|chunk| cubes_of(chunk, needs, outline.is_lit()))
+            .unwrap_or_default();
+        let (room, stored) =
+            chunk.map(|chunk| (chunk.heights.count(), chunk.sections)).unwrap_or_default();
         let mut block_entities = BlockEntities::default();
         for entity in outline.block_entities().items().filter(|entity| entity.is_compound()) {
             let place = cell_of(entity).and_then(|cell| place_in(&heights, cell));
             block_entities.add(place, entity.payload, &cubes);
         }
         let version = outline.version();
-        let inhabited_ticks = outline.inhabited_ticks().or(cubes.is_empty().then_some(0));
-        Ok(OpenChunk { parts, plain, cubes, heights, block_entities, version, inhabited_ticks })
+        let inhabited_ticks = outline.inhabited_ticks().or((room == 0).then_some(0));
+        Ok(OpenChunk {
+            parts,
+            plain,
+            cubes,
+            heights,
+            stored,
+            room,
+            block_entities,
+            version,
+            inhabited_ticks,
+        })
+    }
+
+    fn stored_at(&self, y: i32) -> Option<&Section> {
+        self.stored.iter().find(|section| section.y == y)
     }
 
     /// Points of interest that cannot be read stay as they are.
-    fn outdated_points(&self, old: &[Cube], patch: &Patch<'_>) -> Option<Slot> {
+    fn outdated_points(&self, patch: &Patch<'_>) -> Option<Slot> {
         let plain = self.parts.0[POINTS].plain()?.ok()?;
-        let is_another_block = |cell| {
-            place_in(&self.heights, cell).is_some_and(|(cube, cell)| {
-                !is_same_block(old[cube].name_at(cell), self.cubes[cube].name_at(cell))
-            })
+        let is_another_block = |cell: CellPos| {
+            let name_in =
+                |it: &Section| it.names[usize::from(it.ids[Section::index_of(cell)])].clone();
+            let old = self.stored_at(cell.y >> 4).map_or(AIR.into(), name_in);
+            patch
+                .sections
+                .get(&(cell.y >> 4))
+                .is_some_and(|new| !is_same_block(&old, &name_in(new)))
         };
         let new =
             poi::outdate(&plain, |y| patch.sections.contains_key(&y), is_another_block).ok()?;
@@ -122,16 +144,25 @@ impl Decoded for OpenChunk {
     }
 
     fn height(&self, cube: usize) -> i32 {
-        self.heights.start() + cube as i32
+        self.heights[cube]
+    }
+
+    fn cubes_left_out(&self) -> usize {
+        self.room - self.cubes.len()
     }
 
     fn patched(&mut self) -> Vec<u8> {
         let outline = Outline::of(&self.plain).expect(SOUND);
-        let (_, old) = cubes_of(&outline, false).expect(SOUND);
         let mut patch = Patch::default();
-        for ((old, new), y) in old.iter().zip(&self.cubes).zip(self.heights.clone()) {
-            if !has_same_nodes(old, new) {
-                patch.sections.insert(y, Section::of_cube(y, new));
+        for (cube, &y) in self
+            .cubes
+            .iter()
+            .zip(&self.heights)
+            .filter(|(cube, y)| self.stored_at(**y).is_some() || cube.names != [AIR])
+        {
+            let new = Section::of_cube(y, cube);
+            if !self.stored_at(y).map_or_else(|| new.is_air(), |old| has_same_nodes(old, &new)) {
+                patch.sections.insert(y, new);
             }
         }
         let kept = self.block_entities.payloads(&self.cubes);
@@ -141,7 +172,7 @@ impl Decoded for OpenChunk {
         }
         let mut parts = self.parts.clone();
         parts.0[LAND] = Slot::of(&patch.apply(&self.plain, &outline));
-        if let Some(points) = self.outdated_points(&old, &patch) {
+        if let Some(points) = self.outdated_points(&patch) {
             parts.0[POINTS] = points;
         }
         parts.encode()
@@ -152,7 +183,7 @@ impl Decoded for OpenChunk {
     }
 
     fn extra_bytes(&self) -> usize {
-        self.plain.len()
+        self.plain.len() + self.stored.len() * size_of::<[u16; MapblockPos::CELLS]>()
     }
 
     fn has_stacks(&self, cube: usize, is_asked: &dyn Fn(usize) -> bool) -> bool {
@@ -190,7 +221,7 @@ impl Decoded for OpenChunk {
     }
 
     fn is_placeholder(&self) -> bool {
-        self.cubes.is_empty()
+        self.room == 0
     }
 
     fn inhabited_seconds(&self) -> Option<u64> {
@@ -198,30 +229,23 @@ impl Decoded for OpenChunk {
     }
 }
 
-fn cubes_of(
-    outline: &Outline<'_>,
-    with_light: bool,
-) -> Result<(RangeInclusive<i32>, Vec<Cube>), ChunkError> {
-    let wanted = Wanted { light: with_light, block_entities: false };
-    let Some(chunk) = outline.decode(ChunkPos::default(), wanted)? else {
-        return Ok((RangeInclusive::new(0, -1), Vec::new()));
+/// The heights of the cubes that are needed, and those.
+fn cubes_of(chunk: &Chunk, needs: Needs, is_lit: bool) -> (Vec<i32>, Vec<Cube>) {
+    let cube = |y| match chunk.sections.iter().find(|section| section.y == y) {
+        Some(section) => Some((y, section.to_cube())),
+        None => needs.air.then(|| (y, Cube::filled(AIR.into()))),
     };
-    let mut sections = chunk.sections.into_iter().peekable();
-    let cube = |y| {
-        sections
-            .next_if(|it| it.y == y)
-            .map_or_else(|| Cube::filled(AIR.into()), Section::into_cube)
-    };
-    let mut cubes = Vec::from_iter(chunk.heights.clone().map(cube));
-    if with_light && outline.is_lit() {
+    let (heights, mut cubes): (Vec<i32>, Vec<Cube>) =
+        chunk.heights.clone().filter_map(cube).unzip();
+    if needs.light && is_lit {
         cubes
             .iter_mut()
-            .zip(chunk.heights.clone())
-            .for_each(|(cube, y)| chunk.light.write(y, &mut cube.cells.light));
-    } else if with_light {
+            .zip(&heights)
+            .for_each(|(cube, &y)| chunk.light.write(y, &mut cube.cells.light));
+    } else if needs.light {
         let_sun_in(&mut cubes);
     }
-    Ok((chunk.heights, cubes))
+    (heights, cubes)
 }
 
 /// For a chunk that waits for its light: the sun falls straight down, through air alone.
@@ -230,6 +254,10 @@ fn let_sun_in(cubes: &mut [Cube]) {
     let mut open =
         Vec::from_iter((0..SIDE * SIDE).map(|foot| foot / SIDE * SIDE * SIDE + foot % SIDE));
     for cube in cubes.iter_mut().rev() {
+        if cube.names == [AIR] && open.len() == SIDE * SIDE {
+            cube.cells.light.fill(SUNLIT);
+            continue;
+        }
         let air = Vec::from_iter(cube.names.iter().map(|name| *name == AIR));
         for y in (0..SIDE).rev() {
             open.retain(|foot| air[usize::from(cube.cells.ids[foot + y * SIDE])]);
@@ -238,20 +266,17 @@ fn let_sun_in(cubes: &mut [Cube]) {
     }
 }
 
-fn place_in(heights: &RangeInclusive<i32>, cell: CellPos) -> Option<(usize, usize)> {
-    let height = MapblockPos::of(cell).y;
-    heights
-        .contains(&height)
-        .then(|| ((height - heights.start()) as usize, MapblockPos::index_of(cell)))
+fn place_in(heights: &[i32], cell: CellPos) -> Option<(usize, usize)> {
+    Some((heights.binary_search(&MapblockPos::of(cell).y).ok()?, MapblockPos::index_of(cell)))
 }
 
-fn has_same_nodes(a: &Cube, b: &Cube) -> bool {
-    if a.names == b.names && a.cells.ids == b.cells.ids {
+fn has_same_nodes(a: &Section, b: &Section) -> bool {
+    if a.names == b.names && a.ids == b.ids {
         return true;
     }
     // For each id of one, the id of the other that it was last found equal to.
     let mut equal = vec![None; a.names.len()];
-    a.cells.ids.iter().zip(&b.cells.ids).all(|(&in_a, &in_b)| {
+    a.ids.iter().zip(&*b.ids).all(|(&in_a, &in_b)| {
         equal[usize::from(in_a)].replace(in_b) == Some(in_b)
             || a.names[usize::from(in_a)] == b.names[usize::from(in_b)]
     })
