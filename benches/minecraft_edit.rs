@@ -5,6 +5,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use flate2::Compression;
@@ -19,6 +20,8 @@ use voxherd_worlds::{Edit, Job, recognise};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
+/// Names the one rule that this process is to run.
+const ALONE: &str = "VOXHERD_BENCH_RULE";
 const RUNS: usize = 5;
 const RULES: [(&str, &str); 3] = [
     ("rename", "replace = { 'minecraft:stone' = 'minecraft:andesite' }"),
@@ -36,6 +39,13 @@ const RULES: [(&str, &str); 3] = [
 fn main() -> Result<(), Failure> {
     let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
     let folders = Vec::from_iter(arguments.map(PathBuf::from));
+    if let Some((_, rule)) =
+        RULES.iter().find(|(name, _)| std::env::var(ALONE).is_ok_and(|it| it == *name))
+    {
+        edit(&folders[0], rule)?;
+        peak_memory().iter().for_each(|bytes| println!("{} MiB", bytes >> 20));
+        return Ok(());
+    }
     let scratch = tempfile::tempdir()?;
     let copy = scratch.path().join("copy");
     for folder in &folders {
@@ -60,11 +70,17 @@ fn main() -> Result<(), Failure> {
         }
     }
     for folder in &folders {
-        copy_regions(folder, &copy, 10)?;
-        RULES.iter().try_for_each(|(_, rule)| edit(&copy, rule).map(drop))?;
-    }
-    if let Some(bytes) = peak_memory().filter(|_| !folders.is_empty()) {
-        println!("peak memory, with ten times each world: {} MiB", bytes >> 20);
+        for (name, _) in RULES {
+            copy_regions(folder, &copy, 10)?;
+            // In a process of its own, whose peak is that of this job alone.
+            let mut job = Command::new(std::env::current_exe()?);
+            let peak = job.arg(&copy).env(ALONE, name).stderr(Stdio::inherit()).output()?.stdout;
+            println!(
+                "{}, {name}, ten times: {}",
+                folder.display(),
+                String::from_utf8(peak)?.trim()
+            );
+        }
     }
     Ok(())
 }
