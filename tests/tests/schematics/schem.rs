@@ -69,9 +69,12 @@ fn saving_and_pasting_gives_the_same_blocks_and_block_entities_in_both_versions(
         let world = village(Era::Modern);
         let report = job(
             world.world(),
-            &format!("copy WORLD --from {} --offset -29,14,-2 --strict", file.path().display()),
+            &format!("copy WORLD --from {} --offset -29,14,-2", file.path().display()),
         );
+        // The first two rows fall outside the world.
         assert_eq!(report["cells_copied"], 20 * 4 * 16);
+        let [warning] = &report["warnings"].as_array().unwrap()[..] else { panic!("{report}") };
+        assert!(warning["message"].as_str().unwrap().contains("nothing was copied into"));
         let expected = found(source.path(), &["--area", "0,3,2:19,6,17"])
             .into_iter()
             .map(|(at, block)| (plus(at, [-29, 11, -2]), block));

@@ -13,21 +13,12 @@ use super::unit;
 use crate::losses::Losses;
 use crate::luanti::{MAP_BOUNDS, Mapblock};
 use crate::seam::{
-    Access, Decoded, Options, Record, SavedWorld, SharedDecoder, Transaction, each_record,
+    Access, Decoded, Mapped, Options, Record, SavedWorld, SharedDecoder, Transaction, each_record,
 };
 use crate::{Job, JobError, Notes};
 
-/// Where the blocks are, and what they lack.
-pub struct Mapped {
-    /// The selected cells, in the map that they were put in.
-    pub cells: CellBox,
-    /// From there to their own place: 0,0,0 for a schematic, and else where a conversion puts them.
-    pub offset: [i32; 3],
-    pub losses: Losses,
-}
-
 /// Inserts the job's area of `source` in `map`, near its origin. The blocks have no light.
-pub fn map_blocks(
+pub(super) fn map_blocks(
     source: &dyn SavedWorld,
     job: &Job,
     options: Options<'_>,

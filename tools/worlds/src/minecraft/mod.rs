@@ -27,7 +27,6 @@ use crate::minecraft::anvil::AnvilError;
 use crate::seam::{Facts, Light, Names, North, Param2, Shape};
 use crate::{JobError, MinecraftWarning};
 
-pub use mapped::{Mapped, map_blocks};
 pub use mapping::map_states;
 pub use schem::{Schem, SchemFile};
 pub use world::Minecraft;

@@ -8,17 +8,18 @@ use voxherd_storage::Area;
 
 use super::anvil::Dimension;
 use super::edit::{self, Layout};
+use super::mapped::map_blocks;
 use super::{anvil, facts, import, read, shard, to_luanti};
 use crate::game::Game;
 use crate::luanti::Luanti;
 use crate::output::{Destination, Staging};
 use crate::seam::undo::folder_beside;
 use crate::seam::{
-    Access, Compacted, Compaction, Converted, Facts, Format, Found, LandUnits, Mapping, Options,
-    Reader, Records, Request, SavedWorld, ShardSource, Tally, rewrite,
+    Access, Compacted, Compaction, Converted, Facts, Format, Found, LandUnits, Mapped, Mapping,
+    Options, Reader, Records, Request, SavedWorld, ShardSource, Tally, Transaction, rewrite,
 };
 use crate::stored::NewStore;
-use crate::{Job, JobError, Warning};
+use crate::{Job, JobError, Notes, Warning};
 
 /// The lowest and the highest cell of the overworld, from 1.18 on.
 const USUAL_HEIGHTS: [i32; 2] = [-64, 319];
@@ -174,6 +175,16 @@ impl SavedWorld for MinecraftWorld {
 
     fn own_game(&self, found: &Game) -> Result<Game, JobError> {
         Ok(if let Game::BuiltIn { .. } = found { Game::Minecraft } else { found.clone() })
+    }
+
+    fn map_blocks(
+        &self,
+        job: &Job,
+        options: Options<'_>,
+        map: &Transaction,
+        notes: &mut Notes,
+    ) -> Result<Mapped, JobError> {
+        map_blocks(self, job, options, map, notes)
     }
 }
 

@@ -140,3 +140,12 @@ impl Compaction {
         self.level.is_some() || self.upgrade
     }
 }
+
+/// Where [`SavedWorld::map_blocks`](super::SavedWorld::map_blocks) put the blocks, and what they lack.
+pub struct Mapped {
+    /// The selected cells, in the map that they were put in.
+    pub cells: CellBox,
+    /// From there to their own place: 0,0,0 for a schematic, and else where a conversion puts them.
+    pub offset: [i32; 3],
+    pub losses: Losses,
+}

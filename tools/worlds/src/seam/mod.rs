@@ -30,7 +30,7 @@ mod world;
 
 pub use codec::{Codec, Decoded, Needs, SharedDecoder, Unreadable};
 pub use conversion::{
-    Compacted, Compaction, Converted, Mapping, Migrated, NewLand, Options, Request, Step,
+    Compacted, Compaction, Converted, Mapped, Mapping, Migrated, NewLand, Options, Request, Step,
 };
 pub use facts::{Facts, Light, Names, North, Param2, Shape};
 pub use format::Format;

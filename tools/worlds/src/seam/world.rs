@@ -9,8 +9,8 @@ use voxherd_storage::Area;
 
 use super::undo::{self, UndoFile, Undone};
 use super::{
-    Access, Compacted, Compaction, Converted, EachPair, Format, LandUnits, Mapping, Options,
-    Players, Reader, RecordReader, Records, import, pairs,
+    Access, Compacted, Compaction, Converted, EachPair, Format, LandUnits, Mapped, Mapping,
+    Options, Players, Reader, RecordReader, Records, Transaction, import, pairs,
 };
 use crate::database::Layout;
 use crate::game::Game;
@@ -135,6 +135,17 @@ pub trait SavedWorld: Any + Send + Sync {
     /// How it becomes a world of another game, if it can.
     fn mapping(&self) -> Option<&dyn Mapping> {
         None
+    }
+
+    /// Inserts the job's area in a Luanti map, through the mapping, if its names are block states.
+    fn map_blocks(
+        &self,
+        _job: &Job,
+        _options: Options<'_>,
+        _map: &Transaction,
+        _notes: &mut Notes,
+    ) -> Result<Mapped, JobError> {
+        Err(JobError::NotLuanti { path: self.path().to_owned(), command: "copy --from" })
     }
 
     /// The store that it is, if it is one, opened to read.

@@ -7,7 +7,6 @@ use voxherd_storage::Area;
 use voxherd_worlds::game::{Game, Shipped};
 use voxherd_worlds::losses::Losses;
 use voxherd_worlds::luanti::{LuantiWorld, ScratchMap, game_id};
-use voxherd_worlds::minecraft::map_blocks;
 use voxherd_worlds::mts::{MtsWorld, Rolled};
 use voxherd_worlds::seam::{
     Access, Change, Names, Options, Record, Records, SavedWorld, Transaction, stream_records,
@@ -150,7 +149,7 @@ impl Source {
         }
         let options = Options { game, mapping: plan.mapping, ..Options::default() };
         let map = scratch()?;
-        let mapped = map_blocks(from, &job.within(self.area), options, &map.blocks, notes)?;
+        let mapped = from.map_blocks(&job.within(self.area), options, &map.blocks, notes)?;
         self.blocks = Blocks::Scratch(map);
         self.area = Area::Inside(mapped.cells);
         self.offset = [0, 1, 2].map(|axis| self.offset[axis] + mapped.offset[axis]);

@@ -17,15 +17,16 @@ use self::codec::{Piece, PieceCodec};
 use self::file::Header;
 pub use self::file::SchemFile;
 use super::edit::moved;
+use super::mapped::map_blocks;
 use crate::error::Context;
 use crate::game::Game;
 use crate::output::Staging;
 use crate::schematic::{self, Gathered, Grid};
 use crate::seam::{
-    Access, Converted, Decoded, Facts, FileContents, Format, Found, Light, Names, OneFile, Options,
-    Reader, Records, Request, SavedWorld, Shape,
+    Access, Converted, Decoded, Facts, FileContents, Format, Found, Light, Mapped, Names, OneFile,
+    Options, Reader, Records, Request, SavedWorld, Shape, Transaction,
 };
-use crate::{Job, JobError, MinecraftWarning, Warning};
+use crate::{Job, JobError, MinecraftWarning, Notes, Warning};
 
 /// The data version of 1.13.2. The blocks of older worlds are read with its names.
 const OLDEST_NAMES: i32 = 1631;
@@ -136,6 +137,16 @@ impl SavedWorld for SchemWorld {
 
     fn own_game(&self, found: &Game) -> Result<Game, JobError> {
         Ok(if let Game::BuiltIn { .. } = found { Game::Minecraft } else { found.clone() })
+    }
+
+    fn map_blocks(
+        &self,
+        job: &Job,
+        options: Options<'_>,
+        map: &Transaction,
+        notes: &mut Notes,
+    ) -> Result<Mapped, JobError> {
+        map_blocks(self, job, options, map, notes)
     }
 }
 
