@@ -49,7 +49,14 @@ fn picture(path: &Path) -> (usize, usize, Vec<[u8; 3]>) {
 fn the_demo_needs_no_input_and_brings_winter() {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("demo");
-    voxherd!("demo", folder).run().exits(0).says(&["before.png", "after.png", "cells"]);
+    let said = voxherd!("demo", folder).run().exits(0).says(&["before.png", "after.png", "cells"]);
+    assert!(!said.stdout.contains(" 0  "), "a row of zeros: {}", said.stdout);
+    let next_steps =
+        Vec::from_iter(said.stdout.lines().filter_map(|line| line.strip_prefix("  voxherd ")));
+    assert_eq!(next_steps.len(), 3);
+    for line in next_steps {
+        voxherd!().args(line.split(' ')).current_dir(&folder).run().exits(0);
+    }
     let [before, after] = ["before.png", "after.png"].map(|name| picture(&folder.join(name)));
     assert_eq!((before.0, before.1), (after.0, after.1));
     let year = picture(&folder.join("year.png"));

@@ -132,7 +132,7 @@ fn only_a_name_that_is_neither_node_nor_item_is_warned_of() {
         );
     }
     let report = edit(&world, "replace WORLD b:pick=c:pick a:bin=c:bin b:pikc=c:pick --items", 0);
-    let warning = r#"worker "replace": "b:pikc" matched nothing; the nearest name is "b:pick""#;
+    let warning = r#""b:pikc" matched nothing; the nearest name is "b:pick""#;
     assert_eq!(report["warnings"], serde_json::json!([{ "message": warning }]));
 }
 

@@ -71,7 +71,7 @@ fn a_doubt_is_shown_before_the_work_begins() {
     let world = world();
     let mut line = command(&world, "replace WORLD default:dirt=default:snad -o");
     let said = line.arg(world.scratch().join("no/folder")).run().exits(1).stderr;
-    assert!(said.starts_with("warning: worker \"replace\": the game has no node"), "{said}");
+    assert!(said.starts_with("warning: the game has no node"), "{said}");
 }
 
 #[test]

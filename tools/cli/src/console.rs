@@ -119,7 +119,7 @@ impl Console {
         let more = notes.damaged.len() > listed && listed > 0;
         let hint = if more { "; `voxherd check` lists them" } else { "" };
         let blocks = counted(notes.damaged_count, "damaged or unsupported block");
-        self.complain("warning", format_args!("passed over {blocks}{hint}"));
+        self.complain("warning", format_args!("skipped {blocks}{hint}"));
         Status::PassedOverDamage
     }
 

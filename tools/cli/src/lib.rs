@@ -25,7 +25,7 @@ pub use crate::formats::set_formats;
 /// Runs the command in this process's arguments.
 ///
 /// The status is 0 when done; 1 when it failed and nothing changed; 2 for wrong usage; 3 when
-/// done, but damaged or unsupported blocks were passed over.
+/// done, but damaged or unsupported blocks were skipped.
 pub fn main() -> ExitCode {
     let words = Vec::from_iter(env::args_os());
     let cli = match args::parse(&words) {

@@ -151,7 +151,7 @@ def test_the_command_converts_on_an_existing_cluster(
     assert rows(output) == case.rows | {100: b"\x1c\x00"}
     said = capsys.readouterr()
     assert f"{case.report['cells_changed']:,}  cells changed" in said.out
-    assert "damaged blocks passed over: 1" in said.err
+    assert "damaged blocks skipped: 1" in said.err
 
 
 @pytest.fixture

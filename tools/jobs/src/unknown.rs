@@ -6,7 +6,7 @@ use voxherd::tools::CompiledWorker;
 use voxherd::{Name, NameTable, Rules, Worker};
 use voxherd_worlds::game::Game;
 use voxherd_worlds::seam::SavedWorld;
-use voxherd_worlds::{Job, JobError, Warning, census};
+use voxherd_worlds::{Job, JobError, REPLACE_WORKER, Warning, census};
 
 use crate::count::count_selected;
 use crate::named::{Kind, Named, Selection};
@@ -88,7 +88,7 @@ impl Unknown {
         let filled = |(old, new): &(Name, Name)| {
             (old.clone(), if *new == "" { NOTHING.into() } else { new.clone() })
         };
-        let worker = Worker::simple_replacer("replace", pairs.iter().map(filled));
+        let worker = Worker::simple_replacer(REPLACE_WORKER, pairs.iter().map(filled));
         let worker = CompiledWorker::new(&worker, &Rules::new());
         let table = NameTable::default();
         let mut exact = BTreeMap::new();

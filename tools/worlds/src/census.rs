@@ -98,7 +98,7 @@ pub fn name_of(names: &NameTable, node: NodeId) -> Name {
 }
 
 /// Gives a cube the nodes `ids`, which are a world's. Its names are numbered in the order of first
-/// use, as the engine does, so that the result does not depend on the world's ids.
+/// use, as Luanti does, so that the result does not depend on the world's ids.
 pub fn set_nodes(simd: Simd, cube: &mut Cube, ids: &[u16], names: &NameTable) {
     let mut distinct = simd.distinct_ids(bytemuck::cast_slice(ids));
     if distinct.len() > 1 {

@@ -47,5 +47,6 @@ pub use job::{Job, Progress};
 pub use report::{Damaged, EditReport, Notes};
 pub use states::{block_of, split_state, turned_state};
 pub use warning::{
-    Listed, MapWarning, MinecraftWarning, Text, UndoWarning, Unmatched, Warner, Warning,
+    Listed, MapWarning, MinecraftWarning, REPLACE_WORKER, Text, UndoWarning, Unmatched, Warner,
+    Warning,
 };

@@ -8,7 +8,7 @@ use voxherd_storage::MapblockPos;
 
 use crate::{MapWarning, Warning};
 
-/// A mapblock, or a leaf of a store, that was passed over and left as it is.
+/// A mapblock, or a leaf of a store, that was skipped and left as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Damaged {
     /// Which mapblock; of a leaf, the lowest.
@@ -21,10 +21,10 @@ pub struct Damaged {
     pub unsupported: bool,
 }
 
-/// What a job passed over, and what the user should know.
+/// What a job skipped, and what the user should know.
 #[derive(Clone, Debug, Default)]
 pub struct Notes {
-    /// The first [`Notes::MAX_LISTED`] blocks that were passed over.
+    /// The first [`Notes::MAX_LISTED`] blocks that were skipped.
     pub damaged: Vec<Damaged>,
     /// How many there were in all.
     pub damaged_count: u64,

@@ -46,7 +46,7 @@ Examples:
 
 WORLD is a Luanti world folder or its map.sqlite, a voxherd store, a Minecraft Java world, or a Subspace .lvl map.
 
-Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were passed over."
+Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were skipped."
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]

@@ -10,23 +10,37 @@ use super::edited;
 use crate::console::{Console, FEW_DAMAGED, grouped};
 use crate::error::{CliError, Status};
 
+/// They name no path of the user's, so no shell needs quotes in them.
+const NEXT_STEPS: [&str; 3] = [
+    "count world",
+    "replace world default:ice=default:glass --relight --in-place",
+    "undo world --in-place",
+];
+
 pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status, CliError> {
     let demo = crate::demo::demo(folder, job)?;
     let [world, rules, before, after, year] =
         [&demo.world, &demo.rules, &demo.pictures[0], &demo.pictures[1], &demo.pictures[2]]
             .map(|path| path.display().to_string());
     let seconds = demo.time.as_secs_f64();
-    let mut fields = edited::show_workers(&demo.report, "Winter changed", seconds, job, console);
+    // The pack has workers for aspens and fields too, and this land has neither.
+    let mut shown = demo.report.clone();
+    shown.workers.retain(|(_, cells)| *cells > 0);
+    let mut fields = edited::show_workers(&shown, "Winter changed", seconds, job, console);
+    fields["workers"] = edited::workers_json(&demo.report);
     let rate = (demo.report.blocks * MapblockPos::CELLS as u64) as f64 / seconds;
     console.summary("");
     console.summary(format_args!(
-        "That is {} million cells a second, from opening the map to the durable commit.",
+        "That is {} million cells a second, from opening the map until it is safe on disk.",
         grouped((rate / 1e6) as u64),
     ));
     console.summary("");
     console.summary(format_args!("Pictures  {before}, {after}, {year}"));
     console.summary(format_args!("World     {world} (Luanti opens it)"));
     console.summary(format_args!("Rules     {rules}"));
+    console.summary("");
+    console.summary("Try next, in that folder:");
+    NEXT_STEPS.iter().for_each(|line| console.summary(format_args!("  voxherd {line}")));
     fields["seconds"] = seconds.into();
     fields["cells_per_second"] = rate.into();
     fields["files"] =

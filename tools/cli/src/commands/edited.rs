@@ -40,18 +40,23 @@ pub(super) fn show_workers(
         counted(report.blocks, "block"),
         effort(seconds, job),
     ));
-    let worker = |(name, cells): &(String, u64)| json!({ "name": name, "cells_changed": cells });
     let mut fields = json!({
         "cells_changed": report.cells_changed(),
         "blocks_changed": report.blocks_changed,
         "blocks": report.blocks,
-        "workers": Vec::from_iter(report.workers.iter().map(worker)),
+        "workers": workers_json(report),
         "cells_with_old_metadata": report.cells_with_old_metadata,
         "old_light": report.light_is_old,
         "simd": job.simd.name(),
     });
     add_light(report, &mut fields);
     fields
+}
+
+/// What each worker changed.
+pub(super) fn workers_json(report: &EditReport) -> Value {
+    let worker = |(name, cells): &(String, u64)| json!({ "name": name, "cells_changed": cells });
+    report.workers.iter().map(worker).collect()
 }
 
 /// Says when changed cells were left with old metadata or light.
@@ -66,7 +71,7 @@ pub(super) fn show_leftovers(report: &EditReport, console: &Console) {
         console.summary("The changed cells keep their old light; --relight recomputes it.");
     }
     if let Some(cells) = report.cells_relit {
-        console.summary(format_args!("The light of {} differs.", counted(cells, "cell")));
+        console.summary(format_args!("New light in {}.", counted(cells, "cell")));
     }
 }
 

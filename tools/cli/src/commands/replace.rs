@@ -3,7 +3,7 @@
 use voxherd::{Name, Rules, Worker};
 use voxherd_jobs::Kind;
 use voxherd_jobs::luanti::{self, ItemEdit};
-use voxherd_worlds::{Edit, Job};
+use voxherd_worlds::{Edit, Job, REPLACE_WORKER};
 
 use super::change::Change;
 use super::{apply, edited, unknown};
@@ -36,7 +36,7 @@ pub(super) fn replace(
 
 fn node_rules(args: &ReplaceArgs, pairs: &[(Name, Name)]) -> Rules {
     let worker =
-        Worker::simple_replacer("replace", pairs.to_vec()).clear_metadata(args.clear_metadata);
+        Worker::simple_replacer(REPLACE_WORKER, pairs.to_vec()).clear_metadata(args.clear_metadata);
     Rules::new().worker(args.param2.into_iter().fold(worker, Worker::set_param2))
 }
 

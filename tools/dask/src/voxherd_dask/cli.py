@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif not args.quiet:
         _summarise(report)
     if report["damaged_count"]:
-        print(f"warning: damaged blocks passed over: {report['damaged_count']}", file=sys.stderr)
+        print(f"warning: damaged blocks skipped: {report['damaged_count']}", file=sys.stderr)
     return 3 if report["damaged_count"] else 0
 
 

@@ -23,7 +23,7 @@ from .waiting import ClusterError, check_connection, ended_tasks
 #: As voxherd's own limit.
 MAX_SHARDS = 10_000
 WRONG_USAGE = 2
-#: With status 3 the work is done, and damaged blocks were passed over.
+#: With status 3 the work is done, and damaged blocks were skipped.
 DONE = (0, 3)
 #: Seconds, by default.
 WAIT_FOR_WORKERS = 60.0

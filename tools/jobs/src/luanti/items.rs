@@ -10,7 +10,9 @@ use voxherd_storage::MapblockPos;
 use voxherd_worlds::luanti::{ItemStack, LuantiWorld, Mapblock};
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Players, SavedWorld, SlotChange};
-use voxherd_worlds::{Edit, EditReport, Job, JobError, Listed, Notes, Warning, census};
+use voxherd_worlds::{
+    Edit, EditReport, Job, JobError, Listed, Notes, REPLACE_WORKER, Warning, census,
+};
 
 use super::UpkeepError;
 use super::pass::{edit_blocks, in_transaction};
@@ -20,7 +22,6 @@ use crate::things::check_players;
 
 /// The target of a pair that has none. No item can have this name.
 const DELETED: &str = "(deleted)";
-const WORKER: &str = "replace";
 
 /// What to do to items.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +62,7 @@ impl ItemEdit<'_> {
         let pair = |(old, new): &(Name, Name)| {
             (old.clone(), if *new == "" { DELETED.into() } else { new.clone() })
         };
-        Rules::new().worker(Worker::simple_replacer(WORKER, self.pairs.iter().map(pair)))
+        Rules::new().worker(Worker::simple_replacer(REPLACE_WORKER, self.pairs.iter().map(pair)))
     }
 
     /// Looks for slips before any work, and returns the rules for stacks as they are in the game.
@@ -91,7 +92,7 @@ impl ItemEdit<'_> {
         }
         let pair =
             |(old, new): &(Name, Name)| (old.clone(), if *new == "" { old } else { new }.clone());
-        let worker = Worker::simple_replacer(WORKER, self.pairs.iter().map(pair));
+        let worker = Worker::simple_replacer(REPLACE_WORKER, self.pairs.iter().map(pair));
         let worker = self.param2.into_iter().fold(worker, Worker::set_param2);
         Some(CompiledWorker::new(&worker.clear_metadata(self.clear_metadata), groups))
     }

@@ -39,7 +39,7 @@ pub enum ConninfoError {
 
 pub(crate) type Values = BTreeMap<&'static str, String>;
 
-/// All that libpq 18 knows, since the engine passes the string on as it is.
+/// All that libpq 18 knows, since Luanti passes the string on as it is.
 const KEYWORDS: &str = "application_name channel_binding client_encoding connect_timeout dbname \
     fallback_application_name gssdelegation gssencmode gsslib host hostaddr keepalives \
     keepalives_count keepalives_idle keepalives_interval krbsrvname load_balance_hosts \

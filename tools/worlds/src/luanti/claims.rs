@@ -43,7 +43,7 @@ pub fn read_claims(path: &Path) -> Result<Vec<CellBox>, ClaimsError> {
 pub fn parse_claims(text: &[u8]) -> Result<Vec<CellBox>, ClaimsError> {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     match text.trim_ascii() {
-        // The engine writes an empty list as `null`, and a removed claim too.
+        // Luanti writes an empty list as `null`, and a removed claim too.
         b"null" => Ok(Vec::new()),
         [b'[', ..] => json_claims(text),
         _ => lua_claims(text),

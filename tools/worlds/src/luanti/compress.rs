@@ -111,7 +111,7 @@ fn deflate_with(deflate: &mut Compress, plain: &[u8], out: &mut Vec<u8>) {
 
 /// Decompresses the one zstd frame that is `frame`, for `read`, which must not use this module.
 ///
-/// The engine's frames do not state their size. Guessing it is faster than streaming, which goes
+/// Luanti's frames do not state their size. Guessing it is faster than streaming, which goes
 /// through a window of 2 MiB or more.
 pub(super) fn unzstd<T>(
     frame: &[u8],

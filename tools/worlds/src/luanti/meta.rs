@@ -18,7 +18,7 @@ pub fn chunk_grid(folder: &Path) -> Result<ChunkGrid, FolderError> {
 }
 
 /// The mapblocks along each axis of a world's mapchunks, if it says; or the text that is no size
-/// that the engine would use.
+/// that Luanti would use.
 pub fn mapchunk_size(folder: &Path) -> Result<Option<Result<[u32; 3], String>>, FolderError> {
     const MAX_SIDE: u32 = 999;
     const MAX_VOLUME: u32 = 2000;
@@ -50,7 +50,7 @@ fn chunk_size(folder: &Path) -> Result<Option<String>, FolderError> {
     Ok(settings.agreed("chunksize", Some("5"))?.map(str::to_owned))
 }
 
-/// `5` or `(5,2,5)`. What else the engine takes differs from version to version.
+/// `5` or `(5,2,5)`. What else Luanti takes differs from version to version.
 fn sizes(text: &str) -> Option<[u32; 3]> {
     let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
     let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));

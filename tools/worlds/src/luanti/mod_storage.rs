@@ -126,7 +126,7 @@ impl ModStorage {
         let mut connection = Connection::open(&self.path)?;
         let transaction = connection.transaction()?;
         transaction.execute_batch(CREATE)?;
-        // The engine binds keys as blobs; other tools have written them as text.
+        // Luanti binds keys as blobs; other tools have written them as text.
         let delete = "DELETE FROM entries WHERE modname = ?1 AND key IN (?2, CAST(?2 AS TEXT))";
         for (key, _) in old.iter().filter(|(key, value)| new.get(*key) != Some(value)) {
             transaction.prepare_cached(delete)?.execute((self.name, key))?;
@@ -149,7 +149,7 @@ impl<'de> Visitor<'de> for Object {
         f.write_str("an object")
     }
 
-    /// The engine writes `null` for a mod with no keys.
+    /// Luanti writes `null` for a mod with no keys.
     fn visit_unit<E>(self) -> Result<Self::Value, E> {
         Ok(Some(Entries::new()))
     }

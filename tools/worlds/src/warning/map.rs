@@ -11,7 +11,7 @@ pub enum MapWarning {
     // The map.
     #[error("this file may not be the world's map: {0}")]
     MayNotBeTheMap(Text),
-    #[error("{0} rows have no valid position, and were passed over")]
+    #[error("{0} rows have no valid position, and were skipped")]
     StrayRows(u64),
     #[error("rows that are left out, having no valid position: {0}")]
     StrayRowsLeftOut(u64),

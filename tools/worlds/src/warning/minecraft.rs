@@ -31,7 +31,7 @@ pub enum MinecraftWarning {
     EmptyWorld,
     #[error(
         "the store has Minecraft's names and axes, and they are written as they are; to have them \
-         mapped and turned, convert the Minecraft world itself"
+         mapped and rotated, convert the Minecraft world itself"
     )]
     StoreIsNotMapped,
     #[error("cells whose param2 was not set, since Minecraft has properties in its place: {0}")]

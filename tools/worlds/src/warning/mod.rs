@@ -20,6 +20,9 @@ pub use unmatched::Unmatched;
 
 use voxherd_games::NODES_FILE;
 
+/// The name of the worker that `replace` makes of its pairs.
+pub const REPLACE_WORKER: &str = "replace";
+
 const REGENERATES: &str = "Luanti generates a mapchunk again when one of its blocks is missing, \
     and its caves, ores and trees can then cut into the blocks that stayed";
 const NODES_MOD: &str = "`voxherd nodes-mod` gets the definitions of the world's own mods";
@@ -43,7 +46,7 @@ pub enum Warning {
     Unmatched(Unmatched),
     #[error("no worker is enabled with these parameters")]
     NoWorkerEnabled,
-    #[error("worker {worker:?}: the game has no node {node:?}{}", hint(nearest))]
+    #[error("{}the game has no node {node:?}{}", lead(worker), hint(nearest))]
     MissingTarget { worker: Text, node: Text, nearest: Option<Text> },
     #[error("{0:?} is also placed as a node, and stays; {0}=air removes that too")]
     StillPlaced(Text),
@@ -71,7 +74,7 @@ pub enum Warning {
         "cells of the schematic that are left out, since they would replace more than air; --only-over '*' forces them in: {0}"
     )]
     CellsNotForced(u64),
-    #[error("nodes that moved with their cells, but whose facing could not be turned: {0}")]
+    #[error("nodes that moved with their cells, but whose facing could not be rotated: {0}")]
     FacingNotTurned(Listed),
     #[error(
         "the world has no node definitions of its own, so Minetest Game's were used, and a node \
@@ -182,6 +185,16 @@ pub enum Warning {
          empty; --area {area} shows the part with the most land"
     )]
     LandIsScattered { scale: u32, area: Text },
+}
+
+/// Someone who only typed pairs has never heard of a worker.
+fn written_by_user(worker: &Text) -> bool {
+    worker.as_str() != REPLACE_WORKER
+}
+
+/// The start of a sentence about a worker.
+fn lead(worker: &Text) -> String {
+    if written_by_user(worker) { format!("worker {worker:?}: ") } else { String::new() }
 }
 
 /// Shows warnings while a job runs.

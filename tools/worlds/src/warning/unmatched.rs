@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use voxherd::Name;
 use voxherd::tools::UnmatchedTools;
 
-use super::{Text, Warning};
+use super::{Text, Warning, written_by_user};
 
 /// A name or pattern that matched nothing that it was tried on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Warning {
 impl fmt::Display for Unmatched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let found = voxherd::Unmatched::new(
-            self.worker.as_ref().map(|worker| worker.as_str().to_owned()),
+            self.worker.as_ref().filter(|it| written_by_user(it)).map(|it| it.as_str().to_owned()),
             self.source.as_str().into(),
             self.nearest.as_ref().map(|near| Name::from(near.as_str())),
         );

@@ -4,7 +4,7 @@
 use crate::luanti::bytes::Reader;
 use crate::luanti::{BlockError, MAX_BLOCK_BYTES, Mapblock, Timer, compress};
 
-/// The level of a block that is only upgraded: zstd's default, as in the engine.
+/// The level of a block that is only upgraded: zstd's default, as in Luanti.
 const USUAL_LEVEL: u8 = 3;
 
 /// A block of version 25 to 28, cut into its parts and inflated.
@@ -80,7 +80,7 @@ fn upgraded(block: &Mapblock, old: &OldParts<'_>) -> Result<Vec<u8>, BlockError>
     if plain.len() > MAX_BLOCK_BYTES { Err(BlockError::TooLarge) } else { Ok(plain) }
 }
 
-/// From version 28 on the engine writes lists of version 2, in which a field says if it is private.
+/// From version 28 on Luanti writes lists of version 2, in which a field says if it is private.
 fn write_with_private_flags(block: &Mapblock, out: &mut Vec<u8>) -> Result<(), BlockError> {
     out.push(2);
     out.extend((block.metadata.len() as u16).to_be_bytes());

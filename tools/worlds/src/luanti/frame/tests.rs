@@ -15,7 +15,7 @@ fn round_trip(writer: &mut FrameWriter, head: &[u8], cells: &[u8], tail: &[u8]) 
         return None;
     }
     assert!(zstd::bulk::decompress(&out[1..], plain.len()).unwrap() == plain);
-    // The engine streams, which is stricter about the window.
+    // Luanti streams, which is stricter about the window.
     assert!(zstd::stream::decode_all(&out[1..]).unwrap() == plain);
     Some(out.len() - 1)
 }

@@ -1,4 +1,4 @@
-//! What the engine's `serialize` writes. It is parsed and never run.
+//! What Luanti's `serialize` writes. It is parsed and never run.
 //!
 //! ```text
 //! local _={};_[1]="twice";_[2]={};_[2].x=1;return {{name=_[1],pos1=_[2],["pos2"]=_[2]}}
@@ -182,7 +182,7 @@ impl Parser<'_> {
     }
 
     fn plain_value(&mut self) -> Option<Value> {
-        // Each version of the engine has had its own way to write what is not finite.
+        // Each version of Luanti has had its own way to write what is not finite.
         const NOT_FINITE: [&str; 9] =
             ["0/0", "1/0", "-1/0", "nan", "-nan", "inf", "-inf", "math.huge", "-math.huge"];
         let mut is = |words: &[&str]| words.iter().any(|word| self.text.word(word).is_some());

@@ -70,7 +70,7 @@ impl RowBatch {
     }
 }
 
-/// The position with these coordinates, unless it is none that the engine could load.
+/// The position with these coordinates, unless it is none that Luanti could load.
 pub(super) fn position(parts: [i64; 3]) -> Option<MapblockPos> {
     let [x, y, z] = parts.map(|part| i16::try_from(part).ok().map(i32::from));
     Some(MapblockPos { x: x?, y: y?, z: z? }).filter(|pos| MAP_BOUNDS.contains(pos.corner()))

@@ -123,7 +123,7 @@ impl Shepherd {
         self.storage.write(&self.entries)
     }
 
-    /// As the engine reads a number: 0 for a key that is missing.
+    /// As Luanti reads a number: 0 for a key that is missing.
     fn number(&self, key: &str) -> u64 {
         let value = self.entries.get(key.as_bytes());
         value.and_then(|value| str::from_utf8(value).ok()?.trim().parse().ok()).unwrap_or(0)

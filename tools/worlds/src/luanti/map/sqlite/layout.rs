@@ -62,7 +62,7 @@ impl Layout {
         }
     }
 
-    /// The position in the columns from `first` on, unless it is none that the engine could load.
+    /// The position in the columns from `first` on, unless it is none that Luanti could load.
     pub(super) fn position(self, row: &Row<'_>, first: usize) -> Option<MapblockPos> {
         let integer = |column| match row.get_ref(first + column) {
             Ok(ValueRef::Integer(value)) => Some(value),
