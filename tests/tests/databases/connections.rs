@@ -253,8 +253,14 @@ fn a_job_that_is_killed_or_interrupted_changes_nothing() {
         let outcome = signalled(apply.args(["--window", "2"]), signal, || calls() > start);
         assert_eq!(outcome.status, status);
         assert!(world.blobs() == before);
-        files.assert_unchanged();
+        if signal == Signal::INT {
+            files.assert_unchanged();
+        }
     }
     drop(watcher);
+    // The killed job left half of an undo record, which does not count, and which the next removes.
+    let listed = voxherd!("undo", world.path(), "--list").json();
+    assert!(listed["records"].as_array().unwrap().is_empty());
     assert_eq!(replace(&world).json()["blocks_changed"], before.len());
+    assert!(!world.path().join("voxherd-undo/partial").exists());
 }

@@ -47,7 +47,8 @@ fn examples(page: &str) -> Vec<Vec<Words>> {
         is_fenced ^= line.starts_with("```");
         let code = if is_fenced { Some(line.trim()) } else { line.strip_prefix("    ") };
         match code.map(|code| code.replace("cargo run --release --", "voxherd")) {
-            Some(code) if code.starts_with("voxherd COMMAND") => {}
+            // The synopsis, and a line of Cargo.toml.
+            Some(code) if code.starts_with("voxherd COMMAND") || code.starts_with("voxherd =") => {}
             Some(code) if code.starts_with("voxherd ") || code.starts_with("mkdir ") => {
                 blocks.last_mut().unwrap().push(split(&code));
             }

@@ -57,7 +57,7 @@ fn each_cell_lands_where_it_should_with_its_metadata_its_timer_and_its_object() 
         );
         assert_eq!(report["cells_copied"], 19 * 4 * 9);
         assert_eq!(
-            report["warnings"].to_string().contains("turned: a:chest"),
+            report["warnings"].to_string().contains("rotated: a:chest"),
             turn != (None, 0),
             "{report}"
         );
