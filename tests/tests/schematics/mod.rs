@@ -3,6 +3,6 @@
 mod kit;
 mod mts;
 mod refusals;
-mod schem;
+pub mod schem;
 mod server;
 mod turning;

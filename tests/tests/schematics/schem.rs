@@ -23,7 +23,7 @@ const AREA: &str = "13,3,14:19,5,17";
 const CHEST: Pos = [17, 4, 15];
 
 /// A floor with 200 kinds of block above it, some that face a way, and a chest.
-fn house() -> Save {
+pub fn house() -> Save {
     let mut build = floor([4, 3]);
     for (at, note) in between([0, 6, 0], [19, 6, 9]).zip(0..) {
         build.set(at, &format!("note_block[note={note}]"));

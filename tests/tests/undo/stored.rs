@@ -6,6 +6,9 @@ use serde_json::json;
 use voxherd_tests::run::{Run, nodes};
 use voxherd_tests::{World, voxherd};
 
+use crate::minecraft::kit::found;
+use crate::minecraft::parser::chunks;
+use crate::schematics::schem::house;
 use crate::undo::kit::{Players, copy_tree, job, records, slots, world_with};
 use crate::upkeep::kit::command;
 
@@ -40,4 +43,29 @@ fn the_records_of_a_store() {
     let out = store.beside("out");
     voxherd!("convert", store.path(), out.path(), "--to", "luanti").json();
     assert!(out.cells() == world_with(Players::Files).cells());
+}
+
+/// It is `house()` after a job that took its chest away, and after the deletion of a chunk.
+#[test]
+fn the_records_of_a_minecraft_world() {
+    let (world, first) = (copy_of("minecraft"), house());
+    for _ in 0..2 {
+        assert_ne!(found(world.path(), &[]), found(first.path(), &[]));
+        assert_eq!(job(&world, "undo WORLD")["cells_kept"], 0);
+    }
+    assert_eq!(found(world.path(), &[]), found(first.path(), &[]));
+    let [now, then] = [world.path(), first.path()].map(|path| chunks(&path.join("region")));
+    assert_eq!(then[&[1, 0]].block_entities().len(), 1);
+    assert_eq!(now[&[1, 0]].block_entities(), then[&[1, 0]].block_entities());
+}
+
+/// It is a part of that world, after the same job on its chest.
+#[test]
+fn the_record_of_a_sponge_schematic() {
+    let (file, world) = (copy_of("house.schem"), house());
+    let first = file.beside("first.schem");
+    voxherd!("convert", world.path(), first.path(), "--to", "schem", "--area", "13,3,14:19,5,17")
+        .json();
+    assert_eq!(job(&file, "undo WORLD")["cells_changed"], 1);
+    assert_eq!(found(file.path(), &[]), found(first.path(), &[]));
 }
