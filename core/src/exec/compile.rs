@@ -180,6 +180,9 @@ impl CompiledWorker {
 
     /// The sources that matched none of the nodes that the worker has met.
     pub fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
+        if self.spec.may_match_nothing {
+            return Vec::new();
+        }
         let met = self.met(names);
         let mut unmatched = Unmatched::all(&self.sources, &met, Some(&self.spec.name));
         // Takers are only looked for near a cell that could move.

@@ -88,6 +88,8 @@ fn worker(worker: &Worker) -> Vec<u8> {
         relight,
         ignore_protection,
         wake_on_change,
+        // It changes only the warnings.
+        may_match_nothing: _,
         match_states,
         enabled_when,
         tier,

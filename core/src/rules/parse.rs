@@ -63,6 +63,10 @@ fn worker(table: Value<'_>) -> Worker {
             .get("ignore_protection")
             .and_then(Value::boolean)
             .unwrap_or_default(),
+        may_match_nothing: keys
+            .get("may_match_nothing")
+            .and_then(Value::boolean)
+            .unwrap_or_default(),
         ..default
     };
     worker.tag_lists_mut().for_each(|(key, tags)| *tags = keys.strings(key));

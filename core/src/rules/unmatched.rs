@@ -24,7 +24,7 @@ impl Rules {
     pub(crate) fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
         let nodes = names.to_vec();
         let mut all = Vec::new();
-        for worker in &self.workers {
+        for worker in self.workers.iter().filter(|worker| !worker.may_match_nothing) {
             let mut seen = BTreeSet::new();
             let own = Vec::from_iter(worker.matched_names().filter(|it| seen.insert(*it)).cloned());
             let matcher = Matcher::of_names(&own, self.naming(worker));

@@ -36,6 +36,7 @@ pub struct Worker {
     pub(crate) relight: bool,
     pub(crate) ignore_protection: bool,
     pub(crate) wake_on_change: bool,
+    pub(crate) may_match_nothing: bool,
     /// As the rules say that it came with. An engine holds the workers of several.
     pub(crate) match_states: bool,
     pub(crate) enabled_when: Conditions,
@@ -94,6 +95,7 @@ impl Worker {
             relight: false,
             ignore_protection: false,
             wake_on_change: false,
+            may_match_nothing: false,
             match_states: false,
             enabled_when: Vec::new(),
             tier: Tier::Loaded,
@@ -198,6 +200,11 @@ impl Worker {
     /// Raises the chance so that one late visit does what the missed ones would have done.
     pub fn catch_up(self, catch_up: bool) -> Worker {
         Worker { catch_up, ..self }
+    }
+
+    /// Gives no warning when a world lacks the worker's nodes.
+    pub fn may_match_nothing(self, may_match_nothing: bool) -> Worker {
+        Worker { may_match_nothing, ..self }
     }
 
     /// Whether it recomputes the light around its changes.

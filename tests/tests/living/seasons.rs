@@ -71,3 +71,30 @@ fn every_worker_acts_light_stays_right_and_a_year_leaves_the_land_as_it_was() {
     }
     assert_cells(&world, &expected, "");
 }
+
+#[test]
+fn land_without_aspens_and_fields_gets_no_warning_in_any_season() {
+    let node = |[x, y, _]: Pos| match (x, y) {
+        (_, ..0) => "default:stone",
+        (..-8, 0) => "default:water_source",
+        (_, 0) => "default:dirt_with_grass",
+        (12, 1) => "default:grass_2",
+        (10, 5) => "default:leaves",
+        _ => "air",
+    };
+    let world = World::new(Table::Pos, build([-1; 3], [0; 3], node));
+    voxherd!("relight", world.path(), "--in-place").json();
+    let rules = world.file("seasons.toml", PACK);
+    for season in ["spring", "summer", "autumn", "winter"] {
+        for weather in ["clear", "storm"] {
+            let mut command = voxherd!("apply", world.path(), &rules, "--dry-run");
+            command.args([
+                "--set",
+                &format!("season={season}"),
+                "--set",
+                &format!("weather={weather}"),
+            ]);
+            assert_eq!(command.json()["warnings"], serde_json::json!([]), "{season}, {weather}");
+        }
+    }
+}

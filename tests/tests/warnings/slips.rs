@@ -154,6 +154,16 @@ fn a_spelling_hint_is_near_or_absent() {
 }
 
 #[test]
+fn only_the_worker_that_may_match_nothing_is_not_warned_of() {
+    let world = world();
+    let rules = "[[worker]]\nname = 'a'\nmay_match_nothing = true\nreplace = { 'x:a' = 'air' }\n\
+        [[worker]]\nname = 'b'\nreplace = { 'y:bbbbb' = 'air' }";
+    world.file("r.toml", rules);
+    let expected = "worker \"b\": \"y:bbbbb\" matched nothing\n";
+    assert_eq!(warnings(&world, "apply WORLD r.toml --dry-run"), expected);
+}
+
+#[test]
 fn the_labels_of_a_worker_that_is_switched_off_do_not_count() {
     let world = world();
     let rules = "tags = ['t']\nparams = { on = 'no' }\n\

@@ -77,8 +77,6 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
         seasons.push(read_picture(&pictures[1]).context("read", &pictures[1])?);
     }
     save_year(&seasons, &pictures[2]).context("write", &pictures[2])?;
-    // This land has no aspens and no fields, which is nothing to warn of.
-    report.notes.warnings.clear();
     Ok(Demo { world: path, rules: rules_path, pictures, report, time })
 }
 
