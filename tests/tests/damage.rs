@@ -39,7 +39,7 @@ fn tampered(version: u8, part: Part, change: impl Fn(&mut Vec<u8>)) -> Option<Ve
     }))
 }
 
-/// A world with the blobs in a row, and one sound block before them.
+/// A world with the blobs in a row, and one good block before them.
 fn world_of(table: Table, blobs: &[Option<Vec<u8>>]) -> World {
     let row = (0..).map(|x| [x, 0, 0]).zip(blobs.iter().cloned());
     World::of_blobs(table, row.chain([(SOUND, Some(furnished(29).encode()))]))

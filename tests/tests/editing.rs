@@ -266,6 +266,19 @@ fn help_has_examples_and_shells_have_completions() {
 }
 
 #[test]
+fn each_command_has_a_manual_page_with_its_own_options() {
+    let folder = tempfile::tempdir().unwrap();
+    let pages = folder.path().join("man1");
+    voxherd!("man", &pages).run().exits(0);
+    let page = |name: &str| std::fs::read_to_string(pages.join(name)).unwrap().replace('\\', "");
+    assert!(page("voxherd.1").contains("voxherd-undo(1)"));
+    assert!(page("voxherd-replace.1").contains("--in-place"));
+    assert!(page("voxherd-count.1").contains("--area"));
+    assert!(!page("voxherd-undo.1").contains("--area"));
+    voxherd!("man", pages.join("voxherd.1")).run().exits(1).says(&["voxherd.1"]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_process_that_has_the_map_open_for_a_moment_is_waited_for() {
     let world = World::new(Table::Pos, [([0; 3], Block::filled(29, "a:stone"))]);

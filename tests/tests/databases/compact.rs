@@ -19,7 +19,7 @@ fn compact(world: &World, flags: &str, status: i32) -> Value {
     command.args(flags.split(' ')).current_dir(world.scratch()).run().exits(status).json()
 }
 
-/// Each sound block decodes as before, to its last id, and each other keeps its bytes.
+/// Each good block decodes as before, to its last id, and each other keeps its bytes.
 fn assert_same_blocks(before: &Blobs, after: &Blobs, report: &Value, upgraded: bool) {
     assert!(before.keys().eq(after.keys()));
     let passed_over = damaged(report);

@@ -28,7 +28,11 @@ pub fn library() -> PathBuf {
     std::env::current_exe().unwrap().with_file_name("libvoxherd_luanti.so")
 }
 
+/// `VOXHERD_INSTALLER` may name that of a release, which has its own library.
 pub fn installer(world: &World) -> Command {
+    if let Some(released) = std::env::var_os("VOXHERD_INSTALLER") {
+        return command(PathBuf::from(released), &[world.path().as_ref()]);
+    }
     let mut installer = command(source("tools/luanti/install"), &[]);
     installer.arg("--library").arg(library()).arg(world.path());
     installer

@@ -38,7 +38,7 @@ fn a_server_that_cannot_run_the_library_says_what_to_do() {
     assert_eq!(run(&world, "call_everything", "")["running"], true);
     assert_stopped(&world, "secure.trusted_mods =", &["secure.trusted_mods = voxherd"]);
 
-    let again = "tools/luanti/install";
+    let again = "install script again";
     replace_functions(&world, r#"const char *voxherd_version(void) { return "9.9.9"; }"#);
     assert_stopped(&world, "", &["9.9.9", "another version", again]);
     replace_functions(&world, r#"const char *voxherd_luanti_headers(void) { return ""; }"#);

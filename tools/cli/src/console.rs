@@ -120,7 +120,7 @@ impl Console {
         let hint = if more { "; `voxherd check` lists them" } else { "" };
         let blocks = counted(notes.damaged_count, "damaged or unsupported block");
         self.complain("warning", format_args!("skipped {blocks}{hint}"));
-        Status::PassedOverDamage
+        Status::SkippedDamage
     }
 
     pub(crate) fn fail(&self, error: &CliError) -> ExitCode {

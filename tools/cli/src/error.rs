@@ -15,7 +15,7 @@ pub(crate) const WRONG_USAGE: u8 = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
     Done,
-    PassedOverDamage,
+    SkippedDamage,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -85,7 +85,7 @@ impl From<Status> for ExitCode {
     fn from(status: Status) -> ExitCode {
         match status {
             Status::Done => ExitCode::SUCCESS,
-            Status::PassedOverDamage => ExitCode::from(3),
+            Status::SkippedDamage => ExitCode::from(3),
         }
     }
 }

@@ -3,7 +3,7 @@
 local mod, insecure, folder = ...
 
 local FILES = { Windows = "voxherd_luanti.dll", OSX = "libvoxherd_luanti.dylib" }
-local INSTALL = "Run tools/luanti/install on this machine again, then restart the server."
+local INSTALL = "Run the mod's install script again, from a release for this system. Then restart the server."
 -- Luanti has no mapblock beyond these.
 local MIN_CELL, MAX_CELL = -31008, 31007
 

@@ -30,7 +30,7 @@ pub(crate) struct ConvertArgs {
     /// The kind of world to write
     #[arg(long, value_name = "KIND", value_parser = crate::formats::written())]
     pub(crate) to: &'static dyn Format,
-    /// Run the workers of this rule file on the way
+    /// Also run this rule file on what is written
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
     #[command(flatten)]

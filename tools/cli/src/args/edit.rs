@@ -19,7 +19,7 @@ pub(crate) struct DemoArgs {
     pub(crate) dir: PathBuf,
 }
 
-/// Run the workers of a rule file
+/// Run a rule file
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -72,7 +72,7 @@ pub(crate) struct RuleOptions {
     /// Give a parameter of the rule file another value
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::setting)]
     set: Vec<(String, String)>,
-    /// Seeds the chance rolls
+    /// The seed for chance: the same seed gives the same result
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Run workers whatever their label conditions, and write no label

@@ -8,7 +8,7 @@ use voxherd_worlds::database::{Conninfo, Layout, MapFormat};
 use super::Output;
 use crate::error::{CliError, usage};
 
-/// Give the unused space of a Luanti map or a store back, and compress a map's blocks harder
+/// Make a world smaller on disk, without changing what it holds
 #[derive(Args)]
 #[command(mut_args = Output::without_undo, after_help = "\
 Examples:

@@ -21,7 +21,7 @@ pub(crate) struct SimulateArgs {
     /// How many game seconds to run for, at 20 ticks each
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(..=1_000_000))]
     pub(crate) seconds: u32,
-    /// Seeds the terrain, the players and the chance rolls
+    /// The seed for the terrain, the players and chance
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
     /// The rule file [default: the seasons pack, with a new season every minute]
@@ -33,7 +33,7 @@ pub(crate) struct SimulateArgs {
     /// Drain after every tick, so that the digest depends only on the inputs
     #[arg(long)]
     pub(crate) lockstep: bool,
-    /// Sleep to a real 20 Hz, as a server does [default: flat out]
+    /// Sleep to a real 20 Hz, as a server does [default: as fast as possible]
     #[arg(long)]
     pub(crate) realtime: bool,
     /// Generate the whole area before the clock starts

@@ -13,6 +13,7 @@ mod undo;
 mod upkeep;
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use voxherd::CellBox;
@@ -44,7 +45,7 @@ Examples:
   voxherd replace my_world 'oldmod:*=newmod:*' --dry-run
   voxherd apply my_world winter.toml -o winter_world
 
-WORLD is a Luanti world folder or its map.sqlite, a voxherd store, a Minecraft Java world, or a Subspace .lvl map.
+WORLD is a Luanti world folder or its map.sqlite, a Minecraft Java world, a schematic (.mts, .schem), a voxherd store, or a Subspace .lvl map.
 
 Exit status: 0 done; 1 failed, nothing changed; 2 wrong usage; 3 done, but damaged or unsupported blocks were skipped."
 )]
@@ -67,7 +68,7 @@ pub(crate) struct Shared {
     /// Of a Minecraft world: overworld, nether, end, or NAMESPACE:NAME [default: overworld]
     #[arg(long, global = true, value_name = "NAME")]
     pub(crate) dimension: Option<String>,
-    /// Threads that compute [default: one for each core]
+    /// How many threads do the work [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Print one JSON object
@@ -76,7 +77,7 @@ pub(crate) struct Shared {
     /// Print no progress, summary or warning; errors, damage and what was asked for still show
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
-    /// Fail, with nothing changed, rather than warn of a doubtful target or deletion
+    /// Stop and change nothing, instead of warning, if a new name is unknown or a deletion looks wrong
     #[arg(long, global = true)]
     pub(crate) strict: bool,
     /// The side of a window in leaves, for tests and benchmarks
@@ -124,5 +125,11 @@ pub(crate) enum Command {
     Completions {
         /// Which shell
         shell: clap_complete::Shell,
+    },
+    /// Write the manual pages, one for each command
+    #[command(after_help = "Example:\n  voxherd man man1")]
+    Man {
+        /// Where to write them
+        folder: PathBuf,
     },
 }

@@ -22,7 +22,7 @@ pub(crate) struct Output {
     /// With --in-place: keep no record for `voxherd undo`
     #[arg(long)]
     no_undo: bool,
-    /// With --in-place: the room for all undo records of the world; the oldest go first
+    /// With --in-place: the disk space for all undo records of the world; the oldest are deleted first
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = values::size)]
     undo_budget: u64,
 }

@@ -41,8 +41,10 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 }
 
 fn takes(command: &str, shared_flag: &str) -> bool {
-    let has_no_area =
-        ["demo", "nodes-mod", "merge", "completions", "undo", "show"].contains(&command);
+    if ["completions", "man"].contains(&command) {
+        return !["area", "invert", "dimension", "strict", "json"].contains(&shared_flag);
+    }
+    let has_no_area = ["demo", "nodes-mod", "merge", "undo", "show"].contains(&command);
     let never_changes = [
         "demo",
         "count",
@@ -54,17 +56,14 @@ fn takes(command: &str, shared_flag: &str) -> bool {
         "nodes-mod",
         "simulate",
         "bench",
-        "completions",
     ];
     match shared_flag {
         "area" => !has_no_area,
         "invert" => !has_no_area && command != "simulate",
         "dimension" => {
-            !["demo", "nodes-mod", "merge", "set-metadata", "labels", "simulate", "completions"]
-                .contains(&command)
+            !["demo", "nodes-mod", "merge", "set-metadata", "labels", "simulate"].contains(&command)
         }
         "strict" => !never_changes.contains(&command),
-        "json" => command != "completions",
         _ => true,
     }
 }

@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 
 use super::Output;
 
-/// Take back the last job that changed a world in place
+/// Undo the last job that changed a world in place
 #[derive(Args)]
 #[command(
     mut_args = Output::without_undo,
@@ -19,18 +19,18 @@ Examples:
   voxherd undo my_world --list
   voxherd undo my_world --forget
 
-Run it again to take back the job before. What has changed since a job stays, and is listed."
+Run it again to undo the job before that. Cells that have changed since the job are kept, and listed."
 )]
 pub(crate) struct UndoArgs {
     /// The world to change
     pub(crate) world: PathBuf,
-    /// Only list the jobs that can be taken back, the last first
+    /// Only list the jobs that can be undone, newest first
     #[arg(long, conflicts_with_all = ["forget", "OutputChoice"])]
     pub(crate) list: bool,
-    /// Delete all undo records, and take nothing back
+    /// Delete all undo records, and undo nothing
     #[arg(long, conflicts_with = "output")]
     pub(crate) forget: bool,
-    /// Try once more what the last undo had to leave because of newer work
+    /// Try again on the cells that the last undo skipped because they had changed
     #[arg(long, conflicts_with_all = ["list", "forget"])]
     pub(crate) again: bool,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use voxherd::{CellBox, Name};
 use super::{Light, Nodes, Output};
 use crate::values;
 
-/// Turn some nodes into others, and with --items the stacks too
+/// Replace some nodes with others, and with --items the items too
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("stacks").args(["items", "items_only"]).multiple(true),
@@ -112,7 +112,7 @@ pub(crate) struct PruneArgs {
     /// The file of the areas mod [default: the world's areas.dat, if it has one]
     #[arg(long, value_name = "FILE")]
     pub(crate) claims: Option<PathBuf>,
-    /// Draw what goes (red; amber at some heights) and what stays (blue; grey for the margin)
+    /// Draw what is deleted (red; amber if only at some heights) and what is kept (blue; grey for the margin)
     #[arg(long, value_name = "MAP.png")]
     pub(crate) picture: Option<PathBuf>,
     #[command(flatten)]
@@ -213,7 +213,7 @@ pub(crate) struct CopyArgs {
     /// Mirror the copy along this axis, before any rotation
     #[arg(long, value_name = "AXIS", value_parser = ["x", "z"])]
     pub(crate) mirror: Option<String>,
-    /// Seeds the chances in an .mts
+    /// The seed for the cells of an .mts that are placed by chance
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
     /// From Minecraft to Luanti: what blocks and items become, on top of the game's shipped mapping

@@ -27,7 +27,7 @@ pub(super) fn check(args: &CheckArgs, job: &Job, console: &Console) -> Result<St
         0 => "no damage".to_owned(),
         blocks => format!("{} damaged or unsupported", grouped(blocks)),
     };
-    console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "sound block")));
+    console.summary(format_args!("{}, {damaged}.", counted(count.blocks, "good block")));
     Ok(console.answer(fields(&count), &count.notes, 0)?)
 }
 

@@ -24,10 +24,10 @@ pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status
             .map(|path| path.display().to_string());
     let seconds = demo.time.as_secs_f64();
     // The pack has workers for aspens and fields too, and this land has neither.
-    let mut shown = demo.report.clone();
-    shown.workers.retain(|(_, cells)| *cells > 0);
-    let mut fields = edited::show_workers(&shown, "Winter changed", seconds, job, console);
-    fields["workers"] = edited::workers_json(&demo.report);
+    let busy = demo.report.workers.iter().filter(|(_, cells)| *cells > 0);
+    edited::show_workers(busy, console);
+    edited::show_total(&demo.report, "Winter changed", seconds, job, console);
+    let mut fields = edited::json(&demo.report, job);
     let rate = (demo.report.blocks * MapblockPos::CELLS as u64) as f64 / seconds;
     console.summary("");
     console.summary(format_args!(

@@ -10,24 +10,32 @@ use crate::console::{Console, counted, grouped, tallied};
 /// Shows all of a report, and returns the same as JSON.
 pub(super) fn show(report: &EditReport, change: &Change<'_>, job: &Job) -> Value {
     let verb = change.verb("Changed", "Would change");
-    let fields = show_workers(report, verb, change.seconds(), job, change.console);
+    if report.workers.len() > 1 {
+        show_workers(&report.workers, change.console);
+    }
+    show_total(report, verb, change.seconds(), job, change.console);
     show_leftovers(report, change.console);
-    fields
+    json(report, job)
 }
 
-/// Shows what each worker did, and returns the whole report as JSON.
-pub(super) fn show_workers(
+/// Shows how many cells each of these workers changed.
+pub(super) fn show_workers<'a>(
+    workers: impl IntoIterator<Item = &'a (String, u64)>,
+    console: &Console,
+) {
+    for (name, cells) in workers {
+        console.summary(tallied(*cells, Name::from(name)));
+    }
+}
+
+/// Shows how much was changed in all.
+pub(super) fn show_total(
     report: &EditReport,
     verb: &str,
     seconds: f64,
     job: &Job,
     console: &Console,
-) -> Value {
-    if report.workers.len() > 1 {
-        for (name, cells) in &report.workers {
-            console.summary(tallied(*cells, Name::from(name)));
-        }
-    }
+) {
     console.summary(format_args!(
         "{verb} {} in {} {} ({}).",
         counted(report.cells_changed(), "cell"),
@@ -40,23 +48,22 @@ pub(super) fn show_workers(
         counted(report.blocks, "block"),
         effort(seconds, job),
     ));
+}
+
+/// The whole report.
+pub(super) fn json(report: &EditReport, job: &Job) -> Value {
+    let worker = |(name, cells): &(String, u64)| json!({ "name": name, "cells_changed": cells });
     let mut fields = json!({
         "cells_changed": report.cells_changed(),
         "blocks_changed": report.blocks_changed,
         "blocks": report.blocks,
-        "workers": workers_json(report),
+        "workers": Value::from_iter(report.workers.iter().map(worker)),
         "cells_with_old_metadata": report.cells_with_old_metadata,
         "old_light": report.light_is_old,
         "simd": job.simd.name(),
     });
     add_light(report, &mut fields);
     fields
-}
-
-/// What each worker changed.
-pub(super) fn workers_json(report: &EditReport) -> Value {
-    let worker = |(name, cells): &(String, u64)| json!({ "name": name, "cells_changed": cells });
-    report.workers.iter().map(worker).collect()
 }
 
 /// Says when changed cells were left with old metadata or light.

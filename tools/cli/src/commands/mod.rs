@@ -12,6 +12,7 @@ mod demo;
 mod diff;
 mod edited;
 mod find;
+mod help;
 mod info;
 mod labels;
 mod light;
@@ -25,8 +26,6 @@ mod show;
 mod simulate;
 mod undo;
 mod unknown;
-
-use std::io::{self, Write};
 
 use voxherd_worlds::Job;
 
@@ -61,12 +60,8 @@ pub(crate) fn run(cli: Cli, console: &Console) -> Result<Status, CliError> {
         Command::Simulate(args) => simulate::simulate(args, &cli.shared, job, console),
         Command::Labels(args) => labels::labels(&args.store, &args.action, job, console),
         Command::Bench(args) => bench::bench(&args, job, console),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut crate::command(), "voxherd", &mut script);
-            io::stdout().write_all(&script)?;
-            Ok(Status::Done)
-        }
+        Command::Completions { shell } => help::completions(shell),
+        Command::Man { folder } => help::man(&folder, console),
     }
 }
 

@@ -110,7 +110,7 @@ fn with_items(
         fields["players_changed"] = report.players_changed.into();
         format!("That includes the inventories of {}.", counted(report.players_changed, "player"))
     } else {
-        "Players' own inventories are untouched; --players takes them too.".to_owned()
+        "Players' own inventories are untouched; --players changes them too.".to_owned()
     };
     console.summary(format_args!(
         "{verb} {} and {} {}. {players}",

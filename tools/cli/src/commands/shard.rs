@@ -48,7 +48,7 @@ pub(super) fn merge(args: &MergeArgs, job: &Job, console: &Console) -> Result<St
     let world = recognise(&args.world)?;
     let Merged { shards, converted_to, done } =
         shard::merge(&*world, &args.shards, job, &change.destination, args.map.format()?.as_ref())?;
-    console.summary(format_args!("The job is whole: {}.", counted(shards.into(), "shard")));
+    console.summary(format_args!("All shards are there: {}.", counted(shards.into(), "shard")));
     let mut fields = match (&done.edit, converted_to) {
         (Some(report), None) => edited::show(report, &change, job),
         (_, to) => convert::show(&done, to.unwrap_or_default(), &change, job),
