@@ -27,10 +27,10 @@ pub enum Error {
     #[error("the tag {0:?} is not registered")]
     UnregisteredTag(String),
     /// A text that cannot be registered as a tag.
-    #[error("{0:?} cannot be a tag, which is 1 to 255 bytes without spaces")]
+    #[error("{0:?} cannot be a tag: a tag has 1 to 255 bytes and no spaces")]
     BadTag(String),
     /// The name of a value starts with `voxherd/`.
-    #[error("the value {0:?} is the store's own, and cannot be set")]
+    #[error("the value {0:?} cannot be set: names that start with voxherd/ are reserved")]
     ReservedValue(String),
     /// From [`ChunkLabels::from_bytes`](crate::ChunkLabels::from_bytes).
     #[error("these bytes are not exported labels")]
@@ -47,7 +47,9 @@ pub enum Error {
     #[non_exhaustive]
     Tie { worker: String, tie: Tie },
     /// [`World::apply`](crate::World::apply) or a job was given this custom worker.
-    #[error("worker {0:?} is custom, and only an engine runs those, once they are registered")]
+    #[error(
+        "worker {0:?} is custom, so it cannot run in a job or in apply; register it with an engine"
+    )]
     CustomWorker(String),
     /// The world was opened with [`side_masks(false)`](crate::WorldOptions::side_masks).
     #[error("this world keeps no side masks")]

@@ -103,7 +103,7 @@ fn each_mistake_has_its_line_cause_and_nearest_spelling() {
         ("\"below\"", "\"sides\", at_least = 5", 21, "from 1 to 4", None),
         ("= 80", "= 0", 13, "work_every", None),
         ("default:snow", "ignore", 19, "never written", None),
-        ("default:snow", "new:*", 19, "no * in its source", None),
+        ("default:snow", "new:*", 19, "more * than its source", None),
         ("default:snow", "default:snow ", 19, "ends with a space", None),
         ("name = \"snow\"\n", "\n", 9, "has no `name`", None),
         ("[[finder]]", "[[worker]]\nname = 'snow'\nfind = 'a'\n[[finder]]", 26, "duplicate", None),

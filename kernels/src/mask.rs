@@ -22,19 +22,14 @@ impl Mask {
     #[doc(hidden)]
     pub fn of_eighths(set: u8) -> Mask {
         let mut mask = Mask::EMPTY;
-        mask.fill_eighths(set);
-        mask
-    }
-
-    /// Becomes [`Mask::of_eighths`].
-    fn fill_eighths(&mut self, set: u8) {
-        for (half, slabs) in self.slabs_mut().chunks_exact_mut(HALF).enumerate() {
+        for (half, slabs) in mask.slabs_mut().chunks_exact_mut(HALF).enumerate() {
             let row = |y: usize| {
                 let low = eighth_of([0, y, half * HALF]);
                 [0u32, 0xffff, 0xffff_0000, !0][usize::from(set >> low & 3)]
             };
             slabs.fill(bytemuck::cast([[row(0); HALF], [row(HALF); HALF]]));
         }
+        mask
     }
 
     /// Adds the cells from `min` to `max`, ends included.

@@ -100,7 +100,7 @@ impl NodeId {
 #[non_exhaustive]
 pub enum NameError {
     /// Every id is taken.
-    #[error("a world holds 65,536 node names, and {0:?} would be one more")]
+    #[error("cannot add {0:?}: a world holds at most 65,536 node names")]
     TableFull(Name),
     /// The name is longer than [`Name::MAX_LEN`].
     #[error("a node name of {0} bytes is longer than the limit of 65,535")]

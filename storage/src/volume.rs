@@ -13,7 +13,7 @@ pub struct Volume {
 
 /// A box has more cells than a [`Volume`] may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the box {0} has more than {max} cells; take it in parts", max = Volume::MAX_CELLS)]
+#[error("the box {0} has more than {max} cells; split it into smaller boxes", max = Volume::MAX_CELLS)]
 pub struct VolumeTooLarge(CellBox);
 
 impl Volume {

@@ -130,14 +130,16 @@ impl Engine {
             return Err(format!("the tag {tag:?} is not registered{}", hint.unwrap_or_default()));
         }
         let key = chunk.key();
-        let done = match add {
-            true => {
-                self.world.add_label(chunk, tag).map(|()| format!("Added {tag} to chunk {key}"))
-            }
-            false => self.world.remove_label(chunk, tag).map(|had| match had {
-                true => format!("Removed {tag} from chunk {key}"),
-                false => format!("Chunk {key} has no label {tag}"),
-            }),
+        let done = if add {
+            self.world.add_label(chunk, tag).map(|()| format!("Added {tag} to chunk {key}"))
+        } else {
+            self.world.remove_label(chunk, tag).map(|had| {
+                if had {
+                    format!("Removed {tag} from chunk {key}")
+                } else {
+                    format!("Chunk {key} has no label {tag}")
+                }
+            })
         };
         done.map_err(|error| error.to_string())
     }

@@ -44,11 +44,7 @@ pub(super) struct Features {
 impl NewChunk {
     /// A chunk of air.
     pub fn new(grid: ChunkGrid, chunk: ChunkId) -> Result<NewChunk, Error> {
-        let cells = grid.cells(chunk);
-        let volume = Volume::new(
-            cells.intersection(CellBox::WORLD).unwrap_or(cells).checked()?,
-            NodeId::AIR,
-        )?;
+        let volume = Volume::new(grid.cells_in_world(chunk).checked()?, NodeId::AIR)?;
         Ok(NewChunk {
             volume,
             features: Features { chunk, biomes: BTreeSet::new(), decorations: Vec::new() },
@@ -91,8 +87,8 @@ impl NewChunk {
         };
         if grid.cells(self.id()).intersection(CellBox::WORLD) != Some(self.volume.cells()) {
             Err(format!("its cells are {}, which is not the chunk", self.volume.cells()))
-        } else if usize::from(last) >= world.names().count() {
-            Err(Error::UnknownNode(NodeId(last)).to_string())
+        } else if let Err(error) = world.check_node(last) {
+            Err(error.to_string())
         } else if let Some((name, _)) = self.features.decorations.iter().find(too_large) {
             Err(format!("the decoration {name:?} touches more than {MAX_DECORATED_CHUNKS} chunks"))
         } else {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use voxherd_kernels::eighths;
+use voxherd_kernels::{Mask, eighths};
 
 use super::queue::Queue;
-use crate::{ChunkId, GameTime, LeafId, Snapshot};
+use crate::{CellBox, ChunkId, Damage, GameTime, LeafId, NodeId, Snapshot};
 
 pub(super) struct Land {
     /// The chunks that have a mapblock.
@@ -75,12 +75,7 @@ impl Land {
 
     /// Looks whether a chunk exists. `surely` says that the caller knows that it does.
     pub(super) fn look_at(&mut self, world: &Snapshot, chunk: ChunkId, surely: bool) {
-        if surely
-            || world
-                .chunk_grid()
-                .leaves(chunk)
-                .any(|(id, set)| world.leaf_or_blank(id).present & set != 0)
-        {
+        if surely || has_mapblock(world, chunk) {
             self.existing.insert(chunk);
         } else {
             self.existing.remove(&chunk);
@@ -121,13 +116,38 @@ impl Land {
     }
 }
 
+pub(super) fn has_mapblock(world: &Snapshot, chunk: ChunkId) -> bool {
+    world.chunk_grid().leaves(chunk).any(|(id, set)| world.leaf_or_blank(id).present & set != 0)
+}
+
 /// Whether a generator has anything left to fill in a chunk.
 pub(super) fn is_incomplete(world: &Snapshot, chunk: ChunkId) -> bool {
     world.chunk_grid().leaves(chunk).any(|(id, set)| unfinished(world, id) & set != 0)
 }
 
 /// The eighths of a leaf that are missing, or not generated.
-fn unfinished(world: &Snapshot, id: LeafId) -> u8 {
+pub(super) fn unfinished(world: &Snapshot, id: LeafId) -> u8 {
     let leaf = world.leaf_or_blank(id);
     !leaf.present | leaf.unfinished
+}
+
+/// Whether a cell of a chunk within `bounds` is `ignore`, so that no worker can run there.
+pub(super) fn holds_ignore(
+    world: &Snapshot,
+    chunk: ChunkId,
+    bounds: CellBox,
+) -> Result<bool, Damage> {
+    let Some(inside) = world.chunk_grid().cells(chunk).intersection(bounds) else {
+        return Ok(false);
+    };
+    for (id, leaf) in inside.leaves().map(|id| (id, world.leaf_or_blank(id))) {
+        if leaf.summary().first() == Some(&NodeId::IGNORE.0) {
+            let mut cells: Mask = inside.mask(id);
+            leaf.nodes.keep(world.simd, &mut cells, |id| id == NodeId::IGNORE.0)?;
+            if !cells.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

@@ -45,7 +45,7 @@ pub use jobs::{Job, JobId, JobState, JobStatus};
 use land::Land;
 use lending::Lending;
 pub use lending::{Contents, Due, Edit, Edits};
-pub use options::{EngineOptions, Priority, Tracker, Zones};
+pub use options::{EngineOptions, Priority};
 use pipeline::Pipeline;
 use protect::Protected;
 use roster::Roster;
@@ -54,6 +54,7 @@ use schedule::Schedule;
 use stats::Totals;
 pub use stats::{Stats, Timing, WorkerStats};
 use tracker::Tracking;
+pub use tracker::choice::{Tracker, Zones};
 pub use tracker::{PinId, Place, PlayerId, TierEvent};
 use voxherd_kernels::Mask;
 use waking::Woken;
@@ -236,8 +237,7 @@ impl Engine {
         let mut filled = Vec::new();
         for (id, eighths) in leaves {
             // A mapblock that was finished stays as it is, so workers may go on changing it.
-            let old = self.world.leaf_or_blank(id);
-            filled.push((id, eighths & (!old.present | old.unfinished)));
+            filled.push((id, eighths & land::unfinished(&self.world, id)));
             draft.put(id, Some(chunk.merged_into(&self.world, id, eighths)?))?;
         }
         self.world.finish_as(draft, Cause::Generator.into(), Writing::Land)?;

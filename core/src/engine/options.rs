@@ -1,83 +1,13 @@
 //! How an engine is set up.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::ThreadPool;
 
-use super::{Engine, Generator};
+use super::{Engine, Generator, Tracker, Zones};
 use crate::{CellBox, Error, World};
-
-/// Which chunks around a player are tracked.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Tracker {
-    /// A cube of whole chunks with a radius of ceil(2 * `viewing_range` / chunk side). Those that
-    /// exist are active, and the player's own is current. Nothing is generated.
-    #[non_exhaustive]
-    Neighbourhood {
-        /// In cells.
-        viewing_range: u32,
-    },
-    /// Squares of zones around each player's.
-    Zones(Zones),
-}
-
-impl Tracker {
-    /// [`Tracker::Neighbourhood`], for a viewing range in cells.
-    pub fn neighbourhood(viewing_range: u32) -> Tracker {
-        Tracker::Neighbourhood { viewing_range }
-    }
-}
-
-impl Default for Tracker {
-    /// A neighbourhood for a viewing range of 190.
-    fn default() -> Tracker {
-        Tracker::Neighbourhood { viewing_range: 190 }
-    }
-}
-
-/// The ranges of the zone tracker. A radius of 0 is one zone, of 1 is 3 x 3, and so on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Zones {
-    /// In the order of the tiers.
-    pub(super) radii: [u32; 4],
-    pub(super) heights: RangeInclusive<i32>,
-    pub(super) load_every: Duration,
-    pub(super) unload_after: Duration,
-}
-
-impl Zones {
-    /// Zones between two heights: current 1 x 1, active 3 x 3, loaded 5 x 5, generated 9 x 9.
-    pub fn new(heights: RangeInclusive<i32>) -> Zones {
-        let (load_every, unload_after) = (Duration::from_millis(100), Duration::from_secs(10));
-        Zones { radii: [4, 2, 1, 0], heights, load_every, unload_after }
-    }
-
-    /// The four radii. Each is at least the one before, and at most 32.
-    pub fn radii(self, current: u32, active: u32, loaded: u32, generated: u32) -> Zones {
-        Zones { radii: [generated, loaded, active, current], ..self }
-    }
-
-    /// The game time between two zones loading for one player; 0.1 s by default.
-    pub fn load_every(self, load_every: Duration) -> Zones {
-        Zones { load_every, ..self }
-    }
-
-    /// How long a zone stays loaded after it left every player's range; 10 s by default.
-    pub fn unload_after(self, unload_after: Duration) -> Zones {
-        Zones { unload_after, ..self }
-    }
-}
-
-impl From<Zones> for Tracker {
-    fn from(zones: Zones) -> Tracker {
-        Tracker::Zones(zones)
-    }
-}
 
 /// How the engine's own threads rank against the host's. Only Linux lets threads differ.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -248,14 +178,14 @@ impl EngineOptions {
             Tracker::Neighbourhood { viewing_range } => {
                 require(
                     2 * u64::from(*viewing_range) <= 32 * side,
-                    "viewing_range is at most 16 chunks",
+                    "viewing_range must be at most 16 chunks",
                 )?;
             }
             Tracker::Zones(Zones { radii, heights, .. }) => {
                 let nested = radii.is_sorted_by(|outer, inner| outer >= inner) && radii[0] <= 32;
                 require(
                     nested,
-                    "the zone radii must not fall from current to generated, and are at most 32",
+                    "the zone radii must be in the order current <= active <= loaded <= generated <= 32",
                 )?;
                 let fits = u64::from(heights.end().abs_diff(*heights.start())) < 256 * side;
                 require(
@@ -265,15 +195,15 @@ impl EngineOptions {
             }
         }
         self.bounds.checked()?;
-        require(self.interval >= Duration::from_millis(1), "interval is at least 1 ms")?;
-        require((1..=4096).contains(&self.batch_chunks), "batch_chunks is from 1 to 4,096")?;
+        require(self.interval >= Duration::from_millis(1), "interval must be at least 1 ms")?;
+        require((1..=4096).contains(&self.batch_chunks), "batch_chunks must be from 1 to 4,096")?;
         require(
             self.threads.is_none_or(|threads| (1..=1024).contains(&threads)),
-            "threads is from 1 to 1,024",
+            "threads must be from 1 to 1,024",
         )?;
         require(
             !(self.no_copy && self.generator.is_some()),
-            "a generator has nowhere to put its chunks under no_copy",
+            "a generator cannot be used with no_copy",
         )?;
         require(
             !world.is_scratch(),

@@ -24,7 +24,7 @@ impl Engine {
     pub fn protect(&mut self, cells: CellBox) -> Result<ProtectionId, Error> {
         let cells = cells.checked()?;
         if self.protected.boxes.len() == MAX_BOXES {
-            return Err(Error::BadOption(format!("at most {MAX_BOXES} boxes are protected")));
+            return Err(Error::BadOption(format!("at most {MAX_BOXES} boxes can be protected")));
         }
         self.protected.made += 1;
         let id = ProtectionId(self.protected.made);

@@ -125,10 +125,14 @@ impl Engine {
                 };
                 let worker = worker.as_deref().map(|(key, _)| *key);
                 // If blaming narrowly parks nothing new, the same error would come again.
-                if !self.blame(batch, worker, is_suspect)
-                    && !self.blame(batch, worker, |_| true)
-                    && !self.blame(batch, None, |_| true)
-                {
+                let mut has_parked = self.blame(batch, worker, is_suspect);
+                if !has_parked {
+                    has_parked = self.blame(batch, worker, |_| true);
+                }
+                if !has_parked {
+                    has_parked = self.blame(batch, None, |_| true);
+                }
+                if !has_parked {
                     self.rounds.finish_task();
                 }
             }

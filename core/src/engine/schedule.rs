@@ -12,9 +12,10 @@ use super::roster::Enabled;
 use super::tracker::Tracking;
 use crate::{ChunkId, GameTime, Snapshot, Tier};
 
-/// A tick stops scanning at the end of the page in which it has looked at this many chunks.
+/// A tick stops scanning at the end of the page in which its cost reaches this. Each chunk that
+/// it queues costs 1.
 const SCAN_PER_TICK: usize = 1024;
-/// What a page costs even if few of its chunks are scanned, in chunks.
+/// What scanning a page costs besides.
 const PAGE_COST: usize = 16;
 
 /// For each chunk on which workers failed, those workers. They are not tried there again until the

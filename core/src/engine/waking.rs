@@ -20,7 +20,7 @@ impl Engine {
     pub fn wake(&mut self, cells: CellBox) -> Result<(), Error> {
         let blocks = Reach::all_round(2).around(cells.checked()?).mapblocks();
         if blocks.clone().nth(MAX_WOKEN_BLOCKS).is_some() {
-            let limit = format!("a box to wake covers at most {MAX_WOKEN_BLOCKS} mapblocks");
+            let limit = format!("a box to wake may cover at most {MAX_WOKEN_BLOCKS} mapblocks");
             return Err(Error::BadOption(limit));
         }
         self.world.journal.get_or_insert_default().wake(|| blocks);

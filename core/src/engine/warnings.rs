@@ -1,7 +1,7 @@
 //! What is allowed in a running engine, but probably not meant.
 
 use super::Engine;
-use super::pipeline::holds_ignore;
+use super::land::holds_ignore;
 use crate::{Unmatched, Worker};
 
 impl Engine {

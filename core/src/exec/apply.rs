@@ -21,19 +21,19 @@ impl Executor<'_> {
         let mut outcome = Outcome { found: selection.found, cells_changed: 0 };
         let Some(mut renamed) = selection.cells else { return Ok(outcome) };
         let pairs = self.renames(worker, &work.leaf, &selection.pairs, &renamed)?;
-        let mut turned = None;
+        let mut new_param2 = None;
         if let Some(param2) = worker.spec().set_param2 {
-            turned = self.set_param2(&mut work.leaf, param2, &renamed)?;
+            new_param2 = self.set_param2(&mut work.leaf, param2, &renamed)?;
         }
         if pairs.len() < selection.pairs.len() {
             let is_renamed = |id| pairs.binary_search_by_key(&id, |pair| pair.0).is_ok();
             work.leaf.nodes.keep(self.simd, &mut renamed, is_renamed)?;
         }
-        if let Some(turned) = &mut turned {
-            self.simd.add_cells(&renamed, turned);
-            work.touched |= self.simd.outline(turned).eighths;
+        if let Some(new_param2) = &mut new_param2 {
+            self.simd.add_cells(&renamed, new_param2);
+            work.touched |= self.simd.outline(new_param2).eighths;
         }
-        let changed = turned.as_ref().unwrap_or(&renamed);
+        let changed = new_param2.as_ref().unwrap_or(&renamed);
         outcome.cells_changed = self.simd.count_cells(changed) as u32;
         if self.recording >= Recording::Cells && outcome.cells_changed > 0 {
             work.record.add(self.simd, &worker.author, changed);

@@ -1,18 +1,17 @@
 //! Turns a worker's names into ids, for one world's name table.
 
 use std::collections::BTreeSet;
-use std::ops::Add;
 use std::sync::Arc;
 
-use voxherd_kernels::{Offset, mix};
-use voxherd_storage::{CellBox, Leaf, Name, NameTable, NodeId};
+use voxherd_kernels::mix;
+use voxherd_storage::{Leaf, Name, NameTable, NodeId};
 
 use super::id_cache::IdCache;
 use super::moves::Moves;
 use super::odds::Scaler;
 use super::probe::Probe;
-use super::{Author, ExecError};
-use crate::rules::{Factor, Groups, Matcher, Naming, Unmatched};
+use super::{Author, ExecError, Reach};
+use crate::rules::{Factor, Matcher, Unmatched};
 use crate::{Rules, Scale, Worker};
 
 /// A checked worker, ready to run. Use it with one name table only: it remembers ids.
@@ -31,15 +30,6 @@ pub struct CompiledWorker {
     pub(super) moves: Option<Box<Moves>>,
     pub(super) name_key: u64,
     reach: Reach,
-}
-
-/// How many cells away a worker reads, along x, y and z.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Reach {
-    /// Towards lower coordinates.
-    pub low: [u32; 3],
-    /// Towards higher coordinates.
-    pub high: [u32; 3],
 }
 
 /// What becomes of a node that a source matches.
@@ -165,12 +155,8 @@ impl CompiledWorker {
 
     /// As [`CompiledWorker::has_source_for`], by id.
     pub(super) fn is_source(&self, node: NodeId, names: &NameTable) -> bool {
-        if let Some(answer) = self.is_source.get(node.0) {
-            return answer != 0;
-        }
-        let answer = names.name(node).is_some_and(|name| self.has_source_for(&name));
-        self.is_source.set(node.0, answer.into());
-        answer
+        let decide = || names.name(node).is_some_and(|name| self.has_source_for(&name));
+        self.is_source.holds(node.0, decide)
     }
 
     /// The nodes that the worker has met.
@@ -240,80 +226,5 @@ impl CompiledWorker {
     fn target_name(&self, id: u16, names: &NameTable) -> Result<Option<Name>, ExecError> {
         let target = names.name(NodeId(id)).map_or(Ok(None), |node| self.sources.target(&node));
         target.map_err(|tie| ExecError::Tie { worker: self.spec.name.clone(), tie })
-    }
-}
-
-impl Reach {
-    /// The same number of cells in every direction.
-    pub fn all_round(cells: u32) -> Reach {
-        Reach { low: [cells; 3], high: [cells; 3] }
-    }
-
-    pub(super) fn of<'a>(probes: impl Iterator<Item = &'a Probe>) -> Reach {
-        let of_step = |step: &Offset| Reach {
-            low: step.map(|part| u32::from(part < 0)),
-            high: step.map(|part| u32::from(part > 0)),
-        };
-        probes.flat_map(|probe| &probe.at).map(of_step).fold(Reach::default(), Reach::max)
-    }
-
-    /// The further of two in each direction.
-    pub fn max(self, other: Reach) -> Reach {
-        let max = |a: [u32; 3], b: [u32; 3]| [0, 1, 2].map(|axis| a[axis].max(b[axis]));
-        Reach { low: max(self.low, other.low), high: max(self.high, other.high) }
-    }
-
-    /// A box with all that its cells read.
-    pub fn around(self, cells: CellBox) -> CellBox {
-        let (low, high) =
-            (self.low.map(|cells| -(cells as i32)), self.high.map(|cells| cells as i32));
-        CellBox::new(cells.min().offset(low), cells.max().offset(high))
-    }
-}
-
-impl Add for Reach {
-    type Output = Reach;
-
-    /// The reach of one worker after another.
-    fn add(self, other: Reach) -> Reach {
-        let sum = |a: [u32; 3], b: [u32; 3]| [0, 1, 2].map(|axis| a[axis] + b[axis]);
-        Reach { low: sum(self.low, other.low), high: sum(self.high, other.high) }
-    }
-}
-
-/// The nodes that a list of names, groups and patterns stands for, in one name table.
-#[derive(Debug)]
-pub struct NodeSet {
-    matcher: Matcher,
-    answers: IdCache,
-}
-
-impl NodeSet {
-    /// The set of these names and patterns.
-    pub fn new(names: &[Name]) -> NodeSet {
-        let naming = Naming { groups: &Groups::default(), match_states: false };
-        NodeSet { matcher: Matcher::of_names(names, naming), answers: IdCache::new() }
-    }
-
-    /// Whether `node` is in the set. `ignore` never is.
-    #[inline]
-    pub fn contains(&self, node: NodeId, names: &NameTable) -> bool {
-        if let Some(answer) = self.answers.get(node.0) {
-            return answer != 0;
-        }
-        let member = names.name(node).is_some_and(|name| self.matcher.matches(&name));
-        self.answers.set(node.0, member.into());
-        member
-    }
-
-    /// Whether the set has a node of this name. [`NodeSet::unmatched`] does not count that as asking.
-    pub fn contains_name(&self, node: &Name) -> bool {
-        self.matcher.matches(node)
-    }
-
-    /// The names that matched none of the nodes that the set was asked about.
-    pub fn unmatched(&self, names: &NameTable) -> Vec<Unmatched> {
-        let met: Vec<Name> = self.answers.ids().filter_map(|id| names.name(NodeId(id))).collect();
-        Unmatched::all(&self.matcher, &met, None)
     }
 }

@@ -27,6 +27,17 @@ impl IdCache {
         page[usize::from(id) % PAGE].store(answer + 1, Relaxed);
     }
 
+    /// A yes or no, which `decide` gives the first time.
+    #[inline]
+    pub(crate) fn holds(&self, id: u16, decide: impl FnOnce() -> bool) -> bool {
+        if let Some(answer) = self.get(id) {
+            return answer != 0;
+        }
+        let answer = decide();
+        self.set(id, answer.into());
+        answer
+    }
+
     /// The ids that have an answer.
     pub(crate) fn ids(&self) -> impl Iterator<Item = u16> + '_ {
         (0..=u16::MAX).filter(|&id| self.get(id).is_some())

@@ -1,9 +1,9 @@
 //! The one executor: what a worker does to leaves, live or offline.
 //!
-//! The caller decides which leaves a worker visits and what happens to
-//! them afterwards. A visit has two phases: *select* reads the leaves and yields a mask for each,
-//! and *apply* writes each leaf through its own mask. No leaf is written before every selection
-//! that reads it is made, so nothing cascades and no leaf needs a lock.
+//! The caller decides which leaves a worker visits and what happens to them afterwards. A visit has
+//! two phases: *select* reads the leaves and yields a mask for each, and *apply* writes each leaf
+//! through its own mask. No leaf is written before every selection that reads it is made, so nothing
+//! cascades and no leaf needs a lock.
 
 mod apply;
 mod batch;
@@ -12,10 +12,12 @@ mod compile;
 mod id_cache;
 mod light;
 mod moves;
+mod node_set;
 mod odds;
 mod outlook;
 mod probe;
 mod protection;
+mod reach;
 mod record;
 mod select;
 
@@ -25,14 +27,16 @@ use voxherd_kernels::{MaskBuf, Simd};
 use voxherd_storage::{Area, Damage, LeafId, NameError, NameTable};
 
 pub use batch::{Batch, Nothing, Surroundings, Work};
-pub use compile::{CompiledWorker, NodeSet, Reach};
+pub use compile::CompiledWorker;
 pub use light::{
     BlockLighting, BlockSky, Cells, Land, Lighting, NewLight, Optic, Optical, Optics, Relit,
     RelitBlocks, Sky, Sunlight,
 };
+pub use node_set::NodeSet;
 pub use odds::Odds;
 pub use outlook::Outlook;
 pub use protection::{Protection, ProtectionId};
+pub use reach::Reach;
 pub use record::Recording;
 
 pub(crate) use batch::{Renamed, add_cells};

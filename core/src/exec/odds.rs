@@ -120,7 +120,7 @@ impl Executor<'_> {
         }
     }
 
-    /// Parts each class into its cells outside `cells`, and those inside, which get a new value.
+    /// Splits each class into its cells outside `cells`, and those inside, which get a new value.
     fn split<T: Copy>(
         &self,
         classes: &mut Vec<(T, MaskBuf)>,

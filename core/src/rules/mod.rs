@@ -19,6 +19,7 @@ mod test;
 mod toml_syntax;
 pub mod toml_value;
 mod unmatched;
+mod warnings;
 pub mod wildcard;
 mod worker;
 
@@ -124,8 +125,7 @@ impl Rules {
     /// Reads and checks a rule file.
     pub fn load(path: impl AsRef<Path>) -> Result<Rules, RuleError> {
         let path = path.as_ref();
-        let toml = text::read(path).map_err(|error| Mistake::new(error.to_string()).into());
-        toml.and_then(|toml| parse::rules(&toml, Some(path))).map_err(|error| error.in_file(path))
+        toml_value::load(path, |toml| parse::rules(toml, Some(path)))
     }
 
     /// The tags that these rules register.
@@ -229,6 +229,6 @@ impl Rules {
 
     /// What is allowed but probably not meant, such as a parameter value that nothing tests for.
     pub fn warnings(&self) -> Vec<String> {
-        check::warnings(self)
+        warnings::of(self)
     }
 }

@@ -88,9 +88,8 @@ fn conditions(entries: Vec<Value<'_>>) -> Conditions {
 fn scale(table: Value<'_>) -> Scale {
     const LIGHTS: [(&str, Factor); 2] =
         [("day_light", Factor::DayLight), ("night_light", Factor::NightLight)];
-    let factor = |by: Value<'_>| match by.is_string() {
-        true => by.choice(&LIGHTS),
-        false => by.number().map(Factor::Number),
+    let factor = |by: Value<'_>| {
+        if by.is_string() { by.choice(&LIGHTS) } else { by.number().map(Factor::Number) }
     };
     let mut keys = table.fields();
     Scale {

@@ -82,7 +82,7 @@ impl<'a> ApplyOptions<'a> {
         self.area(Area::Outside(cells))
     }
 
-    /// Either, for converters.
+    /// [`ApplyOptions::inside`], [`ApplyOptions::outside`] or the whole world, as one value.
     pub(crate) fn area(self, area: Area) -> ApplyOptions<'a> {
         ApplyOptions { area, ..self }
     }

@@ -186,7 +186,6 @@ impl World {
 
     /// Refuses a chunk that has no cell in the world.
     fn check_chunk(&self, chunk: ChunkId) -> Result<(), Error> {
-        let cells = self.chunk_grid().cells(chunk);
-        Ok(cells.intersection(crate::CellBox::WORLD).unwrap_or(cells).checked().map(drop)?)
+        Ok(self.chunk_grid().cells_in_world(chunk).checked().map(drop)?)
     }
 }

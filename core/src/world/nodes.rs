@@ -1,77 +1,15 @@
 //! Node definitions: what side masks, light and rules need to know about a node.
 
 use std::collections::BTreeMap;
-use std::ops::{BitAnd, BitOr, Not};
 
 use voxherd_storage::codec::{Reader, Writer};
 use voxherd_storage::store::StoreError;
 
+use super::Faces;
 use crate::Name;
 
 /// The value that a store keeps its definitions in.
 pub(super) const VALUE: &str = "voxherd/nodes";
-
-/// A set of a cell's six faces. From the lowest bit: -z, +z, +x, -x, +y, -y.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Faces(u8);
-
-impl Faces {
-    /// No face.
-    pub const NONE: Faces = Faces(0);
-    /// The face towards -z.
-    pub const NEG_Z: Faces = Faces(1);
-    /// The face towards +z.
-    pub const POS_Z: Faces = Faces(2);
-    /// The face towards +x.
-    pub const POS_X: Faces = Faces(4);
-    /// The face towards -x.
-    pub const NEG_X: Faces = Faces(8);
-    /// The face towards +y.
-    pub const POS_Y: Faces = Faces(16);
-    /// The face towards -y.
-    pub const NEG_Y: Faces = Faces(32);
-    /// All six.
-    pub const ALL: Faces = Faces(63);
-
-    /// The faces of the six lowest bits.
-    pub const fn from_bits(bits: u8) -> Faces {
-        Faces(bits & Faces::ALL.0)
-    }
-
-    /// The set as bits.
-    pub const fn bits(self) -> u8 {
-        self.0
-    }
-
-    /// Whether all of `faces` are in the set.
-    pub const fn contains(self, faces: Faces) -> bool {
-        self.0 & faces.0 == faces.0
-    }
-}
-
-impl BitOr for Faces {
-    type Output = Faces;
-
-    fn bitor(self, other: Faces) -> Faces {
-        Faces(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Faces {
-    type Output = Faces;
-
-    fn bitand(self, other: Faces) -> Faces {
-        Faces(self.0 & other.0)
-    }
-}
-
-impl Not for Faces {
-    type Output = Faces;
-
-    fn not(self) -> Faces {
-        Faces::from_bits(!self.0)
-    }
-}
 
 /// What one node is like. The default is an opaque cube, as an undefined node is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -221,7 +159,8 @@ impl NodeDefs {
     /// For each node its name, and then its fields as one run of bytes, so that a later release can
     /// add to them: `u8` flags (empty, transparent, has a transparency group, passes light, passes
     /// sunlight, is an alias), `u8` solid faces, `u8` light, the transparency group or what the alias
-    /// stands for, and, if there are any, the groups as one run.
+    /// stands for, the groups as one run if there are any or a paramtype2 follows, and the
+    /// paramtype2 if it has one.
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut out = Writer::default();
         for (name, def) in &self.nodes {
@@ -235,7 +174,9 @@ impl NodeDefs {
             ];
             let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag));
             let (mut fields, mut groups) = (Writer::default(), Writer::default());
-            fields.put([flags, def.solid_faces.0, def.light_source]).bytes(group.unwrap_or(""));
+            fields
+                .put([flags, def.solid_faces.bits(), def.light_source])
+                .bytes(group.unwrap_or(""));
             def.groups.iter().fold(&mut groups, |groups, group| groups.bytes(group));
             if !def.groups.is_empty() || def.paramtype2.is_some() {
                 fields.bytes(groups.0);
@@ -253,7 +194,7 @@ impl NodeDefs {
         let (mut reader, mut defs) = (Reader(bytes), NodeDefs::new());
         while !reader.is_empty() {
             defs = defs.with_entry(&mut reader).ok_or_else(|| {
-                StoreError::damaged("the node definitions", "the record makes no sense")
+                StoreError::damaged("the node definitions", "the record is not valid")
             })?;
         }
         Ok(defs)

@@ -4,11 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use voxherd_kernels::{ROWS, SIDE, cell_index};
 use voxherd_storage::store::{Disk, Store, StoreError};
-use voxherd_storage::{Leaf, State, points};
+use voxherd_storage::{Leaf, State};
 
-use super::{Faces, LeafView, NodeDefs, Shapes, Unwritten, Views};
+use super::{Faces, LeafView, NodeDefs, Shapes, Unwritten, Views, read_volume};
 use crate::exec::{Executor, Protection, Surroundings};
 use crate::{
     Cell, CellBox, CellPos, ChunkGrid, Damage, Error, GameTime, LeafId, NameTable, NodeId, Simd,
@@ -136,6 +135,16 @@ impl Snapshot {
         self.state.leaves.get(&id).map(|leaf| &**leaf)
     }
 
+    /// The leaves that exist in a box. The cost follows the smaller of the box and the world.
+    pub(crate) fn leaves_in(&self, cells: CellBox) -> Vec<LeafId> {
+        let in_box =
+            cells.size().into_iter().fold(1u64, |count, side| count.saturating_mul(side / 32 + 2));
+        if in_box < self.leaf_count() as u64 {
+            return cells.leaves().filter(|id| self.state.leaves.contains_key(id)).collect();
+        }
+        self.leaf_ids().into_iter().filter(|id| cells.intersection(id.cells()).is_some()).collect()
+    }
+
     /// An executor over this world's names and definitions.
     pub(crate) fn executor(&self) -> Executor<'_> {
         let protection = self.protection.as_deref();
@@ -160,56 +169,4 @@ impl Surroundings for Snapshot {
     fn leaf(&self, id: LeafId) -> Result<Option<&Leaf>, Damage> {
         Ok(Some(self.leaf_or_blank(id)))
     }
-}
-
-/// Copies a box of cells. Where there is no leaf, they are `ignore`.
-pub(crate) fn read_volume(
-    simd: Simd,
-    world: &dyn Surroundings,
-    cells: CellBox,
-) -> Result<Volume, Error> {
-    let mut volume = Volume::new(cells, NodeId::IGNORE)?;
-    let (nodes, light, param2) = volume.planes_mut();
-    let nodes = bytemuck::cast_slice_mut(nodes);
-    let slabs = cells.size()[2].min(SIDE as u64) as usize;
-    let mut ids = vec![[0; SIDE]; slabs * SIDE];
-    let mut bytes = vec![[0; SIDE]; slabs * SIDE];
-    for id in cells.leaves() {
-        let (Some(leaf), Some([min, max])) = (world.leaf(id)?, cells.within(id)) else { continue };
-        let rows = (max[2] + 1 - min[2]) * SIDE;
-        let runs = || runs(id, cells).map(|(first, at, len)| (first - min[2] * ROWS, at, len));
-        leaf.nodes.copy_slabs(simd, min[2], &mut ids[..rows])?;
-        copy_runs(ids.as_flattened(), nodes, runs());
-        for (from, to) in [(&leaf.light, &mut *light), (&leaf.param2, &mut *param2)] {
-            // A new volume is all zeros.
-            if from.only() != Some(0) {
-                from.copy_slabs(simd, min[2], &mut bytes[..rows])?;
-                copy_runs(bytes.as_flattened(), to, runs());
-            }
-        }
-    }
-    Ok(volume)
-}
-
-/// Copies each run: where it starts in `from`, where in `to`, and its length.
-pub(super) fn copy_runs<T: Copy>(
-    from: &[T],
-    to: &mut [T],
-    runs: impl Iterator<Item = (usize, usize, usize)>,
-) {
-    runs.for_each(|(first, at, len)| to[at..][..len].copy_from_slice(&from[first..][..len]));
-}
-
-/// The rows that a leaf and a volume's box share: where each starts in the leaf, where in the
-/// volume, and its length.
-pub(crate) fn runs(leaf: LeafId, cells: CellBox) -> impl Iterator<Item = (usize, usize, usize)> {
-    let ([width, height, _], origin) = (cells.size().map(|side| side as usize), cells.min());
-    cells.intersection(leaf.cells()).into_iter().flat_map(move |shared| {
-        let (min, max) = (shared.min(), shared.max());
-        points(min.to_array(), [min.x, max.y, max.z]).map(move |[x, y, z]| {
-            let first = cell_index([x, y, z].map(|part| part as usize % SIDE));
-            let row = (z - origin.z) as usize * height + (y - origin.y) as usize;
-            (first, row * width + (x - origin.x) as usize, (max.x - min.x) as usize + 1)
-        })
-    })
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use voxherd_kernels::{Mask, MaskBuf, eighths};
 use voxherd_storage::{Anchor, Leaf, MapblockPos};
 
-use super::snapshot::{copy_runs, runs};
 use super::{Cause, ChunkLabels, Draft, Snapshot, World, Writing};
 use crate::{Cell, CellBox, CellPos, ChunkId, Damage, Error, LeafId, NodeId, Volume};
 
@@ -83,7 +82,7 @@ impl World {
     pub fn unload(&mut self, cells: CellBox) -> Result<Vec<(ChunkId, ChunkLabels)>, Error> {
         let grid = self.chunk_grid();
         if grid.chunks_in(cells).nth(MAX_UNLOADED_CHUNKS).is_some() {
-            let limit = format!("a box to unload covers at most {MAX_UNLOADED_CHUNKS} chunks");
+            let limit = format!("a box to unload may cover at most {MAX_UNLOADED_CHUNKS} chunks");
             return Err(Error::BadOption(limit));
         }
         self.evict(cells)?;
@@ -138,33 +137,16 @@ impl World {
 }
 
 impl Snapshot {
-    /// Copies the part of a volume that lies in a leaf.
-    pub(crate) fn copy_in(
-        &self,
-        id: LeafId,
-        leaf: &mut Leaf,
-        volume: &Volume,
-    ) -> Result<(), Damage> {
-        let runs = || runs(id, volume.cells()).map(|(first, at, len)| (at, first, len));
-        let nodes = bytemuck::cast_slice(volume.nodes());
-        if !is_already(leaf.nodes.only(), nodes, runs()) {
-            leaf.nodes.edit_flat(self.simd, |flat| copy_runs(nodes, flat, runs()))?;
-        }
-        for (from, to) in [(volume.light(), &mut leaf.light), (volume.param2(), &mut leaf.param2)] {
-            if !is_already(to.only(), from, runs()) {
-                to.edit_flat(self.simd, |flat| copy_runs(from, flat, runs()))?;
-            }
-        }
-        Ok(())
+    pub(crate) fn check_nodes(&self, leaf: &Leaf) -> Result<(), Error> {
+        leaf.summary().last().map_or(Ok(()), |&last| self.check_node(last))
     }
 
-    pub(crate) fn check_nodes(&self, leaf: &Leaf) -> Result<(), Error> {
-        match leaf.summary().last() {
-            Some(&last) if usize::from(last) >= self.names().count() => {
-                Err(Error::UnknownNode(NodeId(last)))
-            }
-            _ => Ok(()),
+    /// Refuses an id that has no name. Ids have no gaps, so the highest of several is enough.
+    pub(crate) fn check_node(&self, id: u16) -> Result<(), Error> {
+        if usize::from(id) >= self.names().count() {
+            return Err(Error::UnknownNode(NodeId(id)));
         }
+        Ok(())
     }
 
     /// A mapblock that a write only partly covers is left for a generator to finish.
@@ -190,29 +172,4 @@ impl Snapshot {
         leaf.set_attachments(&kept);
         Ok(())
     }
-
-    /// The leaves that exist in a box. The cost follows the smaller of the box and the world.
-    pub(crate) fn leaves_in(&self, cells: CellBox) -> Vec<LeafId> {
-        let in_box =
-            cells.size().into_iter().fold(1u64, |count, side| count.saturating_mul(side / 32 + 2));
-        match in_box < self.leaf_count() as u64 {
-            true => cells.leaves().filter(|id| self.state.leaves.contains_key(id)).collect(),
-            false => self
-                .leaf_ids()
-                .into_iter()
-                .filter(|id| cells.intersection(id.cells()).is_some())
-                .collect(),
-        }
-    }
-}
-
-/// Whether a leaf has `only` one value, and these runs of `values` have no other.
-fn is_already<T: Copy + PartialEq>(
-    only: Option<T>,
-    values: &[T],
-    mut runs: impl Iterator<Item = (usize, usize, usize)>,
-) -> bool {
-    // With no early end inside a run, the compiler vectorises it.
-    let is_all = |run: &[T], only: T| run.iter().fold(true, |same, &value| same & (value == only));
-    only.is_some_and(|only| runs.all(|(first, _, len)| is_all(&values[first..][..len], only)))
 }

@@ -279,7 +279,7 @@ fn a_palette_that_makes_no_sense_names_its_leaf() {
         disk.open(&WorldOptions::new())
     };
     let no_such_node = forged(99).unwrap_err().to_string();
-    assert!(no_such_node.contains("the entry of leaf (0, 0, 0) makes no sense"), "{no_such_node}");
+    assert!(no_such_node.contains("the entry of leaf (0, 0, 0) is not valid"), "{no_such_node}");
 
     let world = forged(0).unwrap();
     let view = world.leaf(leaf(0, 0, 0)).unwrap();

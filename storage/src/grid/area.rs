@@ -172,6 +172,12 @@ impl Area {
         }
     }
 
+    /// The part of `cells` that lies within the bounds, if any does.
+    #[doc(hidden)]
+    pub fn part_in_bounds(self, cells: CellBox) -> Option<CellBox> {
+        cells.intersection(self.bounds().unwrap_or(cells))
+    }
+
     /// Takes the cells that are not selected out of a mask of `leaf`.
     #[doc(hidden)]
     pub fn clip(self, leaf: LeafId, cells: &mut Mask) {

@@ -131,6 +131,14 @@ impl ChunkGrid {
         CellBox::new(corner, corner.offset([self.side() - 1; 3]))
     }
 
+    /// The cells of a chunk that are in the world. If none is, it is all of them, so that
+    /// [`CellBox::checked`] refuses them.
+    #[doc(hidden)]
+    pub fn cells_in_world(self, chunk: ChunkId) -> CellBox {
+        let cells = self.cells(chunk);
+        cells.intersection(CellBox::WORLD).unwrap_or(cells)
+    }
+
     /// The chunks that a box touches, as far as the world goes.
     pub fn chunks_in(self, cells: CellBox) -> impl Iterator<Item = ChunkId> + Clone {
         cells.intersection(CellBox::WORLD).into_iter().flat_map(move |inside| {

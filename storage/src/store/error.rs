@@ -22,7 +22,7 @@ pub enum StoreError {
     #[error("{} holds other files and no voxherd store; a new store needs an empty folder", .0.display())]
     NotEmpty(PathBuf),
     /// Another process has it open, or a world or snapshot of this one.
-    #[error("the store {} is locked: it is open elsewhere, and a writer must be its only user", .0.display())]
+    #[error("the store {} is locked: it is open elsewhere, and cannot be shared while it is open for writing", .0.display())]
     Locked(PathBuf),
     /// A later release wrote it.
     #[error(

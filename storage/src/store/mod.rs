@@ -57,7 +57,7 @@ pub struct Store {
     committed: Committed,
     /// The last commit's leaves, which keep its slots from being reused.
     leaves: LeafMap,
-    /// What [`Store::allow_writes`] mends: the order to write the roots in, and bad copies.
+    /// What [`Store::allow_writes`] fixes: the order to write the roots in, and bad copies.
     repairs: ([u64; 2], Vec<(u64, Vec<u8>)>),
     warnings: Vec<String>,
 }
@@ -101,7 +101,7 @@ impl Store {
             bad_root.into_iter().chain(reader.bad_copies.iter().map(|(what, ..)| what.clone()));
         let warn = |what| {
             format!(
-                "one of the two copies of {what} is damaged; opening the store to write mends it"
+                "one of the two copies of {what} is damaged; opening the store for writing fixes it"
             )
         };
         let store = Store {

@@ -80,7 +80,7 @@ impl Committed {
         state: &mut State,
         shelves: &mut Shelves,
     ) -> Result<(), StoreError> {
-        let senseless = || StoreError::damaged(key, "the record makes no sense");
+        let senseless = || StoreError::damaged(key, "the record is not valid");
         let format = match key.kind {
             FLAT_SHELF => Format::Flat,
             SHELF => Format::Planes,
@@ -88,7 +88,7 @@ impl Committed {
         };
         let shelf = LeafId::from_bits(key.id).ok_or_else(senseless)?;
         let bad_entry =
-            |id| StoreError::damaged(key, format!("the entry of leaf {id} makes no sense"));
+            |id| StoreError::damaged(key, format!("the entry of leaf {id} is not valid"));
         let leaves = shelves.decode(shelf, format, record, state.names.count());
         for (id, leaf) in leaves.map_err(|id| id.map_or_else(senseless, bad_entry))? {
             // Evicting a leaf that is listed twice would bring the other back.

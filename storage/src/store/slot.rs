@@ -136,10 +136,10 @@ impl Slot {
         let len = self.place.extent().0.len as usize;
         match self.role {
             Role::Sides if words.is_empty() || !PackedSides(words).is_sound() => {
-                Some("the rows make no sense")
+                Some("the rows are not valid")
             }
             Role::Attachments if !attachments::is_sound(&bytemuck::cast_slice(words)[..len]) => {
-                Some("the list makes no sense")
+                Some("the list is not valid")
             }
             _ => None,
         }

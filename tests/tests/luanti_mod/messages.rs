@@ -96,9 +96,10 @@ fn commands_check_privileges_and_keep_text_as_text() {
         "added": "Added %s\"]] to chunk MF8wXzA",
         "stored": "%s\"]]",
         "escape": "The tag ?(c@red) is not registered; see /registered_labels.",
-        "bad_key": "That is no chunk's key; /chunk_labels shows the one of your chunk.",
+        "bad_key": "That is not a chunk key. /chunk_labels shows the key of your chunk.",
         "tags": "Registered labels: %s\"]], worker_failed",
         "removed": "",
+        "absent": "Chunk MF8wXzA has no label %s\"]]",
         "season": "Seasons are off. Set voxherd.seasons = true, then restart the server.",
     });
     assert_eq!(answer, expected);

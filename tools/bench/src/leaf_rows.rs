@@ -8,7 +8,7 @@ use voxherd::{CellPos, LeafId, Name, NodeId, Rules, Test, Worker};
 use voxherd_kernels::CELLS;
 
 use crate::cold::Cold;
-use crate::leaves::{fresh, ids_of};
+use crate::leaves::ids_of;
 use crate::measure::timed;
 use crate::scalar::{self, Ids, Neighbourhood, boxed};
 use crate::{BenchError, Case, Scene, Side, check, plain};
@@ -40,7 +40,7 @@ fn ours(
     let scopes = [Scope::new(0xff, &worker)];
     let run = move || {
         let mut batch = Batch::default();
-        batch.push(id, fresh(&leaf)?);
+        batch.push(id, leaf.clone());
         let (outcomes, time) = timed(|| world.executor().run(&worker, &mut batch, &scopes, &world));
         Ok::<_, BenchError>((batch, outcomes?[0].cells_changed, time))
     };

@@ -1,9 +1,8 @@
-//! All that the rows need to know of how a leaf is laid out.
+//! Leaves to and from flat arrays.
 
-use voxherd::tools::{SnapshotTools, Surroundings};
-use voxherd::{LeafId, Mask, NodeId, Simd, Snapshot};
+use voxherd::{Mask, NodeId, Simd};
 use voxherd_kernels::CELLS;
-use voxherd_storage::{Bytes, Leaf, Nodes, Sides};
+use voxherd_storage::{Bytes, Leaf, Nodes};
 
 use crate::BenchError;
 use crate::scalar::{Ids, boxed};
@@ -36,29 +35,9 @@ pub(crate) fn unshared(leaf: &Leaf) -> Result<Leaf, BenchError> {
     Ok(leaf)
 }
 
-/// A leaf for one run of a worker. A worker never writes a plane in place, so they can be shared.
-pub(crate) fn fresh(leaf: &Leaf) -> Result<Leaf, BenchError> {
-    Ok(leaf.clone())
-}
-
 /// The nodes of a leaf from the lowest id, each with its cells.
 pub(crate) fn counts(leaf: &Leaf) -> Result<Vec<(NodeId, usize)>, BenchError> {
     let counts = leaf.nodes.counts(Simd::any(), &Mask::FULL)?;
     let total = |id| counts.iter().filter(|it| it.0 == id).map(|it| it.1 as usize).sum();
     Ok(leaf.summary().iter().map(|&id| (NodeId(id), total(id))).collect())
-}
-
-/// A leaf's side masks, in the form that a world keeps them in.
-pub(crate) fn side_masks(
-    world: &Snapshot,
-    id: LeafId,
-    leaf: &Leaf,
-    around: &dyn Surroundings,
-) -> Result<Sides, BenchError> {
-    Ok(world.side_masks(id, leaf, around)?)
-}
-
-/// A bit for each exposed face of a cell.
-pub(crate) fn faces_of(sides: &Sides, cell: usize) -> Result<u8, BenchError> {
-    Ok(sides.get(cell)?)
 }

@@ -11,7 +11,7 @@ use crate::cold::{self, Cold};
 use crate::leaf_rows::PLAIN;
 use crate::measure::timed;
 use crate::scalar::{Neighbourhood, Table, boxed};
-use crate::{BenchError, Case, Scene, Side, check, leaves, plain};
+use crate::{BenchError, Case, Scene, Side, check, plain};
 
 type Loop = dyn Fn(&Neighbourhood, &mut [u8; CELLS]);
 
@@ -22,13 +22,12 @@ pub(crate) fn side_masks(scene: &Scene) -> Result<Case, BenchError> {
     let shapes: Rc<Table<u16>> = shapes(&world).into();
     let mut answer = boxed(|_| 0);
     around.side_masks(&shapes, &mut answer);
-    let sides = leaves::side_masks(&world, id, &leaf, &world)?;
-    let agree =
-        |cell: usize| leaves::faces_of(&sides, cell).is_ok_and(|faces| faces == answer[cell]);
+    let sides = world.side_masks(id, &leaf, &world)?;
+    let agree = |cell: usize| sides.get(cell).is_ok_and(|faces| faces == answer[cell]);
     check((0..CELLS).all(agree), "the side masks differ from their baseline")?;
     let ours = Side::new("voxherd", CELLS, move || {
-        let (sides, time) = timed(|| leaves::side_masks(&world, id, &leaf, &world));
-        sides.map(|_| time)
+        let (sides, time) = timed(|| world.side_masks(id, &leaf, &world));
+        Ok(sides.map(|_| time)?)
     });
 
     let (simd, table) = (scene.simd(), Rc::clone(&shapes));
@@ -55,10 +54,10 @@ pub(crate) fn side_masks(scene: &Scene) -> Result<Case, BenchError> {
 fn from_memory(scene: &Scene, cold: &Cold<'_>) -> Side {
     let (world, ids, sweep) = (scene.world.clone(), cold.leaves.clone(), cold.sweep.clone());
     Side::new(cold::OURS, cold.cells(), move || {
-        let masks = |&id| Some(leaves::side_masks(&world, id, world.stored_leaf(id)?, &world));
+        let masks = |&id| Some(world.side_masks(id, world.stored_leaf(id)?, &world));
         sweep.run();
         let (all, time) = timed(|| ids.iter().filter_map(masks).collect::<Result<Vec<_>, _>>());
-        all.map(|_| time)
+        Ok(all.map(|_| time)?)
     })
 }
 

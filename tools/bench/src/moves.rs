@@ -9,7 +9,7 @@ use voxherd_kernels::{CELLS, mix};
 use voxherd_storage::Leaf;
 
 use crate::leaf_rows::compiled;
-use crate::leaves::{counts, fresh, leaf_of};
+use crate::leaves::{counts, leaf_of};
 use crate::measure::timed;
 use crate::scalar::boxed;
 use crate::{BenchError, Case, Scene, Side, check};
@@ -66,7 +66,7 @@ fn side(
         };
         let mut batch = Batch::default();
         for (id, leaf) in &leaves {
-            batch.push(*id, fresh(leaf)?);
+            batch.push(*id, leaf.clone());
         }
         let before = count(&batch);
         let (outcomes, time) =

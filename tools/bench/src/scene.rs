@@ -15,9 +15,6 @@ use voxherd_worlds::store::Store;
 use crate::BenchError;
 use crate::leaves::{counts, unshared};
 
-/// 8 x 2 x 8 chunks around the origin.
-const LAND: CellBox = CellBox::cube(voxherd::CellPos::new(-352, -112, -352), 640);
-const HEIGHTS: [i32; 2] = [-112, 47];
 /// Of a real world, no more than this is copied.
 const MAX_LEAVES: usize = 8192;
 
@@ -36,8 +33,9 @@ pub struct Scene {
     pub(crate) threads: usize,
 }
 
+/// 8 x 2 x 8 chunks around the origin.
 fn default_area() -> CellBox {
-    CellBox::new([LAND.min().x, HEIGHTS[0], LAND.min().z], [LAND.max().x, HEIGHTS[1], LAND.max().z])
+    CellBox::new([-352, -112, -352], [287, 47, 287])
 }
 
 impl Scene {
@@ -84,7 +82,7 @@ impl Scene {
         self.world.simd()
     }
 
-    /// A leaf that shares no array with the scene's.
+    /// A leaf that shares no plane with the scene's.
     pub(crate) fn leaf(&self, id: LeafId) -> Result<Leaf, BenchError> {
         unshared(self.world.stored_leaf(id).ok_or(BenchError::Unsuitable("leaf"))?)
     }
@@ -173,7 +171,7 @@ fn copy(
     Ok(world)
 }
 
-/// A world does not store its definitions, so water, foliage, plants and snow are known by name.
+/// For a world with no definitions: water, foliage, plants and snow are known by name.
 fn guessed_defs(names: &[Name]) -> NodeDefs {
     let guess = |name: &Name| {
         let text = name.to_text();

@@ -108,8 +108,7 @@ pub extern "C" fn voxherd_chunk_cells(
     cells: Option<&mut MaybeUninit<VoxherdBox>>,
 ) -> VoxherdStatus {
     with(engine, |handle| {
-        let whole = handle.engine.world().chunk_grid().cells(chunk.into());
-        let inside = whole.intersection(CellBox::WORLD).unwrap_or(whole).checked()?;
+        let inside = handle.engine.world().chunk_grid().cells_in_world(chunk.into()).checked()?;
         required(cells, "cells")?.write(inside.into());
         Ok(())
     })

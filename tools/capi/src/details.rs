@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 
-use voxherd::{Cell, CellPos, Change, Damage};
+use voxherd::{Cell, CellPos, Change, Damage, LeafId};
 
 use crate::engine::{VoxherdEngine, with};
 use crate::pointers::lend_list;
@@ -66,12 +66,12 @@ impl Details {
 
 impl Polled {
     pub(crate) fn of(corner: CellPos, mut details: Details) -> Polled {
+        let leaf = LeafId::holding(corner);
         let cells = std::mem::take(&mut details.cells);
         let cell = |(index, (old, job, name)): (u16, (Cell, u64, usize))| {
-            let index = i32::from(index);
             let name = &details.names[name];
             VoxherdChangedCell {
-                position: corner.offset([index % 32, index / 32 % 32, index / 1024]).into(),
+                position: leaf.cell(index.into()).into(),
                 old: old.into(),
                 job,
                 worker: VoxherdBytes { data: name.as_ptr().cast(), length: name.len() - 1 },

@@ -67,14 +67,16 @@ impl VoxherdSection {
             }
             _ => {
                 return Err(bad_argument(
-                    "a section needs a table, and has not both ids and words",
+                    "a section needs a table, and must not have both ids and words",
                 ));
             }
         };
         section = section.filled_light(self.filled_light).order(match self.order {
             VOXHERD_ORDER_XYZ => Order::Xyz,
             VOXHERD_ORDER_XZY => Order::Xzy,
-            other => return Err(bad_argument(format!("{other} is no order of a section"))),
+            other => {
+                return Err(bad_argument(format!("{other} is not a valid order of a section")));
+            }
         });
         if !self.light.is_null() {
             // SAFETY: the caller's promise.

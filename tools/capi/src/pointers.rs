@@ -117,7 +117,8 @@ pub(crate) unsafe fn grown_in<T>(growing: *const T, first: usize, what: &str) ->
     }
 }
 
-/// A growing struct to fill. Each is still as it was first released. Fields of a later release are left as they are.
+/// A growing struct to fill, whose first release had all of `T`. Fields that a later release adds
+/// are left as they are.
 ///
 /// # Safety
 /// `T` starts with its `u32` size. `growing` is null or has that many bytes, which nothing else

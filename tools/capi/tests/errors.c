@@ -68,7 +68,7 @@ static void short_arrays(void) {
   FAILS(GENERATE(.nodes = nodes, .count = CHUNK_CELLS - 1), SIZE, "512000");
   FAILS(voxherd_write_cells(e, &pos, &cell, SIZE_MAX), SIZE, "positions");
   VoxherdBox huge = {{0, 0, 0}, {999, 999, 999}};
-  FAILS(voxherd_read_box(e, huge, nodes, NULL, NULL, SIZE_MAX), LIMIT, "in parts");
+  FAILS(voxherd_read_box(e, huge, nodes, NULL, NULL, SIZE_MAX), LIMIT, "smaller boxes");
 }
 
 static void bad_values(void) {

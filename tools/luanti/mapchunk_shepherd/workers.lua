@@ -12,7 +12,7 @@ local FIELDS = { "name", "fun", "work_every", "chance", "catch_up", "catch_up_fu
 
 function Worker.new(args)
 	if type(args.fun) ~= "function" then
-		own.voxherd.report.problem(("the worker %q is not made: its fun is no function"):format(tostring(args.name)))
+		own.voxherd.report.problem(("cannot create the worker %q: its `fun` is not a function"):format(tostring(args.name)))
 		return nil
 	end
 	local worker = setmetatable({}, Worker)

@@ -63,7 +63,7 @@ if core.get_modpath("areas") then
 	local is_followed, problem = pcall(follow_areas)
 	if not is_followed then
 		mod.settings.ask_is_protected = true
-		mod.report.warning("cannot follow the mod areas, so is_protected is asked instead: " .. tostring(problem))
+		mod.report.warning("cannot read the mod areas, so is_protected is called instead: " .. tostring(problem))
 	end
 end
 

@@ -64,7 +64,7 @@ local function register_edit(command, description, edit)
 			end
 			key = key == "" and key_of(name) or key
 			if not land.is_key(key) then
-				return false, "That is no chunk's key; /chunk_labels shows the one of your chunk."
+				return false, "That is not a chunk key. /chunk_labels shows the key of your chunk."
 			end
 			local answer = edit(key, tag)
 			return answer ~= nil, plain(answer or DAMAGED)
@@ -77,5 +77,7 @@ register_edit("chunk_label_add", "Adds a label to your chunk, or to the one with
 end)
 
 register_edit("chunk_label_remove", "Removes a label from your chunk, or from the one with that key", function(key, tag)
+	local times = labels.get(key)
+	if times and not times[tag] then return ("Chunk %s has no label %s"):format(key, tag) end
 	if labels.edit(key, { tag }, {}) then return ("Removed %s from chunk %s"):format(tag, key) end
 end)

@@ -38,12 +38,12 @@ local function ask_for_decorations(finder)
 		if id then
 			core.set_gen_notify({ decoration = true }, { id })
 		else
-			mod.report.warning(("a finder names the decoration %q, which the game lacks"):format(name))
+			mod.report.warning(("a finder names the decoration %q, which is not in the game"):format(name))
 		end
 	end
 	for _, name in ipairs(finder.biomes) do
 		if not core.registered_biomes[name] then
-			mod.report.warning(("a finder names the biome %q, which the game lacks"):format(name))
+			mod.report.warning(("a finder names the biome %q, which is not in the game"):format(name))
 		end
 	end
 end

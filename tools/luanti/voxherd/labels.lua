@@ -43,7 +43,7 @@ end
 function labels.get(key)
 	local times = decode(saves.get(storage, key))
 	if not times then
-		mod.report.problem(("the stored labels of chunk %s are damaged, so it is left alone"):format(key))
+		mod.report.problem(("the stored labels of chunk %s are damaged, so the chunk is skipped"):format(key))
 	end
 	return times
 end

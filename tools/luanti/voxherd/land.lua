@@ -6,7 +6,7 @@ local BLOCK = 16
 local MAX_SHADOW_BLOCKS = 16
 local MAX_COORDINATE = 10000000
 
--- In mapblocks; nil if Luanti's chunks are no cubes.
+-- In mapblocks; nil if Luanti's chunks are not cubes.
 land.chunk_size = tonumber(core.get_mapgen_setting("chunksize"))
 
 local size = land.chunk_size or 5
@@ -60,7 +60,7 @@ function land.fetch(pos)
 end
 
 -- Loads what sunlight passes on its way through the mapblock at `corner`. Luanti takes the light no
--- further than is loaded, and never mends that.
+-- further than is loaded, and never fixes that.
 function land.fetch_column(corner)
 	land.fetch(corner:offset(0, BLOCK, 0))
 	for depth = 1, MAX_SHADOW_BLOCKS do

@@ -25,7 +25,7 @@ if not has_ffi then
 		"Use a build of Luanti that has LuaJIT, as the official ones and Debian's do.")
 end
 if not mod.land.chunk_size then
-	return refuse("this world's chunks are no cubes, so the mod does nothing. It needs one number for chunksize.")
+	return refuse("this world's chunks are not cubes, so the mod does nothing. It needs one number for chunksize.")
 end
 
 local function read(name)
@@ -98,7 +98,7 @@ function library.check(status)
 	if status >= 0 then return status == C.VOXHERD_OK end
 	local message = ffi.string(C.voxherd_last_error())
 	if status == C.VOXHERD_ERROR_PANIC or status == C.VOXHERD_ERROR_SYSTEM then
-		library.stop("a fault in the library: " .. message)
+		library.stop("an internal error in the library: " .. message)
 	end
 	error(message, 0)
 end

@@ -35,13 +35,13 @@ local function follow_calendar()
 end
 
 core.register_chatcommand("season", {
-	description = "Shows the season. With the server privilege, begins another.",
+	description = "Shows the season. With the server privilege, changes it.",
 	params = "[spring | summer | autumn | winter]",
 	func = function(name, line)
 		if not mod.settings.seasons then
 			return false, "Seasons are off. Set voxherd.seasons = true, then restart the server."
 		elseif not (is_in_use and mod.engine.is_running()) then
-			return false, mod.report.plain("Seasons do not run: " .. (mod.why_stopped or "the server's log says why."))
+			return false, mod.report.plain("Seasons are not running: " .. (mod.why_stopped or "the server's log says why."))
 		end
 		local wanted = line:trim():lower()
 		if wanted ~= "" then

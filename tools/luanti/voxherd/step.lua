@@ -49,7 +49,7 @@ end
 local function start()
 	local state = core.decode_base64(mod.storage:get_string(STATE)) or ""
 	if state ~= "" and not pcall(engine.import_state, state) then
-		mod.report.warning("cannot read since when each worker is enabled, so catching up starts anew")
+		mod.report.warning("cannot read when each worker was enabled, so visits missed before now are not caught up")
 	end
 	mod.rules.start()
 	for _, listener in ipairs(step.on_start) do listener() end

@@ -164,7 +164,7 @@ impl Engine {
     pub fn start_job(&mut self, job: Job) -> Result<JobId, Error> {
         let refuse = |why: String| Err(Error::BadOption(why));
         if self.options.no_copy {
-            return refuse("a job has no cells to work on under no_copy".to_owned());
+            return refuse("a job cannot run with no_copy".to_owned());
         }
         self.world.check_writable()?;
         let (grid, cells) = (self.world.chunk_grid(), job.cells.checked()?);
@@ -174,7 +174,7 @@ impl Engine {
             (0..3).map(|i| u64::from(last[i].abs_diff(first[i])) + 1).fold(1, u64::saturating_mul);
         if total > MAX_CHUNKS {
             return refuse(format!(
-                "a job covers at most {MAX_CHUNKS} chunks, and {cells} has more"
+                "a job may cover at most {MAX_CHUNKS} chunks, and {cells} has more"
             ));
         }
         let rules = job.rules.for_world(&self.world)?;
@@ -198,7 +198,9 @@ impl Engine {
             .chain(script.margin().high)
             .any(|cells| cells > MAX_MARGIN)
         {
-            return refuse(format!("a job has at most {MAX_MARGIN} workers that test neighbours"));
+            return refuse(format!(
+                "a job may have at most {MAX_MARGIN} workers that test neighbours"
+            ));
         }
         let chunks: Box<dyn Iterator<Item = ChunkId> + Send> = Box::new(grid.chunks_in(cells));
         let left = Left::Rules { script: Arc::new(script), start: None, chunks: chunks.peekable() };
@@ -251,7 +253,7 @@ impl Engine {
     ) -> Result<JobId, Error> {
         let open = self.jobs.open().count();
         if open == MAX_JOBS {
-            return Err(Error::BadOption(format!("at most {MAX_JOBS} jobs wait at a time")));
+            return Err(Error::BadOption(format!("at most {MAX_JOBS} jobs may wait at a time")));
         }
         let ended = self.jobs.entries.iter().filter(|(_, entry)| entry.left.is_none());
         for id in Vec::from_iter(ended.rev().skip(MAX_JOBS).map(|(&id, _)| id)) {

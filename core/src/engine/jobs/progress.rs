@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Entry, JobId, JobState, Left};
 use crate::Error;
 use crate::engine::Engine;
+use crate::engine::land::has_mapblock;
 use crate::engine::pipeline::{Chore, Patch, Piece, PieceEffects, PieceWork};
 
 /// A job's part of a share, so that neither it nor the workers starve the other.
@@ -39,8 +40,7 @@ impl Engine {
                 let start = start.get_or_insert_with(|| self.world.snapshot());
                 let mut existing = Vec::new();
                 for chunk in chunks.take(MAX_LOOKS) {
-                    let is_there = |(id, set)| start.leaf_or_blank(id).present & set != 0;
-                    if start.chunk_grid().leaves(chunk).any(is_there) {
+                    if has_mapblock(start, chunk) {
                         existing.push(chunk);
                     } else {
                         entry.status.chunks_missing += 1;

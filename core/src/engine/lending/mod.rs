@@ -16,7 +16,7 @@ use voxherd_storage::labels::Bits;
 use super::Engine;
 use super::pipeline::{Batch, Chore, Effects, Taken, Task};
 use super::roster::Enabled;
-use crate::{CellBox, ChunkId, Error, Load, Snapshot};
+use crate::{ChunkId, Error, Load, Snapshot};
 
 /// The most chunks that are handed over and whose edits are not finished.
 const MAX_LENT: usize = 64;
@@ -73,13 +73,12 @@ impl Engine {
             if woken.is_none() {
                 self.schedule.taken(taken.index, time);
             }
-            let cells = self.world.chunk_grid().cells(chunk);
             return Some(Due {
                 chunk,
                 time,
                 workers,
                 woken,
-                cells: cells.intersection(CellBox::WORLD).unwrap_or(cells),
+                cells: self.world.chunk_grid().cells_in_world(chunk),
                 bounds: self.options.bounds,
                 names: Arc::clone(&self.world.state.names),
             });

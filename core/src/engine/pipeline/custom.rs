@@ -8,7 +8,7 @@ use super::Failure;
 use super::visit::{Results, Turn, Visiting};
 use crate::exec::{CompiledWorker, Renamed, add_cells};
 use crate::world::{guarded, read_volume};
-use crate::{CellBox, Error, LabelChanges, NodeId, Visit, Volume};
+use crate::{Error, LabelChanges, NodeId, Visit, Volume};
 
 /// A visit that succeeded.
 struct Done {
@@ -48,8 +48,7 @@ fn call(
     &(place, odds): &Turn,
 ) -> Result<Result<Done, String>, Error> {
     let (world, chunk) = (&visiting.round.world, visiting.chunks[place].taken.id);
-    let whole = world.chunk_grid().cells(chunk);
-    let area = whole.intersection(CellBox::WORLD).unwrap_or(whole);
+    let area = world.chunk_grid().cells_in_world(chunk);
     let mut cells = read_volume(world.simd, &visiting.leaves.over(world), area)?;
     let ignored = |cells: &Volume| {
         Vec::from_iter(
@@ -74,8 +73,8 @@ fn call(
         let (lowest, highest) = bounds_of(&cells);
         if cells.cells() != area {
             return Err("it swapped its cells for those of another box".to_owned());
-        } else if usize::from(highest) >= world.names().count() {
-            return Err(Error::UnknownNode(NodeId(highest)).to_string());
+        } else if let Err(error) = world.check_node(highest) {
+            return Err(error.to_string());
         } else if (lowest == NodeId::IGNORE.0 || !ignored_before.is_empty())
             && ignored(&cells) != ignored_before
         {

@@ -11,6 +11,7 @@
 mod custom;
 mod generate;
 mod lent;
+mod light;
 mod patch;
 mod piece;
 mod stages;
@@ -34,7 +35,6 @@ use voxherd_storage::{Leaf, MapblockPos, platform};
 pub(super) use self::patch::Patch;
 pub(super) use self::piece::{Piece, PieceEffects, PieceWork, Script};
 pub(super) use self::task::{Attempt, Batch, Formed, Taken, Task};
-pub(super) use self::visit::holds_ignore;
 use super::generator::Features;
 use super::roster::Member;
 use super::schedule::Parked;

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use voxherd_storage::Area;
 use voxherd_storage::labels::ColumnKey;
 
+use super::light::relight;
 use super::stages::Computed;
-use super::visit::{by_leaf, relight};
+use super::visit::by_leaf;
 use super::{Attempt, Effects, Failure, Patch, Round, Settings};
 use crate::exec::{Author, Batch, CompiledWorker, ExecError, Executor, Reach, Record, Work};
 use crate::world::{LabelPlan, Origin};

@@ -4,18 +4,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashMap;
-use voxherd_kernels::{Mask, eighths};
+use voxherd_kernels::eighths;
 use voxherd_storage::MapblockPos;
 use voxherd_storage::labels::{Bits, ChunkIndex, ColumnKey, Kind};
 
+use super::light::relight;
 use super::stages::Computed;
 use super::{Attempt, Batch, Effects, Failure, Round, Run, Settings, Taken, custom};
+use crate::engine::land::holds_ignore;
 use crate::engine::roster::Member;
 use crate::engine::schedule::is_parked;
 use crate::exec::{self, ExecError, Executor, Odds, Recording, Scope};
 use crate::rules::WORKER_FAILED;
 use crate::world::guarded;
-use crate::{Cause, CellBox, ChunkId, Damage, GameTime, LeafId, NodeId, Snapshot, Visited};
+use crate::{Cause, Damage, GameTime, LeafId, Visited};
 
 /// A batch on its way through the workers.
 pub(super) struct Visiting<'a> {
@@ -58,25 +60,6 @@ pub(super) fn run(
     let mut visiting = Visiting::through(settings, round, batch, attempt, Recording::Cells)?;
     relight(settings, &visiting.round.world, &mut visiting.leaves)?;
     Ok(visiting.finish(batch))
-}
-
-/// Once for a batch, around what its relighting workers changed.
-pub(super) fn relight(
-    settings: &Settings,
-    world: &Snapshot,
-    leaves: &mut exec::Batch,
-) -> Result<(), Damage> {
-    let dirty = leaves.leaves().iter().filter(|work| work.dirty.is_some()).count();
-    if dirty == 0 {
-        return Ok(());
-    }
-    let _span = tracing::debug_span!("light", leaves = dirty).entered();
-    let undefined = world.relight_batch(leaves, &world.shapes.optics, true)?;
-    for node in undefined.iter().filter(|&&node| settings.undefined.lock().insert(node)) {
-        let name = world.names().name(*node).map(|name| name.to_text());
-        tracing::warn!(node = name, "light takes a node with no definition as opaque");
-    }
-    Ok(())
 }
 
 /// The eighths of each leaf that these mapblocks are.
@@ -347,24 +330,4 @@ impl<'a> Visiting<'a> {
         }
         computed
     }
-}
-
-pub(in crate::engine) fn holds_ignore(
-    world: &Snapshot,
-    chunk: ChunkId,
-    bounds: CellBox,
-) -> Result<bool, Damage> {
-    let Some(inside) = world.chunk_grid().cells(chunk).intersection(bounds) else {
-        return Ok(false);
-    };
-    for (id, leaf) in inside.leaves().map(|id| (id, world.leaf_or_blank(id))) {
-        if leaf.summary().first() == Some(&NodeId::IGNORE.0) {
-            let mut cells: Mask = inside.mask(id);
-            leaf.nodes.keep(world.simd, &mut cells, |id| id == NodeId::IGNORE.0)?;
-            if !cells.is_empty() {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
 }

@@ -3,6 +3,7 @@
 //! Reporting a position only notes it. The work is done once a tick, and only for players who
 //! crossed a border.
 
+pub(super) mod choice;
 mod chunks;
 mod nearness;
 mod zones;
@@ -145,7 +146,7 @@ impl Tracking {
     pub(super) fn pin(&mut self, cells: CellBox, tier: Tier) -> Result<PinId, Error> {
         if self.chunks.within_bounds(cells.checked()?).nth(MAX_PINNED_CHUNKS).is_some() {
             return Err(Error::BadOption(format!(
-                "a pin covers at most {MAX_PINNED_CHUNKS} chunks"
+                "a pin may cover at most {MAX_PINNED_CHUNKS} chunks"
             )));
         }
         self.pins_made += 1;

@@ -107,9 +107,10 @@ impl BlockLighting<'_> {
         items: &[I],
         each: impl Fn(&I) -> Result<O, E> + Sync,
     ) -> Result<Vec<O>, E> {
-        match self.parallel {
-            true => items.par_iter().map(&each).collect(),
-            false => items.iter().map(each).collect(),
+        if self.parallel {
+            items.par_iter().map(&each).collect()
+        } else {
+            items.iter().map(each).collect()
         }
     }
 }

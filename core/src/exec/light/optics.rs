@@ -128,9 +128,10 @@ impl Optical {
         let open = cells(&|optic| optic.has(Optic::LIGHT));
         // In generated land, `ignore` is a hole that the sun falls through.
         let passes = Optic::SUNLIGHT | if sky.is_generated { Optic::VOID } else { 0 };
-        let clear = match nodes.iter().all(|node| node.1.has(passes) == node.1.has(Optic::LIGHT)) {
-            true => open.clone(),
-            false => cells(&|optic| optic.has(passes)),
+        let clear = if nodes.iter().all(|node| node.1.has(passes) == node.1.has(Optic::LIGHT)) {
+            open.clone()
+        } else {
+            cells(&|optic| optic.has(passes))
         };
         let levels = nodes.iter().fold(0u16, |levels, node| levels | 1 << node.1.gives());
         let sources = (1..SUN).filter(|level| levels >> level & 1 != 0);

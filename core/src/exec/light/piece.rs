@@ -33,9 +33,12 @@ struct Places {
 impl NewLight<'_> {
     /// The byte that all of the cells get, if they get the same.
     pub fn only(&self) -> Option<u8> {
-        self.parts.iter().try_fold(0, |byte, (bits, part)| match part.covers(self.cells) {
-            true => Some(byte | bits),
-            false => part.zip(self.cells, |a, b| a & b).any().is_empty().then_some(byte),
+        self.parts.iter().try_fold(0, |byte, (bits, part)| {
+            if part.covers(self.cells) {
+                Some(byte | bits)
+            } else {
+                part.zip(self.cells, |a, b| a & b).any().is_empty().then_some(byte)
+            }
         })
     }
 

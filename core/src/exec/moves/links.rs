@@ -29,9 +29,12 @@ pub(super) fn include_takers(
     }
     let mut is_near = vec![false; batch.leaves().len()];
     near.into_iter().for_each(|index| is_near[index] = true);
-    let link = |(work, &is_near): (&Work, &bool)| match is_near {
-        true => std::array::from_fn(|side| batch.position(work.id.beside(sides[side])?)),
-        false => [None; 27],
+    let link = |(work, &is_near): (&Work, &bool)| {
+        if is_near {
+            std::array::from_fn(|side| batch.position(work.id.beside(sides[side])?))
+        } else {
+            [None; 27]
+        }
     };
     Ok((Links(batch.leaves().iter().zip(&is_near).map(link).collect()), is_near))
 }

@@ -11,7 +11,7 @@ use voxherd_storage::{CellPos, Name, NameTable};
 use super::matcher::{game_group, group_name, stars};
 use super::mistake::Step;
 use super::{
-    At, Conditions, Finder, Limits, Matcher, Mistake, RuleError, Rules, Test, Tier, Worker, nearest,
+    At, Conditions, Finder, Limits, Matcher, Mistake, RuleError, Rules, Test, Tier, Worker,
 };
 
 /// The label that the engine gives a chunk whose workers failed. It is always registered.
@@ -47,31 +47,6 @@ pub(super) fn mistakes(
     });
     check.each("finder", &rules.finders, Check::finder);
     check.found
-}
-
-pub(super) fn warnings(rules: &Rules) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for (param, value) in &rules.params {
-        let conditions = rules.workers.iter().flat_map(|worker| {
-            worker.enabled_when.iter().chain(worker.scales.iter().flat_map(|s| &s.enabled_when))
-        });
-        let tested: Vec<_> = conditions.filter(|c| c.0 == *param).flat_map(|c| &c.1).collect();
-        if !tested.contains(&value) {
-            let hint = nearest(value, tested).map(|near| format!("; the nearest is {near:?}"));
-            let hint = hint.unwrap_or_default();
-            warnings.push(format!("no worker tests for {param:?} = {value:?}{hint}"));
-        }
-    }
-    for worker in &rules.workers {
-        let mut warn = |what: &str| warnings.push(format!("worker {:?}: {what}", worker.name));
-        if worker.catch_up && worker.work_every.is_none() {
-            warn("catch_up does nothing without work_every");
-        }
-        if worker.all_tests().any(|test| *test == Test::at(test.at.clone())) {
-            warn("a test asks nothing of its cells, so it holds wherever they exist");
-        }
-    }
-    warnings
 }
 
 /// Whether a tag can be typed as one word of a chat command.
@@ -129,7 +104,7 @@ impl<'a> Check<'a> {
             ("move", worker.moves.is_some()),
         ];
         for (key, given) in writes {
-            let cause = || format!("`find` only looks, so `{key}` needs `replace`");
+            let cause = || format!("`find` changes no cells, so `{key}` needs `replace`");
             self.key(key, |check| check.require(!(given && finds), cause));
         }
         self.key("work_every", |check| {
@@ -174,7 +149,7 @@ impl<'a> Check<'a> {
                 } else if bytes.trim_ascii() != bytes {
                     "starts or ends with a space"
                 } else if stars(target) > stars(source) {
-                    "has a * with no * in its source to take the text from"
+                    "has more * than its source"
                 } else {
                     return;
                 };
@@ -275,7 +250,7 @@ impl<'a> Check<'a> {
         match game_group(name).filter(|group| self.knows_game && !groups.game.contains_key(*group))
         {
             Some(group) if groups.game.is_empty() => self.require(false, || {
-                format!("{group:?} needs the game's node definitions, and none has a group")
+                format!("{group:?} needs the game's node definitions, but no node with a group is defined")
             }),
             Some(group) => self.report(|| Mistake::unknown("group", group, groups.game.keys())),
             None => {}

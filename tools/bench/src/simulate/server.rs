@@ -41,7 +41,9 @@ impl<'a> Server<'a> {
         let area = options.area.checked()?;
         // The least that the engine takes at any chunk size, so that it is refused before a store is made.
         if area.size()[1] > 4096 {
-            return Err(JobError::Usage("the area of a simulation is at most 4,096 cells high"));
+            return Err(JobError::Usage(
+                "the area of a simulation must be at most 4,096 cells high",
+            ));
         }
         let world = open(options, job)?;
         let mut report = SimulationReport::default();
@@ -68,10 +70,11 @@ impl<'a> Server<'a> {
         let chunks = Arc::clone(&loaded);
         engine.on_tier(move |event, _| {
             if let Place::Chunk(chunk) = event.place {
-                match event.to >= Some(Tier::Loaded) {
-                    true => chunks.lock().insert(chunk),
-                    false => chunks.lock().remove(&chunk),
-                };
+                if event.to >= Some(Tier::Loaded) {
+                    chunks.lock().insert(chunk);
+                } else {
+                    chunks.lock().remove(&chunk);
+                }
             }
         });
         Ok(Server { options, job, engine, players, cobble, loaded, report })

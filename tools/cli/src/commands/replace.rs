@@ -105,7 +105,8 @@ fn with_items(
     let world = recognise(&args.world)?;
     let report = luanti::replace_items(&*world, job, items, &change.destination)?;
     let verb = change.verb("Changed", "Would change");
-    let mut fields = edited::show_workers(&report.edit, verb, change.seconds(), job, console);
+    edited::show_total(&report.edit, verb, change.seconds(), job, console);
+    let mut fields = edited::json(&report.edit, job);
     let players = if args.players {
         fields["players_changed"] = report.players_changed.into();
         format!("That includes the inventories of {}.", counted(report.players_changed, "player"))

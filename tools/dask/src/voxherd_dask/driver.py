@@ -77,10 +77,10 @@ def run(
     The job fails once the cluster has had no worker for `wait_for_workers` seconds.
     """
     if not 1 <= shards <= MAX_SHARDS or retries < 0 or threads < 1:
-        limits = f"shards is from 1 to {MAX_SHARDS}, retries 0 or more, and threads 1 or more"
+        limits = f"shards must be 1 to {MAX_SHARDS}, retries 0 or more, and threads 1 or more"
         raise VoxherdError(limits, WRONG_USAGE)
     if not wait_for_workers >= 0:
-        raise VoxherdError("the time to wait for workers is 0 seconds or more", WRONG_USAGE)
+        raise VoxherdError("the time to wait for workers must be 0 seconds or more", WRONG_USAGE)
     place = job.default_folder() if folder is None else Path(folder).absolute()
     # A bare name is for each machine to find on its own PATH.
     program = os.path.abspath(voxherd) if os.path.dirname(voxherd) else os.fspath(voxherd)

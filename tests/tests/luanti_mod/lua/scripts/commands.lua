@@ -14,5 +14,6 @@ result.bad_key = kit.command("chunk_label_add", TAG .. " chunksize")
 result.tags = kit.command("registered_labels")
 kit.command("chunk_label_remove", TAG .. " MF8wXzA")
 result.removed = kit.labels(kit.HOME)
+result.absent = kit.command("chunk_label_remove", TAG .. " MF8wXzA")
 result.season = kit.command("season", "winter")
 return result
