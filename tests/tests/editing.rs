@@ -171,7 +171,7 @@ fn label_conditions_need_ignore_labels() {
     let mut command = voxherd!("apply", world.path(), world.file("r.toml", rules), "--in-place");
     command.run().exits(1).complains(&["--ignore-labels"]);
     assert_eq!(block(&world).node(0), "a:stone");
-    command.arg("--ignore-labels").run().exits(0).complains(&["stale"]);
+    command.arg("--ignore-labels").run().exits(0).complains(&["out of date"]);
     assert_eq!(block(&world).node(0), "air");
 }
 

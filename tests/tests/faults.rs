@@ -369,5 +369,5 @@ fn copying_a_database_that_a_server_has_open_gets_a_warning() {
     };
     assert!(!copy_to("first").contains("players.sqlite"));
     let _open = fs::File::open(&players).unwrap();
-    assert!(copy_to("second").contains("may be torn"));
+    assert!(copy_to("second").contains("may be damaged"));
 }

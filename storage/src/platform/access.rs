@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{
-    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown, fchown,
+    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown, fchown, lchown,
 };
 use std::path::Path;
 
@@ -143,16 +143,20 @@ pub fn allow_writing(file: &Path) -> io::Result<()> {
 pub fn give_to_owner_of(like: &Path, file: &Path) {
     #[cfg(unix)]
     if let Ok(like) = fs::metadata(like) {
-        let _ = std::os::unix::fs::lchown(file, Some(like.uid()), None);
+        copy_owner(&like, file);
     }
 }
 
 /// Gives `file` the permissions of another, and its owner and group as far as this user may.
 pub fn copy_access(like: &fs::Metadata, file: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    {
-        let group = Some(like.gid());
-        let _ = chown(file, Some(like.uid()), group).or_else(|_| chown(file, None, group));
-    }
+    copy_owner(like, file);
     fs::set_permissions(file, like.permissions())
+}
+
+/// Gives `file` the owner and group of another; or only the group, if this user may do no more.
+#[cfg(unix)]
+fn copy_owner(like: &fs::Metadata, file: &Path) {
+    let group = Some(like.gid());
+    let _ = lchown(file, Some(like.uid()), group).or_else(|_| lchown(file, None, group));
 }

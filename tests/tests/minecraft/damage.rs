@@ -64,9 +64,9 @@ fn each_kind_of_damage_is_named_and_the_other_chunks_are_read() {
         (huge(7, &[]), "length is wrong"),
         (huge(12, &[]), "length is wrong"),
         (huge(9, &[10]), "length is wrong"),
-        (huge(9, &[0]), "no type of tag"),
+        (huge(9, &[0]), "not a type of tag"),
         (with("x", Nbt::Raw(11, vec![255; 4])), "length is wrong"),
-        (with("x", Nbt::Raw(13, vec![])), "13 is no type"),
+        (with("x", Nbt::Raw(13, vec![])), "13 is not a type"),
         (data(vec![0; 255]), "255 entries, and should have 256"),
         (data(vec![0x70; 256]), "index 7 in a palette of 2"),
         (palette(Nbt::List(vec![])), "palette has 0 entries"),
@@ -225,4 +225,19 @@ fn mutated_regions_never_crash_and_spare_the_chunks_that_were_not_touched() {
         Ok(())
     };
     TestRunner::new(config).run(&prop::collection::vec(mutant, 250), test).unwrap();
+}
+
+#[test]
+fn a_chunk_that_is_too_large_to_copy_is_not_counted_as_copied() {
+    let save = Save::empty();
+    let small = compress(2, &stone_chunk([0, 0]).encode());
+    save.add_stored("region", [([0, 0], small), ([1, 0], vec![130])]);
+    save.file("region/c.1.0.mcc", vec![0; 33 << 20]);
+    let part = save.beside("part");
+    let area = "0,0,0:31,0,0";
+    let mut cut =
+        voxherd!("convert", save.path(), part.path(), "--to", "minecraft", "--area", area);
+    let report = cut.arg("--json").run().exits(3).json();
+    assert_eq!(report["damaged_count"], 1);
+    assert_eq!(report["blocks"], 1);
 }

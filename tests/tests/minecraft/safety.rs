@@ -65,7 +65,7 @@ fn a_large_chunk_moves_to_its_own_file_and_back() {
     voxherd!("replace", region, "air=minecraft:dirt", "-o", save.beside("one.mca").path())
         .run()
         .exits(1)
-        .complains(&["its folder"]);
+        .complains(&["name the folder"]);
     job(save.world(), "replace WORLD *=air --area 2,3,1:2,3,1");
     assert!(!own.exists());
     assert_eq!(
@@ -189,7 +189,7 @@ fn a_reader_says_that_a_job_was_killed_and_the_next_writer_takes_it_back() {
     command(save.world(), "compact WORLD --in-place")
         .run()
         .exits(0)
-        .complains(&["taken back", "r.1.0.mca"]);
+        .complains(&["undone", "r.1.0.mca"]);
     let read = |name: &str| fs::read(save.path().join("region").join(name)).unwrap();
     assert!([read("r.0.0.mca"), read("r.1.0.mca.voxherd.backup"), read("r.2.0.mca")] == old);
     assert!(read("r.1.0.mca") == played_on[1]);

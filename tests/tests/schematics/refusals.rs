@@ -35,14 +35,14 @@ fn each_fault_is_named_and_nothing_is_pasted() {
     for (name, bytes, cause) in [
         ("a.mts", plain([2, 2, 2], 7), "does not fill"),
         ("a.mts", plain([1000, 100, 1000], 7), "does not fill"),
-        ("a.mts", plain([2, 2, 2], 1 << 20), "past its size"),
+        ("a.mts", plain([2, 2, 2], 1 << 20), "than its size allows"),
         ("a.mts", plain([30000, 300, 30000], 1), "at most 134217728"),
         ("a.mts", plain([0, 1, 1], 0), "0 x 1 x 1"),
         ("a.mts", mts(5, [1; 3], &[], &[], &[]), "version 5"),
         ("a.mts", mts(4, [1; 3], &[127], &[], &cells(1)), "no name"),
         ("a.schem", gzip(schem([2, 1, 1], &[0])), "does not fill"),
         ("a.schem", gzip(schem([2, 1, 1], &[0, 128])), "does not fill"),
-        ("a.schem", gzip(schem([2, 1, 1], &[0; 3])), "past its size"),
+        ("a.schem", gzip(schem([2, 1, 1], &[0; 3])), "than its size allows"),
         ("a.schem", gzip(schem([2, 1, 1], &[0, 7])), "lacks the number 7"),
         ("a.schem", gzip(schem([-1, -1, -1], &[0])), "65535 x"),
         ("a.schem", gzip(schem([1; 3], &[0]).with("Version", Nbt::Int(4))), "version 4"),
@@ -58,7 +58,7 @@ fn each_fault_is_named_and_nothing_is_pasted() {
         voxherd!("count", world.file("cut.mts", &whole[..len]))
             .run()
             .exits(1)
-            .complains(&["not a whole schematic"]);
+            .complains(&["not a valid schematic"]);
     }
 }
 

@@ -73,7 +73,7 @@ fn a_shard_that_is_cut_or_has_a_flipped_bit() {
     let flipped = flips.map(|at| [&whole[..at], &[whole[at] ^ 0x40], &whole[at + 1..]].concat());
     for bytes in cuts.into_iter().chain(flipped).chain([[&whole[..], &[0]].concat()]) {
         fs::write(job.file(2), &bytes).unwrap();
-        let cause = if bytes.starts_with(&whole[..16]) { "not whole" } else { "not a shard" };
+        let cause = if bytes.starts_with(&whole[..16]) { "is damaged" } else { "not a shard" };
         job.shard(2, 2).run().exits(1).complains(&[cause]);
         assert_refused(&world, &job, &[cause]);
     }
@@ -133,7 +133,7 @@ fn shards_that_split_the_world_differently() {
     world.open().execute("DELETE FROM blocks WHERE pos > 1 << 23", []).unwrap();
     fs::remove_file(job.file(2)).unwrap();
     done(&mut job.shard(2, 2));
-    assert_refused(&world, &job, &["do not meet"]);
+    assert_refused(&world, &job, &["do not fit together"]);
 }
 
 #[test]

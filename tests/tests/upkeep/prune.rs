@@ -238,8 +238,8 @@ fn a_list_may_name_nodes_that_the_world_lacks_however_it_was_saved() {
     }
     let world = row_with_chest(48);
     for (text, words) in [
-        ("a:chest\n\u{201c}a:torch\u{201d}", &["line 2", "no name"][..]),
-        ("a:chest\na: torch", &["line 2", "no name"]),
+        ("a:chest\n\u{201c}a:torch\u{201d}", &["line 2", "not a name"][..]),
+        ("a:chest\na: torch", &["line 2", "not a name"]),
         ("# nothing", &["names no node"]),
         ("a:chets", &["whole map"]),
     ] {

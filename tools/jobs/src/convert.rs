@@ -127,7 +127,7 @@ impl<'a> Conversion<'a> {
         }
         if self.to.facts().names == Names::States && self.edit.is_some() {
             return refuse(
-                "--rules is not for this kind; convert first, and then run `voxherd apply`",
+                "--rules is not for this kind of output; convert first, and then run `voxherd apply`",
             );
         }
         source.check_conversion(self.to, self.options)

@@ -53,7 +53,7 @@ struct OneCell(CellPos);
 
 impl OneCell {
     fn index_in(&self, pos: MapblockPos) -> Option<usize> {
-        (0..MapblockPos::CELLS).find(|&index| pos.cell(index) == self.0)
+        pos.cells().contains(self.0).then(|| MapblockPos::index_of(self.0))
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Unknown {
 #[derive(Debug, thiserror::Error)]
 enum UnknownError {
     #[error(
-        "--unknown would take the things of installed mods too, since the world has no definitions \
+        "--unknown would also match the things of installed mods, since the world has no definitions \
          of its own; run `voxherd nodes-mod` on it and start its server once, or pass --nodes"
     )]
     NoDefinitions,

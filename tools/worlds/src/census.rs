@@ -104,7 +104,7 @@ pub fn set_nodes(simd: Simd, cube: &mut Cube, ids: &[u16], names: &NameTable) {
     if distinct.len() > 1 {
         let rows: &[Row<u16>] = bytemuck::cast_slice(ids);
         distinct.sort_by_cached_key(|id| {
-            // Whole slabs are passed over with a vector test.
+            // Whole slabs are skipped with a vector test.
             let slab = rows.chunks(16).position(|slab| simd.contains_id(slab, *id)).unwrap_or(0);
             (slab, rows[slab * 16..].as_flattened().iter().position(|other| other == id))
         });

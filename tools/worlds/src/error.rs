@@ -1,4 +1,4 @@
-//! Why a job failed. After any of these, the world is as it was.
+//! Why a job failed. The world is then as it was, unless the error is [`JobError::Unsure`].
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use voxherd::{
 };
 use voxherd_storage::text;
 
-/// A job failed, and changed nothing.
+/// A job failed.
 #[derive(Debug, thiserror::Error)]
 pub enum JobError {
     #[error("{} does not exist", .0.display())]
@@ -20,7 +20,7 @@ pub enum JobError {
     OutputExists(PathBuf),
     #[error("{} is inside the world that would be copied to it; choose a place outside", .0.display())]
     OutputInsideSource(PathBuf),
-    #[error("{} was moved or replaced during the job, so nothing was changed; run the job again", .0.display())]
+    #[error("{} was changed, moved or replaced during the job, so voxherd wrote nothing; run the job again", .0.display())]
     Replaced(PathBuf),
     #[error("another voxherd is writing {}", .0.display())]
     OutputBusy(PathBuf),
@@ -56,7 +56,7 @@ pub enum JobError {
     NothingToDraw,
     #[error("{} is not a voxherd store; `voxherd convert --to store` makes one", .0.display())]
     NotAStore(PathBuf),
-    #[error("{} is not a Luanti world, and `{command}` works only on those; `voxherd convert --to luanti` makes one", path.display())]
+    #[error("{} is not a Luanti world, and `{command}` does not work on this kind of world; `voxherd convert --to luanti` makes a Luanti world", path.display())]
     NotLuanti { path: PathBuf, command: &'static str },
     #[error(
         "cell {cell} holds {name}, and a .lvl holds only air and subspace:tile_1 to subspace:tile_255"

@@ -30,7 +30,7 @@ pub fn recognise_among(
         }
     }
     Err(found.refusal(if found.is_folder {
-        "the folder has neither world.mt nor map.sqlite, no Minecraft regions, and is no voxherd store"
+        "the folder has neither world.mt nor map.sqlite, no Minecraft regions, and is not a voxherd store"
     } else if found.start.is_empty() {
         "the file is empty"
     } else if found.is_zip() {

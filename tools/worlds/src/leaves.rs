@@ -101,8 +101,9 @@ mod tests {
             }
             let (leaf, mut summary) = (builder.finish(), Vec::new());
             for index in 0..CELLS {
-                let (eighth, [x, y, z]) = (eighth_of(cell_at(index)), cell_at(index));
-                let (cube, cell) = (&cubes[eighth], z % 16 * 256 + y % 16 * 16 + x % 16);
+                let eighth = eighth_of(cell_at(index));
+                let cube = &cubes[eighth];
+                let cell = MapblockPos::index_of(cell_at(index).map(|part| part as i32).into());
                 let expected = match present >> eighth & 1 {
                     0 => Cell::from(NodeId::IGNORE),
                     _ => Cell {

@@ -19,7 +19,7 @@ const MAX_SIDE: u64 = 32_767;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SchematicError {
-    #[error("{} is not a whole schematic: {cause}", path.display())]
+    #[error("{} is not a valid schematic: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error(
         "a schematic has 1 to {MAX_SIDE} cells along each side and at most {MAX_CELLS} in all, and this is {} x {} x {}",
@@ -81,7 +81,7 @@ pub(crate) fn own_area(area: Area, bounds: CellBox) -> Result<Area, JobError> {
     };
     cells
         .map(Area::Inside)
-        .ok_or(JobError::Usage("--area misses the schematic, whose lowest corner is 0,0,0"))
+        .ok_or(JobError::Usage("--area is outside the schematic, whose lowest corner is 0,0,0"))
 }
 
 pub(crate) fn reader<'a>(

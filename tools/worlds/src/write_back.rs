@@ -13,7 +13,8 @@ use std::thread::{self, JoinHandle};
 /// How much is written between syncs, if the disk keeps up.
 pub(crate) const STEP_BYTES: usize = 2 << 20;
 
-/// Of a database, it must outlive the connection: closing any handle of a database drops this process's locks on it.
+/// For a database, it must outlive the connection: closing any handle of the file drops this
+/// process's locks on it.
 pub(crate) struct WriteBack {
     file: Arc<File>,
     /// Files that are synced first, if they exist. None is ever locked.

@@ -214,7 +214,7 @@ impl Tiling {
     }
 
     fn part(&self, turn: Turn, core: CellBox, is_whole: bool) -> Option<Window> {
-        let wanted = core.intersection(self.effects.bounds().unwrap_or(core))?;
+        let wanted = self.effects.part_in_bounds(core)?;
         Some(Window { turn, core, wanted, is_whole })
     }
 }

@@ -30,8 +30,7 @@ pub(crate) fn render_marked(
     marks: &[Mark<'_>],
 ) -> Result<(), JobError> {
     let reader = world.reader(job)?;
-    let land =
-        reader.extent()?.and_then(|cells| cells.intersection(job.area.bounds().unwrap_or(cells)));
+    let land = reader.extent()?.and_then(|cells| job.area.part_in_bounds(cells));
     let marked = marks.iter().flat_map(|mark| mark.places.patches());
     let cells = marked.chain(land).reduce(CellBox::hull).ok_or(JobError::NothingToDraw)?;
     let mut canvas = Canvas::new(cells, MAX_SIDE, reader.facts().north == North::MinusZ);

@@ -67,7 +67,7 @@ pub fn convert(
     let opened: Box<dyn ShardSource> = match conversion.mapping(source) {
         _ if !to.takes_shards() => {
             return refuse(
-                "--shard is for --to luanti; a store or a .lvl is written by one machine",
+                "--shard is for --to luanti; a store, a .lvl or a schematic is written by one machine",
             );
         }
         Some(_) if edit.is_some() => {
@@ -85,8 +85,8 @@ pub fn convert(
         }
         None => {
             return refuse(
-                "a store or a .lvl cannot be sharded, nor can a conversion that passes through a store; \
-                 --shard is for Luanti and Minecraft worlds",
+                "a store, a .lvl or a schematic cannot be sharded, nor can a conversion that \
+                 passes through a store; --shard is for Luanti and Minecraft worlds",
             );
         }
     };

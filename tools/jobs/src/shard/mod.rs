@@ -2,7 +2,7 @@
 //!
 //! A shard works on a share of the world's columns and writes one file: the rows that it made,
 //! and a manifest that says of which job it is and what it read. It changes no world. [`merge()`]
-//! holds the manifests against each other and against the source, and only then writes.
+//! checks the manifests against each other and against the source, and only then writes.
 
 mod file;
 mod format1;
@@ -28,9 +28,9 @@ pub enum ShardError {
     NotAShard(PathBuf),
     #[error("{} is a shard of format {version}, which a later voxherd wrote; use that one", path.display())]
     LaterFormat { path: PathBuf, version: u32 },
-    #[error("{} is not whole: {why}; delete it, and run that shard again", path.display())]
+    #[error("{} is damaged: {why}; delete it, and run that shard again", path.display())]
     Damaged { path: PathBuf, why: &'static str },
-    #[error("{} is of another job than {other}: they differ in {differences}", path.display())]
+    #[error("{} belongs to another job than {other}: they differ in {differences}", path.display())]
     OtherJob { path: PathBuf, other: String, differences: String },
     #[error("{} is shard {found}, and not {wanted}; give each shard a file of its own", path.display())]
     OtherShard { path: PathBuf, found: Shard, wanted: Shard },
@@ -46,11 +46,12 @@ pub enum ShardError {
     )]
     OtherSource(PathBuf),
     #[error(
-        "{} and {} do not meet, so the world gained or lost blocks between their runs; delete the shards, and run them again",
+        "{} and {} do not fit together, so the world gained or lost blocks between their runs; \
+         delete the shards, and run them again",
         .0.display(), .1.display()
     )]
     Gap(PathBuf, PathBuf),
-    #[error("the world changed while the shard was reading it; stop what writes it")]
+    #[error("the world changed while the shard was reading it; stop the program that writes to it")]
     SourceMoved,
     #[error("{} is inside the world, which a shard never changes; choose a place outside", .0.display())]
     InsideSource(PathBuf),

@@ -36,7 +36,8 @@ impl EditShard {
     ) -> Result<EditShard, JobError> {
         if !world.format().takes_shards() {
             return Err(JobError::Usage(
-                "a store or a .lvl cannot be sharded; --shard is for Luanti and Minecraft worlds",
+                "a store, a .lvl or a schematic cannot be sharded; --shard is for Luanti and \
+                 Minecraft worlds",
             ));
         }
         let mut notes = Notes::default();

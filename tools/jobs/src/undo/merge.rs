@@ -105,7 +105,7 @@ fn each_difference(
         let [a, b] = records.map(|record| {
             record.and_then(|it| it.cube_at(shape.height(index))).unwrap_or(&missing)
         });
-        let block = MapblockPos { y: pos.y + shape.height(index), ..pos };
+        let block = shape.position(pos, index);
         differing_cells(a, b).into_iter().for_each(|cell| each(block.cell(cell)));
     }
 }
@@ -118,7 +118,7 @@ fn keep_differences(pos: MapblockPos, records: [Option<&dyn Decoded>; 2], kept: 
         && has_same_cubes([a, b, b])
     {
         for index in 0..a.cubes().len() {
-            let block = MapblockPos { y: pos.y + a.height(index), ..pos };
+            let block = a.position(pos, index);
             let [old, now] = [a, b].map(|record| Version::of(record, index));
             let with_data = old.data.keys().chain(now.data.keys());
             let differing = with_data.filter(|&&cell| old.metadata(cell) != now.metadata(cell));
@@ -163,7 +163,7 @@ fn merge_cells(
 ) -> bool {
     let mut has_changed = false;
     for index in 0..old.cubes().len() {
-        let block = MapblockPos { y: pos.y + old.height(index), ..pos };
+        let block = old.position(pos, index);
         let plan = Plan::of([old, new, now].map(|record| Version::of(record, index)));
         plan.kept.iter().for_each(|&cell| outcome.kept.add(block.cell(cell)));
         outcome.cells_changed += plan.nodes.len() as u64;

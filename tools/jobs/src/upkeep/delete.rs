@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 use voxherd::{NameTable, NodeId};
-use voxherd_storage::MapblockPos;
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{
     Change, Record, SavedWorld, Shape, SharedDecoder, Transaction, each_record,
@@ -104,7 +103,7 @@ pub fn delete_damaged(
             decoder.look(transaction.records().codec(), row, |decoded| {
                 let mut nodes = HashMap::default();
                 for (index, cube) in decoded.cubes().iter().enumerate() {
-                    let pos = MapblockPos { y: row.pos.y + decoded.height(index), ..row.pos };
+                    let pos = decoded.position(row.pos, index);
                     add_cube(job, &names, pos, cube, &mut nodes)?;
                 }
                 Ok(nodes)

@@ -30,7 +30,7 @@ pub enum ConninfoError {
     #[error("its item {0} is not a setting that libpq knows")]
     Unknown(usize),
     #[error(
-        "its {0} runs into the password; part items with spaces, and write an empty value as ''"
+        "its {0} runs into the password; separate items with spaces, and write an empty value as ''"
     )]
     RunsOn(&'static str),
     #[error("the URI has {0}")]
@@ -163,7 +163,8 @@ fn of_uri(uri: &str) -> Result<Values, ConninfoError> {
 }
 
 fn unescape(text: &str) -> Result<String, ConninfoError> {
-    const BAD: ConninfoError = ConninfoError::Uri("a % that is no escape of text; write % as %25");
+    const BAD: ConninfoError =
+        ConninfoError::Uri("a % that does not begin a valid escape; write % as %25");
     let plain = percent_decode_str(text).decode_utf8().map_err(|_| BAD)?;
     // Each escape is two bytes shorter once it is read, and libpq takes no other %.
     let is_whole = plain.len() + 2 * text.matches('%').count() == text.len();

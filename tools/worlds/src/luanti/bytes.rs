@@ -51,14 +51,14 @@ impl<'a> Reader<'a> {
         self.take(len as usize)
     }
 
-    /// The bytes up to the next newline, which is passed over. The last line needs none.
+    /// The bytes up to the next newline, which is skipped. The last line needs none.
     pub(super) fn line(&mut self) -> Result<&'a [u8], BlockError> {
         let len = self.rest.iter().position(|&byte| byte == b'\n');
         let line = self.take(len.map_or(self.rest.len().max(1), |len| len + 1))?;
         Ok(line.strip_suffix(b"\n").unwrap_or(line))
     }
 
-    /// The bytes that `read` passes over.
+    /// The bytes that `read` consumes.
     pub(super) fn span(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<(), BlockError>,

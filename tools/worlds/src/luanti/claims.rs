@@ -25,7 +25,7 @@ pub enum ClaimsError {
     #[error("it is not a JSON list of claims: {0}")]
     Json(#[from] serde_json::Error),
     #[error(
-        "it is neither a JSON list nor a Lua table; it stops making sense in line {line}, at byte {byte}"
+        "it is neither a JSON list nor a Lua table; the first mistake is in line {line}, at byte {byte}"
     )]
     Lua { line: usize, byte: usize },
     #[error("it returns no list of claims")]

@@ -60,7 +60,7 @@ fn grown(size: usize) -> Result<usize, BlockError> {
     (size < MAX_BLOCK_BYTES).then(|| (size * 8).min(MAX_BLOCK_BYTES)).ok_or(BlockError::TooLarge)
 }
 
-/// Decompresses the zlib stream that `reader` is at, and passes over it.
+/// Decompresses the zlib stream that `reader` is at, and moves past it.
 pub(super) fn inflate(reader: &mut Reader<'_>) -> Result<Vec<u8>, BlockError> {
     let part = reader.part;
     CONTEXTS.with_borrow_mut(|Contexts { inflate, .. }| {

@@ -121,9 +121,8 @@ fn write_map(
 
     let (mut plan, mut foreign, mut overwritten) = (plan.into_iter(), 0, 0);
     let work = |(id, padded)| {
-        let passed_over =
-            |damage| Rows { damaged: vec![Damaged::leaf(&damage)], ..Rows::default() };
-        Ok((exporting.size(id, padded), exporting.rows(id, padded).unwrap_or_else(passed_over)))
+        let skipped = |damage| Rows { damaged: vec![Damaged::leaf(&damage)], ..Rows::default() };
+        Ok((exporting.size(id, padded), exporting.rows(id, padded).unwrap_or_else(skipped)))
     };
     let write = |(size, rows): (u64, Rows)| {
         job.advance(size);

@@ -101,7 +101,7 @@ pub(super) fn check(reader: &mut Reader<'_>, dispute: &mut Dispute) -> Result<()
             Line::Width(rest)
                 if leading_number(rest).is_none_or(|width| width > u32::MAX.into()) =>
             {
-                return Err(BlockError::Inventory("a width that is no number"));
+                return Err(BlockError::Inventory("a width that is not a number"));
             }
             Line::Item(rest) => {
                 free = take_slot(free)?;

@@ -79,11 +79,11 @@ pub enum BlockError {
     /// An inventory that every version of Luanti refuses.
     #[error("an inventory has {0}")]
     Inventory(&'static str),
-    /// Something that this reader cannot keep, and that some or all versions of Luanti play.
-    #[error("{0}; some versions of Luanti still play such a block")]
+    /// Something that this reader cannot keep, and that some or all versions of Luanti load.
+    #[error("{0}; some versions of Luanti still load such a block")]
     Disputed(&'static str),
     /// A cell holds an id that the name table lacks.
-    #[error("node id {0} has no name; up to version 5.14 Luanti still plays such a block")]
+    #[error("node id {0} has no name; up to version 5.14 Luanti still loads such a block")]
     UnnamedId(u16),
     /// A format version that is not read. The block may be sound.
     #[error("mapblock version {0} is not supported, only 25 to 29")]
@@ -91,16 +91,16 @@ pub enum BlockError {
     /// Larger than [`MAX_BLOCK_BYTES`]. The block may be sound.
     #[error("the block is larger than the limit of {} MiB", MAX_BLOCK_BYTES >> 20)]
     TooLarge,
-    /// Before version 29 Luanti passes over metadata that it cannot read, and plays the nodes.
+    /// Before version 29 Luanti skips metadata that it cannot read, and loads the nodes.
     #[error("{0}; Luanti skips that in a block of this version")]
     OldMetadata(Box<BlockError>),
-    /// Bytes that rewriting the block would lose. Luanti would pass over them.
+    /// Bytes that rewriting the block would lose. Luanti would skip them.
     #[error("the block has bytes of unknown meaning after the {0}")]
     UnknownBytes(&'static str),
 }
 
 impl BlockError {
-    /// Whether some version of Luanti from 5.6 on may play the block. If none does, it is damaged.
+    /// Whether some version of Luanti from 5.6 on may load the block. If none does, it is damaged.
     pub fn is_unsupported(&self) -> bool {
         matches!(
             self,

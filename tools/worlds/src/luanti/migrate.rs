@@ -27,9 +27,7 @@ impl<'a> NewWorld<'a> {
     pub(super) fn stage(request: Request<'a>) -> Result<NewWorld<'a>, JobError> {
         let format = request.options.database.cloned().unwrap_or(MapFormat::Sqlite(Layout::Pos));
         if is_sqlite(request.output) && matches!(format, MapFormat::Postgres(_)) {
-            return Err(JobError::Usage(
-                "with --pgsql, DST is a world folder, and no .sqlite file",
-            ));
+            return Err(JobError::Usage("with --pgsql, DST is a world folder, not a .sqlite file"));
         }
         Ok(NewWorld { request, format, staging: stage(request.source, request.output)? })
     }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use voxherd::CellBox;
@@ -10,10 +9,11 @@ use voxherd_storage::MapblockPos;
 
 use super::codec::MapblockCodec;
 use super::{Guard, Luanti, Map, MapSource, Scan, SqliteMap};
+use crate::platform::{FileStamp, file_stamp};
 use crate::seam::{Batches, Blob, Change, Codec, Commit, Facts, Format, Record, Records, read_box};
 use crate::{Job, JobError, MapWarning, Warning};
 
-type Stamps = [Option<(u64, SystemTime)>; 2];
+type Stamps = [FileStamp; 2];
 
 /// An open map. Dropping it undoes every change.
 pub(super) struct MapRecords {
@@ -184,8 +184,7 @@ fn stamps(map: &Map) -> Stamps {
     ["", "-wal"].map(|ending| {
         let mut path = fs::canonicalize(map.path()).ok()?.into_os_string();
         path.push(ending);
-        let file = fs::metadata(path).ok()?;
-        Some((file.len(), file.modified().ok()?))
+        file_stamp(Path::new(&path))
     })
 }
 

@@ -31,7 +31,9 @@ pub(super) enum MigrateError {
     SourceChanged { listed: u64, read: u64 },
     #[error("the new map was given {written}, and has {found}; it was not kept")]
     Differs { written: Tally, found: Tally },
-    #[error("changing the table in place would lose {0}; write a copy without that with -o")]
+    #[error(
+        "changing the table in place would lose {0}; use -o to write a copy that leaves it out"
+    )]
     WouldLose(String),
     #[error(
         "{0}. The PostgreSQL database has the whole map; drop its `blocks` table to start again"

@@ -25,7 +25,7 @@ use crate::{Job, JobError, MapWarning, Warning};
 enum LandError {
     #[error("nothing was pruned, since the land claims in {} cannot be read: {source}", path.display())]
     Claims { path: PathBuf, source: ClaimsError },
-    #[error("map_meta.txt has chunksize = {0:?}, which is no size that a mapchunk can have")]
+    #[error("map_meta.txt has chunksize = {0:?}, which is not a valid size for a mapchunk")]
     ChunkSize(Name),
 }
 

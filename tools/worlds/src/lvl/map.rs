@@ -25,7 +25,7 @@ const NAME_PREFIX: &str = "subspace:tile_";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     header: Vec<u8>,
-    /// Record by row; 0 is empty.
+    /// Row by row; 0 is empty.
     tiles: Vec<u8>,
 }
 

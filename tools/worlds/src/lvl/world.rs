@@ -23,7 +23,7 @@ pub struct Lvl;
 pub struct LvlWorld(PathBuf);
 
 #[derive(Debug, thiserror::Error)]
-#[error("{} is not a whole .lvl map: {source}", path.display())]
+#[error("{} is not a valid .lvl map: {source}", path.display())]
 struct NotWhole {
     path: PathBuf,
     source: LvlError,
@@ -153,6 +153,6 @@ impl SavedWorld for LvlWorld {
         }
         cells
             .map(Area::Inside)
-            .ok_or(JobError::Usage("--area misses the map, which covers 0,0,0:1023,0,1023"))
+            .ok_or(JobError::Usage("--area is outside the map, which covers 0,0,0:1023,0,1023"))
     }
 }

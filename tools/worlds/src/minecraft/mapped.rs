@@ -48,7 +48,7 @@ pub(super) fn map_blocks(
             let mut losses = Losses::default();
             let mut blocks = Vec::new();
             for cube in 0..decoded.cubes().len() {
-                let pos = MapblockPos { y: record.pos.y + decoded.height(cube), ..record.pos };
+                let pos = decoded.position(record.pos, cube);
                 if job.area.touches(pos.cells()) {
                     let block = block_of(converter, decoded, cube, pos, job.area, &mut losses)?;
                     blocks.push((MapblockPos::of(near(pos.corner())), block.encode()));

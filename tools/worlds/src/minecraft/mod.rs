@@ -1,7 +1,7 @@
 //! Minecraft Java worlds.
 //!
 //! Reading a world and making a store of it keep Minecraft's names and coordinates. Only a
-//! conversion to Luanti maps the one and turns the other.
+//! conversion to Luanti maps the names and changes the axes.
 
 pub mod anvil;
 mod checksum;

@@ -169,8 +169,8 @@ impl Land for Blocks<'_> {
     }
 }
 
-/// A column of mapchunks runs from the lowest section in or beside it to the highest. So all that the
-/// engine is left to generate is out of the reach of any lamp or shadow's edge.
+/// A column of mapchunks runs from the lowest section in or beside it to the highest. So all that
+/// Luanti is left to generate is out of the reach of any lamp or shadow's edge.
 fn written(unit: Unit, sections: &HashMap<MapblockPos, MappedSection>) -> Written {
     let heights = |part: Unit| {
         let near = sections.keys().filter(|pos| part.has([pos.x, pos.z], 1));

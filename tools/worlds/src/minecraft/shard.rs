@@ -76,7 +76,7 @@ impl ShardSource for Sharded {
             let ends = [(cells.min(), CellPos::MIN), (cells.max(), CellPos::MAX)];
             let [a, b] = ends.map(|(cell, y)| CellPos { y, ..unit::turned(cell, 0) });
             let cells = CellBox::new(a, b);
-            cells.intersection(job.area.bounds().unwrap_or(cells))
+            job.area.part_in_bounds(cells)
         });
         Ok(Plan { share, reads: reads.collect() })
     }

@@ -42,7 +42,7 @@ impl Format for Minecraft {
         let path = found.path;
         if found.is_folder && path.join("db/CURRENT").exists() {
             return Err(found.refusal(
-                "it is of Minecraft's Bedrock Edition, and voxherd reads only Java worlds",
+                "it is a world of Minecraft's Bedrock Edition, and voxherd reads only Java worlds",
             ));
         }
         if path.ends_with("level.dat") && found.start.starts_with(&[0x1f, 0x8b]) {
@@ -73,7 +73,7 @@ impl Format for Minecraft {
     ) -> Result<(), JobError> {
         match source.downcast::<MinecraftWorld>() {
             Some(world) => edit::cut(&world.0, staging, request.job, done),
-            None => Err(JobError::Usage("only a Minecraft world converts to one")),
+            None => Err(JobError::Usage("--to minecraft needs a Minecraft world as its source")),
         }
     }
 
@@ -153,7 +153,9 @@ impl SavedWorld for MinecraftWorld {
     /// None of its blocks is a tile.
     fn check_conversion(&self, to: &dyn Format, _: Options<'_>) -> Result<(), JobError> {
         if to.takes_tile() {
-            return Err(JobError::Usage("a Minecraft world converts to a store or to Luanti"));
+            return Err(JobError::Usage(
+                "a Minecraft world cannot be converted to a .lvl; use --to luanti, store, schem or minecraft",
+            ));
         }
         Ok(())
     }

@@ -116,7 +116,7 @@ impl MtsFile {
         let mut chances = exactly(path, body, cells)?;
         let param2 = exactly(path, body, cells)?;
         if !body.read(&mut [0]).is_ok_and(|more| more == 0) {
-            return Err(damaged(path, "its data is corrupt, or runs on past its size"));
+            return Err(damaged(path, "its data is corrupt, or longer than its size allows"));
         }
         let mut grid = Grid { size: size.map(|side| side as usize), names: table, ids };
         if has_nameless {

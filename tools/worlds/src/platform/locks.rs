@@ -1,6 +1,6 @@
 //! Which file a path leads to, and whether another process has locked it.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
@@ -24,6 +24,28 @@ impl FileId {
     pub fn is_at(&self, path: &Path) -> bool {
         FileId::of(path).is_ok_and(|found| found == *self)
     }
+}
+
+/// Makes and locks a file that its holder deletes when it is done. `None` if another job has it.
+/// Where a disk has no locks, the file is always given.
+pub fn take_lock_file(path: &Path) -> io::Result<Option<File>> {
+    lock_if_still_at(File::create(path)?, path)
+}
+
+fn lock_if_still_at(file: File, path: &Path) -> io::Result<Option<File>> {
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        return Ok(None);
+    }
+    // Its holder may have deleted it since it was opened, and a third job have made another.
+    #[cfg(unix)]
+    let is_there = {
+        use std::os::unix::fs::MetadataExt;
+        let opened = file.metadata()?;
+        FileId((opened.dev(), opened.ino())).is_at(path)
+    };
+    #[cfg(not(unix))]
+    let is_there = path.exists();
+    Ok(is_there.then_some(file))
 }
 
 /// Another process that holds a lock.
@@ -91,5 +113,22 @@ impl HeldLock {
         #[cfg(not(unix))]
         file.try_lock().ok()?;
         Some(HeldLock { _file: file })
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_file_that_was_deleted_after_it_was_opened_is_not_held() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lock");
+        let stale = File::create(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+        let held = take_lock_file(&path).unwrap();
+        assert!(held.is_some());
+        assert!(lock_if_still_at(stale, &path).unwrap().is_none());
+        assert!(take_lock_file(&path).unwrap().is_none());
     }
 }

@@ -3,10 +3,12 @@
 mod locks;
 mod processes;
 
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-pub use locks::{FileId, HeldLock, LockProbe, Locker};
+pub use locks::{FileId, HeldLock, LockProbe, Locker, take_lock_file};
 pub use processes::{Holder, OpenFile, Process, Sight, other_holder};
 pub use voxherd_storage::platform::*;
 
@@ -44,6 +46,22 @@ pub fn postgres_user_files(env: &dyn Fn(&str) -> Option<String>) -> Option<Postg
         services: folder.join(".pg_service.conf"),
         certificates: folder.join(certificates),
     })
+}
+
+/// The size and the time of a file, which tell whether it has changed. `None` if it is missing.
+pub type FileStamp = Option<(u64, SystemTime)>;
+
+pub fn file_stamp(file: &Path) -> FileStamp {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)))
+}
+
+/// Deletes a file, if it is there.
+pub fn remove_if_there(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }
 
 /// The signal that a write past the limit on a file's size raises, where the system has one.

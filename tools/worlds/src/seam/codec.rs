@@ -81,6 +81,11 @@ pub trait Decoded: Any + Send + Sync {
     /// How many mapblocks above the record's position a cube is.
     fn height(&self, cube: usize) -> i32;
 
+    /// The position of a cube, if the record is at `record`.
+    fn position(&self, record: MapblockPos, cube: usize) -> MapblockPos {
+        MapblockPos { y: record.y + self.height(cube), ..record }
+    }
+
     /// How many cubes of air it has besides, if those were not [needed](Needs).
     fn cubes_left_out(&self) -> usize {
         0

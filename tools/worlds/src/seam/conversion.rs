@@ -82,7 +82,7 @@ pub struct Converted {
     pub edit: Option<EditReport>,
     /// What was done to the rows, if they went to another table or database.
     pub migrated: Option<Migrated>,
-    /// What was not carried over, if the source is a Minecraft world.
+    /// What was not carried over, if the source is a Minecraft world or the output a schematic.
     pub losses: Option<Losses>,
     /// Damage and warnings.
     pub notes: Notes,

@@ -11,7 +11,7 @@ use crate::{Job, JobError, Warning};
 
 impl Job {
     /// The job with the definitions for `world`: those of [`Job::nodes`], else those that the mod
-    /// wrote in its folder, else Minetest Game's. Each job's entry point calls it, once.
+    /// wrote in its folder, else Minetest Game's.
     pub fn for_world(&self, world: &dyn SavedWorld) -> Result<Job, JobError> {
         world.check(self)?;
         let Some(file) = self.nodes.clone().or_else(|| world.nodes_file()) else {

@@ -99,7 +99,7 @@ pub trait Format: Sync {
         _done: &mut Converted,
         _fill: Step<'_>,
     ) -> Result<(), JobError> {
-        Err(JobError::Usage("no mapping leads to that kind of world"))
+        Err(JobError::Usage("voxherd cannot convert blocks for that kind of world"))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use voxherd::{CellBox, LeafId, NameTable, Unwritten, World, WorldOptions};
-use voxherd_storage::{Leaf, LeafBuilder, MapblockPos};
+use voxherd_storage::{Leaf, LeafBuilder};
 
 use super::{Converted, Record, Records, list_records};
 use crate::leaves::{Survey, fill_with_air};
@@ -67,7 +67,7 @@ fn leaves_of(
             }
         };
         for (index, cube) in decoded.cubes().iter().enumerate() {
-            let pos = MapblockPos { y: record.pos.y + decoded.height(index), ..record.pos };
+            let pos = decoded.position(record.pos, index);
             if job.area.touches(pos.cells()) {
                 let (id, eighth) = pos.leaf()?;
                 let builder = builders.entry(id).or_insert_with(|| LeafBuilder::new(job.simd));

@@ -243,7 +243,7 @@ fn add_record(
     scanned: &mut Scanned,
 ) -> Result<(), JobError> {
     for (index, cube) in decoded.cubes().iter().enumerate() {
-        let pos = MapblockPos { y: pos.y + decoded.height(index), ..pos };
+        let pos = decoded.position(pos, index);
         if job.area.touches(pos.cells()) {
             reading.add_cube(pos, cube, scanned)?;
             reading.add_extras(pos, decoded, index, scanned)?;

@@ -267,10 +267,6 @@ impl<T: Records + ?Sized> Transaction<T> {
         inserts.iter().try_for_each(insert)
     }
 
-    pub fn delete(&self, records: &[MapblockPos]) -> Result<(), JobError> {
-        self.put_all(&Vec::from_iter(records.iter().map(|&pos| (pos, Change::Delete))))
-    }
-
     /// No position may come twice.
     fn put_all(&self, changes: &[(MapblockPos, Change<'_>)]) -> Result<(), JobError> {
         for changes in changes.chunks(LOOKUPS) {

@@ -242,7 +242,9 @@ impl dyn SavedWorld {
     /// Refuses a job whose settings mean nothing for it.
     pub fn check(&self, job: &Job) -> Result<(), JobError> {
         if job.dimension.is_some() && !self.has_dimensions() {
-            return Err(JobError::Usage("--dimension is for Minecraft worlds, and this is none"));
+            return Err(JobError::Usage(
+                "--dimension is for Minecraft worlds, and this is not one",
+            ));
         }
         Ok(())
     }

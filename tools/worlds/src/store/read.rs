@@ -104,7 +104,7 @@ fn add_extras(
     Ok(())
 }
 
-/// The selected ones of those in a leaf.
+/// The selected mapblocks that a leaf keeps as bytes, since they could not be decoded.
 pub(super) fn undecoded_in(id: LeafId, leaf: &Leaf, job: &Job) -> Result<Vec<Damaged>, Damage> {
     let mut absent = selected(id, !leaf.present, job).peekable();
     let attachments = if absent.peek().is_some() { leaf.attachments()? } else { Vec::new() };

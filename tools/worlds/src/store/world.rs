@@ -84,7 +84,7 @@ impl SavedWorld for StoreWorld {
         _: Access<'_>,
         _: &mut Vec<Warning>,
     ) -> Result<Box<dyn Records>, JobError> {
-        Err(JobError::Usage("a store is made of leaves, and this job needs a world of records"))
+        Err(JobError::Usage("this command does not work on a voxherd store"))
     }
 
     fn reader<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Reader + 'a>, JobError> {

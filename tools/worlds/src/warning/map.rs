@@ -13,7 +13,7 @@ pub enum MapWarning {
     MayNotBeTheMap(Text),
     #[error("{0} rows have no valid position, and were skipped")]
     StrayRows(u64),
-    #[error("rows that are left out, having no valid position: {0}")]
+    #[error("rows that are left out, since they have no valid position: {0}")]
     StrayRowsLeftOut(u64),
     #[error("rows whose NULL data became empty, as the xyz table has no NULL: {0}")]
     NullsEmptied(u64),
@@ -40,7 +40,7 @@ pub enum MapWarning {
     HiddenPrograms,
 
     // The world's other files.
-    #[error("{file:?} is open in {program}, so its copy may be torn; stop the server first")]
+    #[error("{file:?} is open in {program}, so its copy may be damaged; stop the server first")]
     CopiedWhileOpen { file: Text, program: Text },
     #[error("{0:?} is neither a file nor a folder, and was not copied")]
     NotCopied(Text),
@@ -65,8 +65,8 @@ pub enum MapWarning {
     )]
     LegacyLabels,
     #[error(
-        "chunks of Mapchunk Shepherd that were not read, having no list of labels or lying outside \
-         the world: {0}"
+        "chunks of Mapchunk Shepherd that were not read, since they have no list of labels or lie \
+         outside the world: {0}"
     )]
     LabelChunksNotRead(u64),
     #[error("labels that are left out ({why}): {count}")]

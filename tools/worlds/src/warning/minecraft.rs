@@ -37,17 +37,17 @@ pub enum MinecraftWarning {
     #[error("cells whose param2 was not set, since Minecraft has properties in its place: {0}")]
     NoParam2(u64),
     #[error(
-        "{block:?} is no block of this world, nor a known one of its version of Minecraft, and the \
-         game turns such a block into air{}",
+        "{block:?} is not in this world, and is not a known block of its version of Minecraft; \
+         the game turns an unknown block into air{}",
         hint(nearest)
     )]
     UnknownBlock { block: Text, nearest: Option<Text> },
     #[error(
-        "a job is saving, or was killed at that, so some regions may have its changes and others \
-         not; the next command with --in-place takes a killed job back"
+        "a job is saving, or was killed while it saved, so only some regions may have its \
+         changes; the next command with --in-place undoes a killed job"
     )]
     HalfAJob,
-    #[error("an earlier job was killed while it saved, and has been taken back")]
+    #[error("an earlier job was killed while it saved, and has been undone")]
     KilledJobTakenBack,
     #[error(
         "the game has saved {0} since a killed job changed it, so it keeps that job's changes; if \
@@ -74,7 +74,8 @@ pub enum MinecraftWarning {
     )]
     DeletesContents,
     #[error(
-        "Minecraft generates a deleted chunk again; `copy --from` a backup fills the gaps first"
+        "Minecraft generates a deleted chunk again; to get the old land back, run `copy --from` \
+         with a backup before you start the game"
     )]
     DamageDeleted,
     #[error(

@@ -68,14 +68,6 @@ pub enum Warning {
          installed; {NODES_MOD}"
     )]
     OnlyBuiltInNodes,
-    #[error("cells in which the world has no land, and the schematic has air: {0}")]
-    SchematicHasNoLand(u64),
-    #[error(
-        "cells of the schematic that are left out, since they would replace more than air; --only-over '*' forces them in: {0}"
-    )]
-    CellsNotForced(u64),
-    #[error("nodes that moved with their cells, but whose facing could not be rotated: {0}")]
-    FacingNotTurned(Listed),
     #[error(
         "the world has no node definitions of its own, so Minetest Game's were used, and a node \
          that the world's game has dropped is not listed; {NODES_MOD}"
@@ -84,8 +76,8 @@ pub enum Warning {
     #[error("the world has mods, and only Minetest Game's nodes are known; {NODES_MOD}")]
     NoDefinitionsOfMods,
     #[error(
-        "the nodes of the game {0:?} are not known, so one that is stored under an old name keeps \
-         no land; {NODES_MOD}"
+        "the nodes of the game {0:?} are not known, so land is not kept for a node that is stored \
+         under an old name; {NODES_MOD}"
     )]
     NoAliasesOfGame(Text),
     #[error(
@@ -101,7 +93,9 @@ pub enum Warning {
     ExtrasNotRead,
 
     // Labels.
-    #[error("labels were neither read nor written, so the world's own labels go stale")]
+    #[error(
+        "labels were neither read nor written, so the world's own labels may now be out of date"
+    )]
     LabelsIgnored,
     #[error("no selected chunk has the label {tag:?}{}", hint(nearest))]
     NoSuchLabel { tag: Text, nearest: Option<Text> },
@@ -126,7 +120,9 @@ pub enum Warning {
     CopyFromOtherGame { from: Text, to: Text },
     #[error("this deletes parts of mapchunks: {REGENERATES}; `prune` deletes whole ones")]
     DeletesPartsOfChunks,
-    #[error("{REGENERATES}; `copy --from` a backup fills the gaps first")]
+    #[error(
+        "{REGENERATES}; to get the old land back, run `copy --from` with a backup before you start the server"
+    )]
     DamageDeleted,
     #[error("no map_meta.txt gives a chunksize, so the default of 5 is used")]
     ChunkSizeAssumed,
@@ -154,6 +150,16 @@ pub enum Warning {
     )]
     CopyFillsPartsOfChunks(Text),
 
+    // Schematics and rotating.
+    #[error("cells in which the world has no land, and the schematic has air: {0}")]
+    SchematicHasNoLand(u64),
+    #[error(
+        "cells of the schematic that are left out, since they would replace more than air; --only-over '*' forces them in: {0}"
+    )]
+    CellsNotForced(u64),
+    #[error("nodes that moved with their cells, but whose facing could not be rotated: {0}")]
+    FacingNotTurned(Listed),
+
     // What a conversion leaves out.
     #[error(
         "--area cuts through mapchunks, and Luanti generates a partly stored one again, over what \
@@ -168,7 +174,9 @@ pub enum Warning {
     PicturesLeftOut(u64),
     #[error("attachments that are left out, since they are not Luanti's: {0}")]
     AttachmentsLeftOut(u64),
-    #[error("unreadable mapblocks that give way to cells written there since: {0}")]
+    #[error(
+        "unreadable mapblocks that are replaced, since new cells were written in their place: {0}"
+    )]
     UnreadableOverwritten(u64),
     #[error("a .lvl has no light, metadata, objects or timers")]
     LvlHasOnlyTiles,

@@ -23,15 +23,15 @@ pub enum UndoWarning {
     #[error("a block is too large for an undo record, so none is kept: {GOES_ON}")]
     BlockTooLarge,
     #[error(
-        "an earlier job was killed before it changed the map; what it did to players was taken back"
+        "an earlier job was killed before it changed the map; what it did to players was undone"
     )]
     KilledJobTakenBack,
     #[error(
-        "a job is saving, or was killed at that, so players and undo records may not fit the map; \
-         the next command with --in-place puts that right"
+        "a job is saving, or was killed while it saved, so players and undo records may not match \
+         the map; the next command with --in-place fixes that"
     )]
     Unsettled,
-    #[error("a later job kept no record; its changes stay, and the job before it is taken back")]
+    #[error("a later job kept no record; its changes stay, and the job before it is undone")]
     LaterJobHasNoRecord,
     #[error("older undo records that were deleted, to keep within --undo-budget: {0}")]
     OlderRecordsDeleted(u64),

@@ -39,24 +39,14 @@ pub(crate) fn copy(
     destination: &Destination,
 ) -> Result<Copied, JobError> {
     let luanti = LuantiWorld::of(world, "copy")?;
-    // Only a source can have dimensions.
-    let dimension =
-        job.dimension.clone().filter(|_| plan.from.is_some_and(SavedWorld::has_dimensions));
-    let job =
-        &Job { dimension: job.dimension.clone().filter(|_| dimension.is_none()), ..job.clone() }
-            .for_world(world)?;
     let mut notes = Notes::default();
-    let mut source = Source::open(luanti, &Job { dimension, ..job.clone() }, plan, &mut notes)?;
-    if source.has_light && plan.offset.iter().any(|part| part.unsigned_abs() >= 1 << 16) {
-        return Err(JobError::Usage("--offset is too far: a Luanti map is only 65,536 cells wide"));
-    }
-    if !source.is_other && plan.offset == [0; 3] && plan.turn.is_none() {
-        return Err(JobError::Usage("a copy within one world needs an --offset that is not 0,0,0"));
-    }
+    let (mut source, job) = Source::open(luanti, job, plan, &mut notes)?;
+    let job = &job;
+    plan.check(source.area, !source.is_other)?;
     if !plan.turn.is_none() {
         job.game.check_is_known()?;
-        if !matches!(source.area, Area::Inside(_)) {
-            return Err(JobError::Usage("--rotate and --mirror cannot be used with --invert"));
+        if source.area == Area::Everywhere {
+            return Err(JobError::Usage("--rotate and --mirror need an --area"));
         }
     }
     let relight = job.relight || !source.has_light && job.game.check_is_known().is_ok();
@@ -130,7 +120,7 @@ fn run(
         };
         let targets = rows(
             transaction.records(),
-            selected(job.area, origin).map(|cells| shifted(cells, offset)),
+            job.area.part_in_bounds(origin).map(|cells| shifted(cells, offset)),
         )?;
         Ok(Some(Tile { cells, sources, made: Vec::new(), targets }))
     };
@@ -243,16 +233,11 @@ fn newest_version(map: &dyn Records) -> Result<u8, JobError> {
     Ok(versions.filter(|version| (25..=29).contains(version)).max().unwrap_or(u8::MAX))
 }
 
-/// The part of some cells that the job can select.
-fn selected(area: Area, cells: CellBox) -> Option<CellBox> {
-    cells.intersection(area.bounds().unwrap_or(cells))
-}
-
 /// The selected rows that hold some of `cells`.
 fn sources(map: &dyn Records, area: Area, cells: CellBox) -> Result<Vec<Record>, JobError> {
     // Widened to whole mapblocks, so that a tile also gets those that it only has to count.
     let [min, max] = [cells.min(), cells.max()].map(|cell| MapblockPos::of(cell).cells());
-    let mut sources = rows(map, selected(area, min.hull(max)))?;
+    let mut sources = rows(map, area.part_in_bounds(min.hull(max)))?;
     sources.retain(|row| area.touches(row.pos.cells()));
     // A new block gets the header of its first source, whatever the order of the map's key.
     sources.sort_by_key(|row| row.pos);

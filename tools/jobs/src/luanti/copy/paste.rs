@@ -75,7 +75,7 @@ impl<'a> Source<'a> {
     pub(super) fn part_for(&self, copying: &Copying<'_>, target: MapblockPos) -> Option<CellBox> {
         let (area, back) = (copying.job.area, copying.offset.map(|part| -part));
         let part = shifted(target.cells(), back).intersection(self.pos.cells())?;
-        part.intersection(area.bounds().unwrap_or(part)).filter(|&part| area.touches(part))
+        area.part_in_bounds(part).filter(|&part| area.touches(part))
     }
 }
 

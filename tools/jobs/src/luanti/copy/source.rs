@@ -36,13 +36,19 @@ enum Blocks {
 }
 
 impl Source {
-    /// `job` has the world's definitions, and the area and the dimension of the source.
+    /// Also returns the job for `world`, with its definitions and without the source's dimension.
     pub(super) fn open(
         world: &LuantiWorld,
         job: &Job,
         plan: CopyPlan<'_>,
         notes: &mut Notes,
-    ) -> Result<Source, JobError> {
+    ) -> Result<(Source, Job), JobError> {
+        let mut own = job.clone();
+        // If the source has no dimensions either, the world refuses `--dimension`.
+        let dimension =
+            own.dimension.take_if(|_| plan.from.is_some_and(SavedWorld::has_dimensions));
+        let own = own.for_world(world)?;
+        let job = &Job { dimension, ..own.clone() };
         let mut source = Source {
             blocks: Blocks::Own,
             area: job.area,
@@ -57,7 +63,10 @@ impl Source {
                 "--mapping is for a copy from a Minecraft world or a .schem",
             ));
         }
-        let Some(from) = plan.from else { return Ok(source) };
+        let Some(from) = plan.from else {
+            check_offset(plan.offset)?;
+            return Ok((source, own));
+        };
         source.area = job.for_reading(from)?.area;
         job.warn_all(&mut notes.warnings, from.warnings())?;
         if is_mapped {
@@ -67,13 +76,14 @@ impl Source {
             source.has_light = false;
         } else {
             let from = LuantiWorld::of(from, "copy --from")?;
+            check_offset(plan.offset)?;
             job.warn_all(&mut notes.warnings, other_game(from, world))?;
             if !is_same_map(from, world) {
                 source.blocks = Blocks::Other(from.open(job, Access::Read, &mut notes.warnings)?);
             }
         }
         source.is_other = !matches!(source.blocks, Blocks::Own);
-        Ok(source)
+        Ok((source, own))
     }
 
     /// Its rows. A schematic has none, and always has a placer.
@@ -157,6 +167,14 @@ impl Source {
         self.losses = Some(mapped.losses);
         Ok(())
     }
+}
+
+/// For a source that is a Luanti map. The cells of any other may lie further out.
+fn check_offset(offset: [i32; 3]) -> Result<(), JobError> {
+    if offset.iter().any(|part| part.unsigned_abs() >= 1 << 16) {
+        return Err(JobError::Usage("--offset is too far: a Luanti map is only 65,536 cells wide"));
+    }
+    Ok(())
 }
 
 /// Not beside the world, which a dry run must not write in.

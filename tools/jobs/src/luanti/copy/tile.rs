@@ -233,10 +233,7 @@ impl Copying<'_> {
     }
 
     fn damaged_source(&self, pos: MapblockPos, error: &BlockError) -> Damaged {
-        let mut damaged = Damaged::mapblock(pos, error);
-        if self.is_from_other {
-            damaged.error.insert_str(0, "in the source, ");
-        }
-        damaged
+        let damaged = Damaged::mapblock(pos, error);
+        if self.is_from_other { damaged.of_world("source") } else { damaged }
     }
 }

@@ -104,7 +104,7 @@ impl Copying<'_> {
     /// Whether more than air would land in `column` at a height that `target` lacks.
     fn is_cut_off(&self, (record, source): &Source, column: CellBox, target: &dyn Decoded) -> bool {
         source.cubes().iter().enumerate().any(|(index, cube)| {
-            let block = MapblockPos { y: record.pos.y + source.height(index), ..record.pos };
+            let block = source.position(record.pos, index);
             let Some(part) =
                 self.placement.origin_box(column).and_then(|it| it.intersection(block.cells()))
             else {
@@ -124,9 +124,7 @@ impl Copying<'_> {
     /// Where the world has no land, only a whole record can go.
     fn restore(&self, (record, decoded): Source, is_stored: bool, done: &mut Done) {
         let blocks = decoded.cubes().len();
-        let is_selected = |cube| {
-            self.job.area.covers(MapblockPos { y: decoded.height(cube), ..record.pos }.cells())
-        };
+        let is_selected = |cube| self.job.area.covers(decoded.position(record.pos, cube).cells());
         let takes_all = self.only.is_everything() && self.only_over.is_everything();
         done.is_missing = !(self.restores && takes_all && (0..blocks).all(is_selected));
         if !done.is_missing {
@@ -146,7 +144,7 @@ impl Copying<'_> {
         cube: usize,
         done: &mut Done,
     ) -> Result<(), JobError> {
-        let block = MapblockPos { y: pos.y + target.height(cube), ..pos };
+        let block = target.position(pos, cube);
         let Some(origin) = self.placement.origin_box(block.cells()) else { return Ok(()) };
         let old = &target.cubes()[cube];
         let gives_way = self.only_over.ids_in(self.job.simd, old)?;

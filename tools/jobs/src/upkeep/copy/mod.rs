@@ -9,7 +9,7 @@ mod plan;
 use std::collections::BTreeSet;
 
 use voxherd::{CellBox, NameTable};
-use voxherd_storage::{Area, MapblockPos};
+use voxherd_storage::MapblockPos;
 use voxherd_worlds::output::Destination;
 use voxherd_worlds::seam::{Access, Change, Names, Records, SavedWorld, Transaction, list_records};
 use voxherd_worlds::turn::Placement;
@@ -34,11 +34,8 @@ pub(crate) fn copy_columns(
         );
     } else if plan.objects || plan.mapping.is_some() {
         return refuse("--objects and --mapping are for a copy into a Luanti world");
-    } else if !plan.turn.is_none() && matches!(job.area, Area::Outside(_)) {
-        return refuse("--rotate and --mirror cannot be used with --invert");
-    } else if plan.from.is_none() && plan.offset == [0; 3] && plan.turn.is_none() {
-        return refuse("a copy within one world needs an --offset that is not 0,0,0");
     }
+    plan.check(job.area, plan.from.is_none())?;
     let mut notes = Notes::default();
     let dimension = job.dimension.clone().filter(|_| from.has_dimensions());
     let source_job = &Job { dimension, ..job.clone() };
@@ -47,10 +44,10 @@ pub(crate) fn copy_columns(
     let mut source_warnings = Vec::new();
     let source =
         from.open(&Job { warner: None, ..source_job.clone() }, Access::Read, &mut source_warnings)?;
-    // The world itself is about to be put right.
+    // If the source is the world itself, opening that to write gives its own warnings.
     job.warn_all(&mut notes.warnings, source_warnings.into_iter().filter(|_| plan.from.is_some()))?;
     let facts = source.facts();
-    let cells = job.area.bounds().unwrap_or(facts.bounds).intersection(facts.bounds);
+    let cells = job.area.part_in_bounds(facts.bounds);
     let placement = Placement::new(
         cells.unwrap_or(facts.bounds),
         plan.offset,

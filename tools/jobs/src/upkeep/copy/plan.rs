@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use voxherd::Name;
+use voxherd_storage::Area;
 use voxherd_worlds::losses::Losses;
 use voxherd_worlds::seam::SavedWorld;
 use voxherd_worlds::turn::Turn;
-use voxherd_worlds::{EditReport, Notes};
+use voxherd_worlds::{EditReport, JobError, Notes};
 
 /// Where cells come from, and how.
 #[derive(Clone, Copy)]
@@ -27,6 +28,20 @@ pub struct CopyPlan<'a> {
     pub only: &'a [Name],
     /// If there are any: only cells that hold one of these are written.
     pub only_over: &'a [Name],
+}
+
+impl CopyPlan<'_> {
+    /// Refuses a copy that would land on itself, or that has no box to rotate.
+    pub(crate) fn check(&self, area: Area, is_within_one_world: bool) -> Result<(), JobError> {
+        let refuse = |why| Err(JobError::Usage(why));
+        if is_within_one_world && self.offset == [0; 3] && self.turn.is_none() {
+            return refuse("a copy within one world needs an --offset that is not 0,0,0");
+        }
+        if !self.turn.is_none() && matches!(area, Area::Outside(_)) {
+            return refuse("--rotate and --mirror cannot be used with --invert");
+        }
+        Ok(())
+    }
 }
 
 /// What was copied, or would be.

@@ -6,7 +6,7 @@ use std::path::Path;
 use voxherd::Name;
 use voxherd_worlds::{JobError, read_text};
 
-use crate::upkeep::PruneError;
+use super::error::PruneError;
 
 pub(super) fn read(path: &Path) -> Result<Vec<Name>, JobError> {
     let text = read_text(path)?;

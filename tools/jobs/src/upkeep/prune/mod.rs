@@ -4,6 +4,7 @@
 //! decodes nothing, deletes. Memory follows the number of mapchunks, never that of the blocks.
 
 mod boxes;
+mod error;
 mod list;
 mod owned;
 mod picture;
@@ -19,9 +20,10 @@ use voxherd_worlds::seam::{Change, LandUnit, LandUnits, SavedWorld, Transaction}
 use voxherd_worlds::{Job, JobError, Notes, Warning};
 
 use self::boxes::Boxes;
+use self::error::PruneError;
 use self::owned::Owned;
 use self::survey::{Stored, Survey, Surveyed};
-use super::{PruneError, in_transaction};
+use super::in_transaction;
 use crate::render;
 
 /// What to keep.

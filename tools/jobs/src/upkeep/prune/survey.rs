@@ -13,9 +13,9 @@ use voxherd_worlds::seam::{
 };
 use voxherd_worlds::{Job, JobError, Listed, Notes, Warning};
 
+use super::error::PruneError;
 use super::owned::{Owned, OwnedCell, owned_cells};
 use crate::named::{Named, Selection};
-use crate::upkeep::PruneError;
 
 /// What is stored of one mapchunk.
 #[derive(Clone, Copy, Debug, Default)]

@@ -54,7 +54,7 @@ pub enum FolderError {
         "world.mt has a readonly_backend, so part of the map is elsewhere; voxherd does not read such worlds"
     )]
     ReadonlyBackend,
-    /// The world is of an engine built with other mapblocks.
+    /// The world is from a Luanti that was built with another size of mapblock.
     #[error("world.mt has blocksize = {0:?}, and voxherd reads only a plain 16")]
     BlockSize(String),
     /// The world's mapchunks are not what a store's chunks can be.

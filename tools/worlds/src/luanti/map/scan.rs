@@ -53,7 +53,7 @@ impl Scan {
         Scan { with_data: false, ..self }
     }
 
-    /// How many rows were passed over because their key is no position in a map.
+    /// How many rows were skipped because their key is not a position in a map.
     pub fn strays(&self) -> u64 {
         self.strays
     }

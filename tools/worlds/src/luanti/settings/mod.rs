@@ -1,6 +1,6 @@
 //! Luanti's `key = value` files: `world.mt`, `map_meta.txt`, `env_meta.txt`.
 //!
-//! The server reads their bytes as they are, and passes over what it does not expect: after a byte
+//! The server reads their bytes as they are, and skips what it does not expect: after a byte
 //! order mark, or with a capital letter, a key is another key. So each file is read twice, as the
 //! server reads it and as a person does. Where it matters and the two differ, neither is trusted.
 

@@ -11,7 +11,7 @@ pub enum AnvilError {
     #[error("cannot read {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
     #[error("{} has no region files for the dimension {wanted:?}; {}", path.display(), match &found[..] {
-        [] => "it has none for any other either".to_owned(),
+        [] => "it has none for any other dimension either".to_owned(),
         found => format!("--dimension can be {}", found.join(", ").escape_debug()),
     })]
     NoRegions { path: PathBuf, wanted: String, found: Vec<String> },
@@ -50,7 +50,7 @@ pub enum ChunkError {
     TooDeep,
     #[error("the data ends inside a tag, or a tag's length is wrong")]
     CutShort,
-    #[error("{0} is no type of tag")]
+    #[error("{0} is not a type of tag")]
     TagType(u8),
     #[error("its `{0}` tag is missing or of the wrong type")]
     Field(&'static str),

@@ -10,7 +10,7 @@ use crate::minecraft::anvil::nbt_writer::NbtWriter;
 use crate::minecraft::anvil::stored_name;
 use crate::{Cube, block_of};
 
-/// In stored order. Those whose cell holds another block by now are passed over.
+/// In stored order. Those whose cell holds another block by now are skipped.
 #[derive(Default)]
 pub(in crate::minecraft) struct BlockEntities(Vec<BlockEntity>);
 

@@ -56,7 +56,10 @@ pub(in crate::minecraft) fn cut(
         {
             job.check_cancel()?;
             match source.parts(chunk)? {
-                Some(parts) => new.put(chunk, &parts)?,
+                Some(parts) => {
+                    new.put(chunk, &parts)?;
+                    done.blocks += 1;
+                }
                 None => {
                     let error = Unreadable {
                         cause: ChunkError::TooLarge.to_string(),
@@ -65,7 +68,6 @@ pub(in crate::minecraft) fn cut(
                     done.notes.add_damaged(vec![error.at(chunk.section(0))]);
                 }
             }
-            done.blocks += 1;
         }
     }
     new.commit()

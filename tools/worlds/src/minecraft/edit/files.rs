@@ -11,13 +11,13 @@ use parking_lot::Mutex;
 use voxherd_storage::Area;
 
 use super::parts::LAND;
-use super::swap::{Stamp, Swap, is_unsettled, remove, stamp};
+use super::swap::{Swap, is_unsettled};
 use super::{EditError, Layout, Parts, dimension, lock};
 use crate::error::Context;
 use crate::minecraft::anvil::{
     ChunkPos, Outline, Region, RegionPos, RegionWriter, Slot, external_name,
 };
-use crate::platform::HeldLock;
+use crate::platform::{FileStamp, HeldLock, file_stamp, remove_if_there};
 use crate::seam::Access;
 use crate::{Job, JobError, MinecraftWarning, Warning};
 
@@ -35,7 +35,7 @@ pub(super) struct Files {
     readers: Mutex<BTreeMap<Key, Option<Arc<Region>>>>,
     writers: BTreeMap<Key, RegionWriter>,
     /// How each region file was when the job first read it.
-    seen: Mutex<BTreeMap<PathBuf, Stamp>>,
+    seen: Mutex<BTreeMap<PathBuf, FileStamp>>,
     /// Of a job in place. A copy is written directly.
     swap: Option<Swap>,
     is_copy: bool,
@@ -117,7 +117,7 @@ impl Files {
             self.seen
                 .lock()
                 .entry(self.layout.folders[folder].join(name))
-                .or_insert_with_key(|file| stamp(file));
+                .or_insert_with_key(|file| file_stamp(file));
         }
         let path = self.layout.names.get(&pos).map(|name| self.current(folder, name));
         let mut region =
@@ -179,7 +179,7 @@ impl Files {
         self.writers.clear();
         self.readers.get_mut().clear();
         let Some(swap) = self.swap.take() else { return Ok(()) };
-        match self.seen.get_mut().iter().find(|(file, seen)| stamp(file) != **seen) {
+        match self.seen.get_mut().iter().find(|(file, seen)| file_stamp(file) != **seen) {
             Some((file, _)) => Err(EditError::ChangedMeanwhile(file.clone()).into()),
             None => swap.commit(),
         }
@@ -230,7 +230,9 @@ impl Files {
         let key = (folder, pos.region());
         let Some(data) = new.external_data() else {
             if file.exists() {
-                self.plan(key, &name).and_then(|path| remove(&path)).context("delete", &file)?;
+                self.plan(key, &name)
+                    .and_then(|path| remove_if_there(&path))
+                    .context("delete", &file)?;
             }
             return Ok(());
         };

@@ -37,7 +37,8 @@ pub(super) enum EditError {
     #[error("{} lies outside the folder that -o would copy; name the folder that really holds it", .0.display())]
     NotInCopy(PathBuf),
     #[error(
-        "chunk {0} has or needs a file of its own, which one region file cannot take along; name its folder"
+        "chunk {0} is so large that it needs a .mcc file beside its region file; name the folder, \
+         not the single file"
     )]
     NeedsFolder(ChunkPos),
     #[error(
@@ -46,10 +47,11 @@ pub(super) enum EditError {
     NoRegion(ChunkPos),
     #[error("chunk {0} would take more than 1 MiB, which Minecraft reads only from 1.15 on")]
     TooLargeForVersion(ChunkPos),
-    #[error("what is to be written to chunk {0} is no chunk of this voxherd's")]
+    #[error("the data for chunk {0} is not in a format that this version of voxherd can write")]
     NotAChunk(ChunkPos),
     #[error(
-        "a job on this world is saving, or was killed at that, so a copy would have half of it; any command with --in-place takes it back"
+        "a job on this world is saving, or was killed while it saved, so a copy would have only \
+         some of its changes; any command with --in-place undoes a killed job"
     )]
     HalfAJob,
     #[error("{} says what a killed job had changed, and cannot be read: {cause}", path.display())]

@@ -12,10 +12,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,15 +23,12 @@ use super::{EditError, Layout};
 use crate::error::Context;
 use crate::minecraft::anvil::{ChunkPos, RegionPos, external_chunk};
 use crate::minecraft::checksum::checksum;
-use crate::platform::{self, FileId};
+use crate::platform::{self, FileStamp, file_stamp, remove_if_there};
 use crate::{JobError, MinecraftWarning, read_text};
 
 const PENDING: &str = ".voxherd-pending";
 const JOURNAL: &str = "journal";
 const FORMAT: u32 = 1;
-
-/// The size and the time of a file, if it is there.
-pub(super) type Stamp = Option<(u64, SystemTime)>;
 
 /// New versions of some files. Dropping it deletes them.
 pub(super) struct Swap {
@@ -45,7 +41,7 @@ pub(super) struct Swap {
 struct Planned {
     region: RegionPos,
     /// Of the old version.
-    seen: Stamp,
+    seen: FileStamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,15 +73,10 @@ impl Swap {
     pub(super) fn begin(folders: &[PathBuf]) -> Result<(Swap, Vec<MinecraftWarning>), JobError> {
         let pending = folders[LAND].join(PENDING);
         let path = pending.join("lock");
-        let lock = make_folder(&pending).and_then(|()| File::create(&path));
-        let lock = lock.context("write in", &folders[LAND])?;
-        let id = FileId::of(&path);
-        // The job that held it may have deleted it since it was opened.
-        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
-            || !id.is_ok_and(|id| id.is_at(&path))
-        {
+        let lock = make_folder(&pending).and_then(|()| platform::take_lock_file(&path));
+        let Some(lock) = lock.context("write in", &folders[LAND])? else {
             return Err(JobError::OutputBusy(folders[LAND].clone()));
-        }
+        };
         let swap = Swap { folders: folders.to_vec(), planned: BTreeMap::new(), lock: Some(lock) };
         let warnings = swap.take_back()?;
         swap.delete_versions();
@@ -120,7 +111,8 @@ impl Swap {
             [&pending, &pending.join("new"), &pending.join("old")]
                 .into_iter()
                 .try_for_each(|it| make_folder(it))?;
-            self.planned.insert((folder, name.to_owned()), Planned { region, seen: stamp(&file) });
+            self.planned
+                .insert((folder, name.to_owned()), Planned { region, seen: file_stamp(&file) });
         }
         Ok(new)
     }
@@ -132,7 +124,7 @@ impl Swap {
         let mut files = Vec::new();
         for ((folder, name), planned) in &self.planned {
             let file = self.folders[*folder].join(name);
-            if stamp(&file) != planned.seen {
+            if file_stamp(&file) != planned.seen {
                 return Err(EditError::ChangedMeanwhile(file).into());
             }
             files.push(self.prepare(*folder, name, planned).context("write", &file)?);
@@ -190,7 +182,7 @@ impl Swap {
     fn replace(&self, journal: &Journal) -> io::Result<()> {
         for entry in &journal.files {
             let [file, new, _] = self.paths(entry);
-            if entry.new.is_some() { fs::rename(new, file) } else { remove(&file) }?;
+            if entry.new.is_some() { fs::rename(new, file) } else { remove_if_there(&file) }?;
         }
         self.sync(journal)?;
         fs::remove_file(self.journal())
@@ -236,7 +228,7 @@ impl Swap {
         }
         for entry in replaced.into_iter().filter(|it| !played.contains(&(it.folder, it.region))) {
             let [file, _, old] = self.paths(entry);
-            if entry.is_added { remove(&file) } else { fs::rename(old, file) }?;
+            if entry.is_added { remove_if_there(&file) } else { fs::rename(old, file) }?;
         }
         self.sync(journal)?;
         fs::remove_file(self.journal())?;
@@ -324,14 +316,4 @@ fn make_folder(path: &Path) -> io::Result<()> {
         platform::give_to_owner_of(path.parent().unwrap_or(path), path);
     }
     Ok(())
-}
-
-pub(super) fn stamp(file: &Path) -> Stamp {
-    let metadata = fs::metadata(file).ok()?;
-    Some((metadata.len(), metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)))
-}
-
-/// Deletes a file, if it is there.
-pub(super) fn remove(file: &Path) -> io::Result<()> {
-    if file.exists() { fs::remove_file(file) } else { Ok(()) }
 }

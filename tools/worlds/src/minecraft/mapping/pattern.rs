@@ -32,7 +32,7 @@ pub(super) struct Pattern {
 pub(super) struct Conditions(Vec<(String, Vec<String>)>);
 
 impl Pattern {
-    /// The patterns in a key, which white space parts.
+    /// The patterns in a key, which are separated by white space.
     pub(super) fn split(key: &str) -> impl Iterator<Item = &str> {
         let mut in_brackets = false;
         let parts = key.split(move |letter: char| {

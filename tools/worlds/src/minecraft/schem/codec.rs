@@ -56,7 +56,7 @@ impl Codec for PieceCodec {
     fn decode(&self, blob: &Blob) -> Result<Box<dyn Decoded>, Unreadable> {
         let piece = blob.as_deref().ok().and_then(Piece::decode);
         let damage = || Unreadable {
-            cause: "it is no block of a schematic".to_owned(),
+            cause: "it is not a block of a schematic".to_owned(),
             is_unsupported: false,
         };
         Ok(Box::new(piece.ok_or_else(damage)?))

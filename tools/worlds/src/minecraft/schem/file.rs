@@ -191,7 +191,7 @@ fn read_cells(
     for (state, number) in palette.entries() {
         let number = number
             .int()
-            .ok_or_else(|| damaged(path, "its palette holds something that is no number"))?;
+            .ok_or_else(|| damaged(path, "its palette holds something that is not a number"))?;
         ids.insert(number as u64, grid.names.register(stored_name(&Name::from(state)))?.0);
     }
     let mut reader = Reader(data);
@@ -203,7 +203,11 @@ fn read_cells(
                 .ok_or_else(|| damaged(path, format!("its palette lacks the number {number}")))?;
         }
     }
-    if reader.is_empty() { Ok(grid) } else { Err(damaged(path, "its data runs on past its size")) }
+    if reader.is_empty() {
+        Ok(grid)
+    } else {
+        Err(damaged(path, "it has more data than its size allows"))
+    }
 }
 
 fn write_cells(grid: &mut Grid) -> (Vec<Name>, Vec<u8>) {

@@ -9,6 +9,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use voxherd::{CellBox, CellPos};
 use voxherd_storage::{Area, MapblockPos};
@@ -16,6 +17,7 @@ use voxherd_storage::{Area, MapblockPos};
 use self::codec::{Piece, PieceCodec};
 use self::file::Header;
 pub use self::file::SchemFile;
+use super::checksum::checksum;
 use super::edit::moved;
 use super::mapped::map_blocks;
 use crate::error::Context;
@@ -33,7 +35,17 @@ const OLDEST_NAMES: i32 = 1631;
 
 pub struct Schem;
 
-struct SchemWorld(PathBuf);
+struct SchemWorld {
+    path: PathBuf,
+    /// Only parsing all of the file tells its size, so `own_area` leaves the result here for `open`.
+    parsed: Mutex<Option<Parsed>>,
+}
+
+struct Parsed {
+    /// Tells whether the file has changed since.
+    checksum: (u64, u32),
+    file: SchemFile,
+}
 
 impl Format for Schem {
     fn name(&self) -> &'static str {
@@ -55,7 +67,7 @@ impl Format for Schem {
         let _cut_short = GzDecoder::new(&found.start[..]).take(16).read_to_end(&mut start);
         let has_name = start.windows(9).any(|bytes| bytes == b"Schematic");
         let is_named = found.has_extension("schem") && found.start.starts_with(&[0x1f, 0x8b]);
-        Ok((has_name || is_named).then(|| Box::new(SchemWorld(found.path.to_owned())) as _))
+        Ok((has_name || is_named).then(|| Box::new(SchemWorld::at(found.path)) as _))
     }
 
     fn description(&self) -> Option<&'static str> {
@@ -96,8 +108,19 @@ impl Format for Schem {
 }
 
 impl SchemWorld {
-    fn read(&self) -> Result<SchemFile, JobError> {
-        SchemFile::read(&self.0, File::open(&self.0).context("open", &self.0)?)
+    fn at(path: &Path) -> SchemWorld {
+        SchemWorld { path: path.to_owned(), parsed: Mutex::default() }
+    }
+
+    /// The file as it is now.
+    fn read(&self) -> Result<Parsed, JobError> {
+        let path = &self.path;
+        let checksum = checksum(path).context("open", path)?;
+        if let Some(parsed) = self.parsed.lock().take().filter(|it| it.checksum == checksum) {
+            return Ok(parsed);
+        }
+        let file = SchemFile::read(path, File::open(path).context("open", path)?)?;
+        Ok(Parsed { checksum, file })
     }
 }
 
@@ -107,7 +130,7 @@ impl SavedWorld for SchemWorld {
     }
 
     fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     fn open(
@@ -116,7 +139,8 @@ impl SavedWorld for SchemWorld {
         access: Access<'_>,
         _: &mut Vec<Warning>,
     ) -> Result<Box<dyn Records>, JobError> {
-        OneFile::open(&self.0, access, &PieceCodec, || Ok(self.read()?.split(job)))
+        let read = || Ok(self.read()?.file.split(&self.path, job));
+        OneFile::open(&self.path, access, &PieceCodec, read)
     }
 
     fn reader<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Reader + 'a>, JobError> {
@@ -128,7 +152,10 @@ impl SavedWorld for SchemWorld {
     }
 
     fn own_area(&self, job: &Job) -> Result<Area, JobError> {
-        schematic::own_area(job.area, schematic::bounds(self.read()?.grid.size))
+        let parsed = self.read()?;
+        let bounds = schematic::bounds(parsed.file.grid.size);
+        *self.parsed.lock() = Some(parsed);
+        schematic::own_area(job.area, bounds)
     }
 
     fn is_schematic(&self) -> bool {
@@ -151,7 +178,7 @@ impl SavedWorld for SchemWorld {
 }
 
 impl SchemFile {
-    fn split(self, job: &Job) -> (Facts, FileContents) {
+    fn split(self, path: &Path, job: &Job) -> (Facts, FileContents) {
         let simd = job.simd;
         let bounds = schematic::bounds(self.grid.size);
         let game_version = self.header.game_version().unwrap_or(0);
@@ -167,15 +194,16 @@ impl SchemFile {
             .pool
             .install(|| Vec::from_iter(bounds.mapblocks()).into_par_iter().map(record).collect());
         let header = self.header;
+        let path = path.to_owned();
         let join = move |records: &BTreeMap<MapblockPos, Vec<u8>>| {
             let mut file = SchemFile {
                 grid: Grid::new(bounds.size())?,
                 block_entities: BTreeMap::new(),
                 header: header.clone(),
             };
-            for (&pos, piece) in
-                records.iter().filter_map(|(pos, bytes)| Some((pos, Piece::decode(bytes)?)))
-            {
+            for (&pos, bytes) in records {
+                let cause = "a part of it cannot be read, and saving it would lose that part";
+                let piece = Piece::decode(bytes).ok_or_else(|| schematic::damaged(&path, cause))?;
                 file.grid.put(pos, CellPos::default(), &piece.cube, simd)?;
                 file.block_entities.extend(
                     piece
@@ -187,5 +215,37 @@ impl SchemFile {
             Ok(file.encode())
         };
         (Facts { bounds, ..Schem.facts() }, FileContents { records, join: Box::new(join) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_air(size: [u64; 3]) -> SchemFile {
+        let grid = Grid::new(size).unwrap();
+        SchemFile { grid, block_entities: BTreeMap::new(), header: Header::new(3, OLDEST_NAMES) }
+    }
+
+    #[test]
+    fn a_file_that_changed_after_its_size_was_read_is_parsed_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.schem");
+        let job = Job::new(None).unwrap();
+        let world = SchemWorld::at(&path);
+        fs::write(&path, of_air([1, 2, 3]).encode()).unwrap();
+        world.own_area(&job).unwrap();
+        fs::write(&path, of_air([3, 2, 1]).encode()).unwrap();
+        let records = world.open(&job, Access::Read, &mut Vec::new()).unwrap();
+        assert_eq!(records.facts().bounds.size(), [3, 2, 1]);
+    }
+
+    #[test]
+    fn a_block_that_cannot_be_read_is_not_saved_as_air() {
+        let job = Job::new(None).unwrap();
+        let (_, mut contents) = of_air([1, 1, 1]).split(Path::new("a.schem"), &job);
+        assert!((contents.join)(&contents.records).is_ok());
+        contents.records.values_mut().for_each(Vec::clear);
+        assert!((contents.join)(&contents.records).is_err());
     }
 }

@@ -131,7 +131,7 @@ impl UndoFile {
     /// Reads and checks all but the entries.
     pub fn open(path: &Path) -> Result<UndoFile, JobError> {
         if !path.is_file() {
-            return Err(UndoError::Damaged { path: path.into(), why: "it is no file" }.into());
+            return Err(UndoError::Damaged { path: path.into(), why: "it is not a file" }.into());
         }
         let file = File::open(path).context("open", path)?;
         let size = file.metadata().context("open", path)?.len();
@@ -145,7 +145,7 @@ impl UndoFile {
             Some(format @ 2..) => {
                 return Err(UndoError::LaterFormat { path: record.path, format }.into());
             }
-            _ => return Err(record.damage("it does not begin as one").into()),
+            _ => return Err(record.damage("it does not begin like an undo record").into()),
         }
         let tail = record.read(size - TAIL_BYTES, TAIL_BYTES)?;
         let [length, crc]: [u32; 2] = Reader(&tail).get().unwrap_or_default();

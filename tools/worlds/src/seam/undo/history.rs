@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Manifest, UndoError, UndoFile};
 use crate::error::Context;
-use crate::platform::{self, Readers};
+use crate::platform::{self, Readers, remove_if_there};
 use crate::seam::SavedWorld;
 use crate::{Job, JobError};
 
@@ -78,8 +78,8 @@ impl History {
         let forget = |history: &mut History| {
             history.lock_if_there()?;
             history.files()?.into_iter().try_for_each(|(number, _)| history.remove(number))?;
-            remove(&history.partial())?;
-            remove(&history.intent())
+            remove_if_there(&history.partial())?;
+            remove_if_there(&history.intent())
         };
         forget(self).context("delete in", &self.folder)
     }
@@ -143,8 +143,8 @@ impl History {
     }
 
     pub(super) fn remove(&self, number: u64) -> io::Result<()> {
-        remove(&self.record(number))?;
-        remove(&self.record(number).with_extension(REST))?;
+        remove_if_there(&self.record(number))?;
+        remove_if_there(&self.record(number).with_extension(REST))?;
         self.pass_on_later(number)
     }
 
@@ -162,7 +162,7 @@ impl History {
         if later.exists() && self.newest_file(false)?.is_some_and(|(newest, _)| newest < number) {
             self.note_unrecorded()?;
         }
-        remove(&later)
+        remove_if_there(&later)
     }
 
     /// Notes that a job has changed the world, and kept no record.
@@ -218,14 +218,6 @@ impl Drop for History {
             self.lock = None;
             let _ = fs::remove_dir(&self.folder);
         }
-    }
-}
-
-/// Deletes a file, if it is there.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        result => result,
     }
 }
 

@@ -12,9 +12,9 @@ use voxherd_storage::codec::{Reader, Writer};
 use voxherd_storage::text;
 
 use super::file::{FORMAT, MAX_MANIFEST_BYTES, read_list, read_players, write_players};
-use super::history::remove;
 use super::{History, Probe, UndoError};
 use crate::error::Context;
+use crate::platform::remove_if_there;
 use crate::seam::{Players, SlotChange};
 use crate::{JobError, platform};
 
@@ -46,7 +46,7 @@ impl Intent {
             return Err(ErrorKind::FileTooLarge.into());
         }
         let unfinished = history.intent().with_extension("new");
-        remove(&unfinished)?;
+        remove_if_there(&unfinished)?;
         let write = || {
             let mut file = history.create(&unfinished)?;
             file.write_all(&bytes)?;
@@ -54,7 +54,9 @@ impl Intent {
             fs::rename(&unfinished, history.intent())?;
             platform::sync_folder(history.folder())
         };
-        write().inspect_err(|_| drop(remove(&unfinished).and(remove(&history.intent()))))
+        write().inspect_err(|_| {
+            drop(remove_if_there(&unfinished).and(remove_if_there(&history.intent())))
+        })
     }
 
     pub(super) fn read(history: &History) -> Result<Option<Intent>, JobError> {
@@ -83,7 +85,7 @@ impl Intent {
         }
         // Or a power cut could keep the intent's deletion, and lose this.
         platform::sync_folder(history.folder())?;
-        remove(&history.intent())
+        remove_if_there(&history.intent())
     }
 
     /// For a world that does not have the changes. `players` are needed if any were to change.
@@ -95,7 +97,8 @@ impl Intent {
         if let Some(players) = players {
             players.change(&Vec::from_iter(self.players.iter().map(SlotChange::reversed)))?;
         }
-        let removed = remove(&history.intent()).and_then(|()| remove(&history.partial()));
+        let removed =
+            remove_if_there(&history.intent()).and_then(|()| remove_if_there(&history.partial()));
         removed.context("delete in", history.folder())
     }
 

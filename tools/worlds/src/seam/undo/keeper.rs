@@ -9,12 +9,13 @@ use voxherd_storage::MapblockPos;
 
 use super::evidence::hash;
 use super::file::UndoWriter;
-use super::history::{is_set_aside, remove};
+use super::history::is_set_aside;
 use super::intent::{Intent, Step};
 use super::recovery::settle;
 use super::{Evidence, History, Manifest, Probe, UndoError, UndoFile, entry};
 use crate::error::Context;
 use crate::output::Undo;
+use crate::platform::remove_if_there;
 use crate::seam::{Blob, Change, Commit, Players, SavedWorld, SlotChange};
 use crate::{Job, JobError, UndoWarning, Warning, platform};
 
@@ -306,7 +307,7 @@ impl State {
     fn give_up(&mut self, why: UndoWarning, job: &Job) {
         self.undo = None;
         self.writer = None;
-        let _ = remove(&self.history.partial());
+        let _ = remove_if_there(&self.history.partial());
         job.warn(&mut self.warnings, why).expect("it is no doubt");
     }
 }
@@ -314,7 +315,7 @@ impl State {
 impl Drop for State {
     fn drop(&mut self) {
         if self.writer.take().is_some() {
-            let _ = remove(&self.history.partial());
+            let _ = remove_if_there(&self.history.partial());
         }
     }
 }

@@ -41,14 +41,16 @@ pub enum UndoError {
     #[error("there is nothing to undo again: no undo has had to leave newer work")]
     NothingSetAside,
     #[error(
-        "the undo record {} is damaged ({why}), so nothing was changed; delete that file to get at the older records, or drop them all with `voxherd undo --forget`",
+        "the undo record {} is damaged ({why}), so nothing was changed; delete that file to reach \
+         the older records, or drop them all with `voxherd undo --forget`",
         path.display()
     )]
     Damaged { path: PathBuf, why: &'static str },
     #[error("the undo record {} has format {format}, which needs a later voxherd", path.display())]
     LaterFormat { path: PathBuf, format: u32 },
     #[error(
-        "the undo record {} is of another world, so nothing was changed; `voxherd undo --forget` drops all records",
+        "the undo record {} belongs to another world, so nothing was changed; `voxherd undo \
+         --forget` drops all records",
         .0.display()
     )]
     OtherWorld(PathBuf),

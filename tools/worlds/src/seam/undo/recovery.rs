@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::history::remove;
 use super::intent::{Intent, Step};
 use super::{Evidence, History};
 use crate::error::Context;
+use crate::platform::remove_if_there;
 use crate::seam::{Players, SavedWorld, SlotChange};
 use crate::{JobError, UndoWarning};
 
@@ -16,8 +16,8 @@ pub(super) fn settle<T: Evidence + ?Sized>(
     history: &History,
 ) -> Result<Option<UndoWarning>, JobError> {
     let Some(intent) = Intent::read(history)? else {
-        let _ = remove(&history.partial());
-        let _ = remove(&history.intent().with_extension("new"));
+        let _ = remove_if_there(&history.partial());
+        let _ = remove_if_there(&history.intent().with_extension("new"));
         return Ok(None);
     };
     let players = (!intent.players.is_empty()).then(|| world.players(None)).transpose()?;

@@ -61,7 +61,7 @@ pub(super) fn stored_password(
 ) -> Option<String> {
     let usual = || platform::postgres_user_files(env).map(|files| files.passwords);
     let path = values.get("passfile").map(PathBuf::from).or_else(usual)?;
-    // libpq passes over a file that others can read, and so would Luanti.
+    // libpq skips a file that others can read, and so would Luanti.
     if !platform::is_private(&path) {
         return None;
     }

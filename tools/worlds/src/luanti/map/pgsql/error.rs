@@ -10,7 +10,7 @@ use voxherd_storage::Name;
 pub enum PostgresError {
     #[error("the PostgreSQL connection's {0} is not valid")]
     Setting(&'static str),
-    #[error("the PostgreSQL service {0:?} is in no pg_service.conf")]
+    #[error("the PostgreSQL service {0:?} is not in any pg_service.conf")]
     NoService(String),
     #[error("the PostgreSQL connection has {0}, which voxherd does not support")]
     Unsupported(&'static str),
@@ -26,7 +26,7 @@ pub enum PostgresError {
     #[error("cannot connect to {place}: {cause}")]
     Connect { place: String, cause: String },
     #[error(
-        "the connection to {place} was lost ({cause}), so the server undoes what was under way"
+        "the connection to {place} was lost ({cause}), so PostgreSQL undoes the unfinished changes"
     )]
     Lost { place: String, cause: String },
     #[error(

@@ -50,7 +50,7 @@ pub enum MapError {
     Write { path: PathBuf, source: rusqlite::Error },
     #[error("cannot write {} to the disk: {source}", path.display())]
     Sync { path: PathBuf, source: io::Error },
-    #[error("the database {} is damaged below the level of mapblocks; `sqlite3 FILE .recover` may save it", .0.display())]
+    #[error("the database {} is damaged as a SQLite file, not only in single mapblocks; `sqlite3 FILE .recover` may save it", .0.display())]
     Corrupt(PathBuf),
     #[error("{} was written by another process while it was read; try again", .0.display())]
     ChangedWhileRead(PathBuf),

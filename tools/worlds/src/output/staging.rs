@@ -1,50 +1,15 @@
 //! New worlds, which get their final name only when they are whole and durable.
 
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
+use super::tree_size;
 use crate::database::holds_password;
 use crate::error::Context;
-use crate::platform::{self, FileId, Readers};
-use crate::{Job, JobError, MapWarning, Warning};
-
-/// Where a job's changes go.
-#[derive(Clone, Debug)]
-pub enum Destination {
-    /// Into a new world of the same kind.
-    New(PathBuf),
-    /// Into the world itself.
-    InPlace {
-        /// Even if another process is using it.
-        force: bool,
-        /// How to keep what they replace, unless that is not wanted.
-        undo: Option<Undo>,
-    },
-    /// Nowhere: they are only counted.
-    DryRun,
-}
-
-/// Asks a job to keep a record from which it can be taken back.
-#[derive(Clone, Debug)]
-pub struct Undo {
-    /// The most bytes that all records of the world may take.
-    pub budget: u64,
-    /// What the job is called in a list of records.
-    pub command: String,
-    /// Set once the record is there. A job that changes nothing, or has no room, keeps none.
-    pub is_kept: Arc<AtomicBool>,
-}
-
-impl Destination {
-    /// In place, with no record.
-    pub const fn unrecorded(force: bool) -> Destination {
-        Destination::InPlace { force, undo: None }
-    }
-}
+use crate::platform::{self, FileId, FileStamp, Readers, file_stamp};
+use crate::{Job, JobError};
 
 /// An output in the making, inside a hidden and private folder beside its final place.
 ///
@@ -56,13 +21,11 @@ pub struct Staging {
     lock: Option<File>,
     /// Who may read the output, at most.
     readers: Readers,
-    /// The file that the output is to replace.
-    old: Option<FileId>,
+    /// The file that the output is to replace, as it was when the job began.
+    old: Option<(FileId, FileStamp)>,
 }
 
 const LOCK: &str = "lock";
-/// The name of a folder of undo records, or how it ends.
-pub(crate) const UNDO_FOLDER: &str = "voxherd-undo";
 
 impl Staging {
     /// Refuses a `target` that exists, or that `needed` bytes clearly cannot fit beside.
@@ -77,7 +40,7 @@ impl Staging {
     pub fn to_replace(file: &Path) -> Result<Staging, JobError> {
         let mut staging =
             Staging::beside(&fs::canonicalize(file).context("open", file)?, tree_size(file))?;
-        staging.old = Some(FileId::of(file).context("open", file)?);
+        staging.old = Some((FileId::of(file).context("open", file)?, file_stamp(file)));
         Ok(staging)
     }
 
@@ -105,10 +68,8 @@ impl Staging {
             }
             result => result.context("write in", &parent)?,
         }
-        let lock = File::create(folder.join(LOCK)).context("write in", &folder)?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(JobError::OutputBusy(target.to_owned()));
-        }
+        let lock = platform::take_lock_file(&folder.join(LOCK)).context("write in", &folder)?;
+        let lock = lock.ok_or_else(|| JobError::OutputBusy(target.to_owned()))?;
         let staging = Staging {
             target: parent.join(name),
             folder,
@@ -179,7 +140,11 @@ impl Staging {
     pub fn replace(self) -> Result<(), JobError> {
         let (new, old) = (self.path(), &self.target);
         self.sync_name()?;
-        if self.old.as_ref().is_some_and(|file| !file.is_at(old)) {
+        if self
+            .old
+            .as_ref()
+            .is_some_and(|(file, stamp)| !file.is_at(old) || file_stamp(old) != *stamp)
+        {
             return Err(JobError::Replaced(old.clone()));
         }
         // A rename would succeed even over a file that may not be written.
@@ -207,10 +172,6 @@ impl Drop for Staging {
     }
 }
 
-pub(crate) fn is_sqlite(file: &Path) -> bool {
-    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sqlite"))
-}
-
 /// Refuses to write `needed` bytes to `output` if the disk of `folder` clearly lacks them.
 pub fn check_space(folder: &Path, output: &Path, needed: u64) -> Result<(), JobError> {
     match platform::free_space(folder) {
@@ -219,71 +180,6 @@ pub fn check_space(folder: &Path, output: &Path, needed: u64) -> Result<(), JobE
         }
         _ => Ok(()),
     }
-}
-
-/// A copy of a world never has its records.
-pub(crate) fn is_undo_folder(path: &Path) -> bool {
-    path.ends_with(UNDO_FOLDER) || path.extension().is_some_and(|ending| ending == UNDO_FOLDER)
-}
-
-/// The bytes in a file, or in those of a folder's files that are copied.
-pub fn tree_size(path: &Path) -> u64 {
-    match fs::read_dir(path) {
-        Ok(entries) => {
-            let is_linked_folder = |path: &PathBuf| path.is_symlink() && path.is_dir();
-            entries
-                .flatten()
-                .map(|e| e.path())
-                .filter(|p| !is_linked_folder(p) && !is_undo_folder(p))
-                .map(|p| tree_size(&p))
-                .sum()
-        }
-        Err(_) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
-    }
-}
-
-/// Copies a folder into `to`, without the entries at its top for which `skip` holds.
-///
-/// A link to a file becomes a file, so that a copy never shares a database with its source. A link
-/// to a folder, as mods often are, stays a link.
-pub fn copy_folder(
-    from: &Path,
-    to: &Path,
-    skip: &dyn Fn(&str) -> bool,
-    job: &Job,
-    warnings: &mut Vec<Warning>,
-) -> Result<(), JobError> {
-    fs::create_dir_all(to).and_then(|()| Readers::of(from).limit(to)).context("create", to)?;
-    for entry in fs::read_dir(from).context("read", from)? {
-        job.check_cancel()?;
-        let name = entry.context("read", from)?.file_name();
-        let (source, copy) = (from.join(&name), to.join(&name));
-        if name.to_str().is_some_and(skip) || is_undo_folder(&source) {
-            continue;
-        } else if source.is_file() {
-            fs::copy(&source, &copy).context("copy", &source)?;
-            // The copy has the same permissions, but perhaps another group.
-            Readers::of(&source).limit(&copy).context("write", &copy)?;
-            if is_sqlite(&source)
-                && let Some(holder) = platform::other_holder(&source)
-            {
-                let (file, program) = (source.as_path().into(), holder.program.to_string().into());
-                job.warn(warnings, MapWarning::CopiedWhileOpen { file, program })?;
-            }
-            // The source may be a read-only backup, and the job goes on to change the copy.
-            platform::allow_writing(&copy).context("write", &copy)?;
-        } else if !source.is_dir() {
-            job.warn(warnings, MapWarning::NotCopied(source.as_path().into()))?;
-        } else if source.is_symlink() {
-            let link =
-                fs::canonicalize(&source).and_then(|target| platform::link_folder(&target, &copy));
-            link.context("copy the link", &source)?;
-            job.warn(warnings, MapWarning::SharedFolder(source.as_path().into()))?;
-        } else {
-            copy_folder(&source, &copy, &|_| false, job, warnings)?;
-        }
-    }
-    Ok(())
 }
 
 /// Keeps each file and folder from all but `readers`, and makes it durable.
@@ -302,4 +198,21 @@ fn finish_tree(path: &Path, readers: Readers) -> Result<(), JobError> {
         finish_tree(&entry.context("read", path)?.path(), readers)?;
     }
     platform::sync_folder(path).context("sync", path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_another_program_wrote_during_the_job_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("house.mts");
+        fs::write(&file, "old").unwrap();
+        let staging = Staging::to_replace(&file).unwrap();
+        fs::write(staging.path(), "ours").unwrap();
+        fs::write(&file, "theirs").unwrap();
+        assert!(matches!(staging.replace(), Err(JobError::Replaced(_))));
+        assert_eq!(fs::read(&file).unwrap(), b"theirs");
+    }
 }
