@@ -6,6 +6,7 @@
 //! then the seam, then a folder for each format, and last the list of those.
 #![allow(missing_docs, reason = "messages and plain names say what many items are")]
 
+mod block_set;
 pub mod census;
 mod cube;
 pub mod database;
@@ -39,6 +40,7 @@ pub mod turn;
 mod warning;
 mod write_back;
 
+pub use block_set::BlockSet;
 pub use cube::{Cells, Cube};
 pub use edit::Edit;
 pub use error::{Context, JobError, read_text};

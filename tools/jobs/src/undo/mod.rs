@@ -8,11 +8,9 @@ use rayon::prelude::*;
 use voxherd_storage::MapblockPos;
 use voxherd_worlds::log::Update;
 use voxherd_worlds::output::Destination;
-use voxherd_worlds::seam::undo::{
-    BlockSet, History, Listed, UndoFile, Undone, Versions, settle_before,
-};
+use voxherd_worlds::seam::undo::{History, Listed, UndoFile, Undone, Versions, settle_before};
 use voxherd_worlds::seam::{Blob, Change, Players, SavedWorld, SlotChange, Transaction};
-use voxherd_worlds::{Job, JobError, UndoWarning, Warning};
+use voxherd_worlds::{BlockSet, Job, JobError, UndoWarning, Warning};
 
 use self::merge::Outcome;
 

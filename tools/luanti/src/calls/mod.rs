@@ -1,6 +1,7 @@
 //! The functions that the mod calls, and the state that it keeps here beside its engine.
 
 mod blocks;
+mod edits;
 mod labels;
 mod rules;
 
@@ -10,7 +11,7 @@ use foldhash::HashSet;
 use voxherd::{Due, PinId};
 use voxherd_capi::extend::{Outcome, VoxherdEngine, VoxherdStatus, found, guard, required, with};
 
-use self::blocks::VoxherdLuantiStep;
+use self::edits::VoxherdLuantiStep;
 use self::labels::Listed;
 use crate::copies::Spare;
 use crate::layout::Layout;

@@ -9,8 +9,9 @@ use std::path::Path;
 use voxherd_storage::Area;
 
 use super::copy::{copy_files, files_size};
+use super::looks::{first_look, last_look};
 use super::recompress::recompress;
-use super::records::{MapRecords, first_look, last_look};
+use super::records::MapRecords;
 use super::rows::{MigrateError, check_room, create_like, left_behind, move_rows};
 use super::{Guard, LuantiWorld, MAP_FILE, Map, MapSource, PostgresMap, SqliteMap};
 use crate::database::{Conninfo, Layout, MapFormat};

@@ -20,6 +20,7 @@ mod import;
 mod inventory;
 mod item;
 mod labels;
+mod looks;
 mod lua;
 mod map;
 mod mapblock;

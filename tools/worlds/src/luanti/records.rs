@@ -8,10 +8,11 @@ use voxherd::CellBox;
 use voxherd_storage::MapblockPos;
 
 use super::codec::MapblockCodec;
+use super::looks::last_look;
 use super::{Guard, Luanti, Map, MapSource, Scan, SqliteMap};
 use crate::platform::{FileStamp, file_stamp};
 use crate::seam::{Batches, Blob, Change, Codec, Commit, Facts, Format, Record, Records, read_box};
-use crate::{Job, JobError, MapWarning, Warning};
+use crate::{Job, JobError, Warning};
 
 type Stamps = [FileStamp; 2];
 
@@ -154,29 +155,6 @@ impl Batches for MapScan<'_> {
     fn strays(&self) -> u64 {
         self.scan.strays()
     }
-}
-
-/// Refuses a world that a server is using, and warns where that is unclear.
-pub(crate) fn first_look(
-    folder: Option<&Path>,
-    source: &MapSource,
-    force: bool,
-    job: &Job,
-    warnings: &mut Vec<Warning>,
-) -> Result<Guard, JobError> {
-    let guard = Guard::new(folder, source, force)?;
-    job.warn_all(warnings, guard.doubts().iter().map(MapWarning::from))?;
-    Ok(guard)
-}
-
-/// As [`first_look`], just before the commit.
-pub(crate) fn last_look(
-    guard: &mut Guard,
-    job: &Job,
-    warnings: &mut Vec<Warning>,
-) -> Result<(), JobError> {
-    guard.check_again()?;
-    job.warn_all(warnings, guard.doubts().iter().map(MapWarning::from))
 }
 
 fn stamps(map: &Map) -> Stamps {

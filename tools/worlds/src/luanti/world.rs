@@ -7,7 +7,8 @@ use voxherd::{CellBox, ChunkGrid, Name, World};
 use voxherd_games::NODES_FILE;
 
 use super::copy::copy_world;
-use super::records::{MapRecords, first_look};
+use super::looks::first_look;
+use super::records::MapRecords;
 use super::{
     CLAIMS_FILE, ClaimsError, Luanti, MAP_BOUNDS, MAP_FILE, Map, MapSource, compact, game, import,
     map_of_folder, mapchunk_size, nodes_file, players, read_claims,

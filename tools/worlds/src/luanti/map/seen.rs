@@ -1,47 +1,40 @@
 //! The mapblocks that a scan has given, so that it can start again and give none twice.
 
-use foldhash::HashMap;
 use voxherd_storage::MapblockPos;
 
-/// They take 17 MiB, and hold up to 58 million mapblocks.
+use crate::BlockSet;
+
+/// They take 25 MiB, and hold up to 58 million mapblocks.
 const MAX_CUBES: usize = 900_000;
 
-/// A bit for each mapblock, in cubes of 4 x 4 x 4.
 #[derive(Debug)]
 pub(super) struct Seen {
     /// SQLite's `data_version` when the scan began.
     pub(super) version: i64,
-    cubes: HashMap<[i16; 3], u64>,
+    blocks: BlockSet,
     is_complete: bool,
 }
 
 impl Seen {
     pub(super) fn new(version: i64) -> Seen {
-        Seen { version, cubes: HashMap::default(), is_complete: true }
+        Seen { version, blocks: BlockSet::default(), is_complete: true }
     }
 
     pub(super) fn add(&mut self, pos: MapblockPos) {
-        self.is_complete &= self.cubes.len() < MAX_CUBES;
+        self.is_complete &= self.blocks.cubes() < MAX_CUBES;
         if self.is_complete {
-            let (cube, bit) = place(pos);
-            *self.cubes.entry(cube).or_default() |= bit;
+            self.blocks.insert(pos);
         }
     }
 
     pub(super) fn has(&self, pos: MapblockPos) -> bool {
-        let (cube, bit) = place(pos);
-        self.cubes.get(&cube).is_some_and(|bits| bits & bit != 0)
+        self.blocks.contains(pos)
     }
 
     /// Whether there was room for all that were added.
     pub(super) fn is_complete(&self) -> bool {
         self.is_complete
     }
-}
-
-fn place(pos: MapblockPos) -> ([i16; 3], u64) {
-    let [x, y, z] = pos.to_array().map(|part| part & 3);
-    (pos.to_array().map(|part| (part >> 2) as i16), 1 << (x + 4 * y + 16 * z))
 }
 
 #[cfg(test)]

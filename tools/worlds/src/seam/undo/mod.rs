@@ -28,7 +28,7 @@ pub use file::{Manifest, UndoFile};
 pub use history::{History, Listed};
 pub use keeper::Keeper;
 pub(super) use keeper::change_all;
-pub use outcome::{BlockSet, CellState, Undone, Verdict};
+pub use outcome::{CellState, Undone, Verdict};
 
 use super::{SavedWorld, Transaction};
 use crate::output::{Destination, UNDO_FOLDER};

@@ -1,11 +1,8 @@
 //! Which cells an undo takes back, and what it reports.
 
-use foldhash::HashMap;
-use voxherd_storage::MapblockPos;
-
-use crate::Notes;
 use crate::places::Places;
 use crate::seam::PlayerSlot;
+use crate::{BlockSet, Notes};
 
 /// One cell at one time. `N` is its node with its param2, and `D` its metadata.
 pub struct CellState<'a, N, D> {
@@ -67,24 +64,5 @@ impl Verdict {
         } else {
             Verdict::Kept
         }
-    }
-}
-
-/// A bit for each block, in cubes of 4³.
-#[derive(Clone, Debug, Default)]
-pub struct BlockSet(HashMap<[i32; 3], u64>);
-
-impl BlockSet {
-    /// Returns whether it is new.
-    pub fn insert(&mut self, pos: MapblockPos) -> bool {
-        let bit = 1 << pos.to_array().into_iter().fold(0, |bit, part| bit * 4 + (part & 3));
-        let bits = self.0.entry(pos.to_array().map(|part| part >> 2)).or_default();
-        let is_new = *bits & bit == 0;
-        *bits |= bit;
-        is_new
-    }
-
-    pub fn count(&self) -> u64 {
-        self.0.values().map(|bits| u64::from(bits.count_ones())).sum()
     }
 }
