@@ -17,7 +17,7 @@ Architecture: {architecture}
 Maintainer: The voxherd developers
 Installed-Size: {kibibytes}
 Depends: libc6 (>= {glibc})
-Section: games
+Section: utils
 Priority: optional
 Description: bulk editor for Luanti and Minecraft worlds
  voxherd replaces blocks, deletes unused land, and moves worlds from Minecraft

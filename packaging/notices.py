@@ -34,4 +34,6 @@ def notices(system: System) -> str:
 def licence_files(crate: Path) -> list[Path]:
     """A crate that wraps a C library has that library's licence in a folder of its own."""
     files = [*crate.glob("*"), *crate.glob("*/*")]
+    # zstd may be used under the BSD licence or the GPL, and we use it under the first.
+    files = [file for file in files if not file.match("zstd/COPYING")]
     return sorted(file for file in files if file.is_file() and LICENCE_FILE.match(file.name))

@@ -93,6 +93,7 @@ def test_other_peoples_licences_are_passed_on(unpacked):
     assert "  rusqlite " in notices
     assert "Zstandard" in notices
     assert "  proptest " not in notices
+    assert "GNU GENERAL PUBLIC LICENSE" not in notices
 
 
 @pytest.mark.skipif("VOXHERD_RELEASE" not in os.environ, reason="needs a real release")

@@ -266,6 +266,27 @@ fn help_has_examples_and_shells_have_completions() {
 }
 
 #[test]
+fn completions_offer_no_option_that_a_command_refuses() {
+    for shell in ["zsh", "powershell", "elvish"] {
+        voxherd!("completions", shell).run().exits(0).says(&["--forget"]);
+    }
+    let script = voxherd!("completions", "fish").run().exits(0).stdout;
+    let offers = |command: &str, option: &str| {
+        let [command, option] = [format!("using_subcommand {command}\""), format!("-l {option} ")];
+        script.lines().any(|line| line.contains(&command) && line.contains(&option))
+    };
+    assert!(offers("count", "area") && offers("undo", "json") && offers("convert", "to"));
+    assert!(!offers("undo", "area") && !offers("undo", "no-undo") && !offers("count", "window"));
+}
+
+#[test]
+fn a_missing_output_is_explained() {
+    for line in ["replace world a=b", "undo world"] {
+        voxherd!().args(line.split(' ')).run().exits(2).complains(&["--dry-run (only count)"]);
+    }
+}
+
+#[test]
 fn each_command_has_a_manual_page_with_its_own_options() {
     let folder = tempfile::tempdir().unwrap();
     let pages = folder.path().join("man1");

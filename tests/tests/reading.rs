@@ -69,6 +69,27 @@ fn the_demo_needs_no_input_and_brings_winter() {
 }
 
 #[test]
+fn a_second_demo_keeps_what_the_user_has_changed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    // An earlier demo, of which only the world has changed since.
+    let write = |name: &str, seconds| {
+        let file = std::fs::File::create(folder.join(name)).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds)).unwrap();
+    };
+    std::fs::create_dir(folder.join("world")).unwrap();
+    write("voxherd-demo.txt", 1000);
+    write("winter.toml", 1000);
+    write("year.png", 2000);
+    write("world/mine.txt", 3000);
+    write("old-1-world", 1000);
+    voxherd!("demo", folder).run().exits(0).says(&["old-2-world"]);
+    assert!(folder.join("old-2-world/mine.txt").exists());
+    assert!(!folder.join("world/mine.txt").exists());
+    assert!(!folder.join("old-1-winter.toml").exists());
+}
+
+#[test]
 fn count_and_check_agree_with_the_cells() {
     for table in [Table::Pos, Table::Xyz] {
         let world = random_world(table);

@@ -283,3 +283,18 @@ fn a_default_state_turns_too_and_find_points_to_its_states() {
         .exits(1)
         .complains(&["into air"]);
 }
+
+#[test]
+fn the_commands_that_only_read_take_a_schematic() {
+    let source = house();
+    let file = source.beside("house.schem");
+    voxherd!("convert", source.path(), file.path(), "--to", "schem", "--area", AREA).json();
+    let mut in_world = voxherd!("count", source.path(), "--area", AREA).json();
+    // A Minecraft world's count leaves out its air.
+    in_world["nodes"]["air"] = (7 * 3 * 4 - 35).into();
+    assert_eq!(voxherd!("count", file.path()).json()["nodes"], in_world["nodes"]);
+    assert_eq!(voxherd!("check", file.path()).json()["damaged_count"], 0);
+    voxherd!("info", file.path()).run().exits(0).says(&["schem"]);
+    let picture = source.beside("house.png");
+    voxherd!("render", file.path(), "-o", picture.path()).run().exits(0).says(&["7 x 4 pixels"]);
+}

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use voxherd::{CellBox, Rules};
 use voxherd_games::minetest_game::{SEASONS, WINTER};
@@ -18,8 +18,7 @@ const YEAR: [(&str, &str); 4] =
 const SEED: u64 = 12;
 /// Its presence says that a folder is the demo's, and may be made again.
 const MARKER: &str = "voxherd-demo.txt";
-const ABOUT: &str =
-    "`voxherd demo` made this folder, and replaces all that it made when it runs here again.\n";
+const ABOUT: &str = "`voxherd demo` made this folder. When it runs here again it makes its files again, and keeps those that you have changed under other names.\n";
 
 /// What the demo made.
 #[derive(Clone, Debug)]
@@ -30,13 +29,15 @@ pub(crate) struct Demo {
     pub(crate) rules: PathBuf,
     /// The pictures before and after, and of the four seasons.
     pub(crate) pictures: [PathBuf; 3],
+    /// The new names of what the user had changed in an earlier demo.
+    pub(crate) kept: Vec<PathBuf>,
     /// What winter changed.
     pub(crate) report: EditReport,
     /// How long that took, from opening the map to the durable commit.
     pub(crate) time: Duration,
 }
 
-/// Runs the demo in `folder`. It replaces an earlier demo there, and nothing else.
+/// Runs the demo in `folder`. It replaces what an earlier demo made there, unless that was changed.
 pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
     let (path, rule_files) = (folder.join("world"), RULE_FILES.map(|file| folder.join(file.0)));
     let pictures = ["before.png", "after.png", "year.png"].map(|name| folder.join(name));
@@ -49,6 +50,14 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
     fs::create_dir_all(folder)
         .and_then(|()| fs::write(folder.join(MARKER), ABOUT))
         .context("write in", folder)?;
+    // The picture of the year is the last thing that a demo writes.
+    let made = fs::metadata(&pictures[2]).and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
+    let mut kept = Vec::new();
+    for path in [&path].into_iter().chain(&rule_files) {
+        if path.exists() && has_changed_since(path, made).context("read", path)? {
+            kept.push(set_aside(path).context("rename", path)?);
+        }
+    }
     if path.exists() {
         fs::remove_dir_all(&path).context("replace", &path)?;
     }
@@ -77,7 +86,28 @@ pub(crate) fn demo(folder: &Path, job: &Job) -> Result<Demo, JobError> {
         seasons.push(read_picture(&pictures[1]).context("read", &pictures[1])?);
     }
     save_year(&seasons, &pictures[2]).context("write", &pictures[2])?;
-    Ok(Demo { world: path, rules: rules_path, pictures, report, time })
+    Ok(Demo { world: path, rules: rules_path, pictures, kept, report, time })
+}
+
+/// Whether a file, or any file in a folder, was written or put there after `time`.
+fn has_changed_since(path: &Path, time: SystemTime) -> io::Result<bool> {
+    let metadata = fs::symlink_metadata(path)?;
+    let mut has_changed = metadata.modified()? > time;
+    if metadata.is_dir() {
+        for entry in fs::read_dir(path)? {
+            has_changed |= has_changed_since(&entry?.path(), time)?;
+        }
+    }
+    Ok(has_changed)
+}
+
+/// Renames `world` to `old-1-world`, or with the first number that is free.
+fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let name = path.file_name().unwrap_or_default().display();
+    let mut names = (1u64..).map(|number| path.with_file_name(format!("old-{number}-{name}")));
+    let free = names.find(|path| !path.exists()).expect("a folder has fewer files than that");
+    fs::rename(path, &free)?;
+    Ok(free)
 }
 
 /// The rows of a picture that `render` wrote.

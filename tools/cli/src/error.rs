@@ -59,6 +59,20 @@ pub(crate) fn fit_to_show(mut error: clap::Error) -> clap::Error {
     error
 }
 
+/// The parser lists a missing choice of output as `<--output <OUT>|--in-place|--dry-run>`.
+pub(crate) fn explain_missing_output(mut error: clap::Error) -> clap::Error {
+    const CHOICE: &str = "one of --dry-run (only count), -o NEW (write a changed copy) and \
+                          --in-place (change the world itself)";
+    if let Some(ContextValue::Strings(missing)) = error.get(ContextKind::InvalidArg) {
+        let explained = |item: &String| {
+            if item.contains("|--in-place|") { CHOICE.to_owned() } else { item.clone() }
+        };
+        let missing = ContextValue::Strings(missing.iter().map(explained).collect());
+        error.insert(ContextKind::InvalidArg, missing);
+    }
+    error
+}
+
 impl CliError {
     pub(crate) fn exit_status(&self) -> u8 {
         match self.cause() {

@@ -33,7 +33,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             let mut flags = words.iter().take_while(|word| *word != "--");
             return Console::new(flags.any(|word| word == "--json"), true)
-                .refuse(&error::fit_to_show(error));
+                .refuse(&error::explain_missing_output(error::fit_to_show(error)));
         }
     };
     let console = Console::new(cli.shared.json, cli.shared.quiet);

@@ -39,6 +39,9 @@ part("commands")
 part("seasons")
 
 mod.rules.add_world_file()
+if library then
+	mod.report.note("started; voxherd.seasons is " .. (mod.settings.seasons and "on" or "off"))
+end
 
 voxherd = {
 	add_rules = mod.rules.add,

@@ -21,6 +21,10 @@ local function log_once(level, text)
 	return true
 end
 
+function report.note(text)
+	log_once("action", text)
+end
+
 function report.warning(text)
 	log_once("warning", text)
 end

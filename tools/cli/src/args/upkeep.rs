@@ -90,7 +90,7 @@ Examples:
 
 Keep nodes that only players place: the generator puts chests and cobble in its dungeons.
 A mapchunk with a damaged block or a land claim of the areas mod is kept too. With --area, only
-mapchunks that lie wholly in it are deleted, and what is kept outside still casts its margin.")]
+mapchunks that lie wholly in it are deleted, and --margin also counts from what is kept outside.")]
 pub(crate) struct PruneArgs {
     /// The Luanti or Minecraft world to change
     pub(crate) world: PathBuf,

@@ -44,7 +44,7 @@ fn delete_damaged(
     }
     change.console.summary(format_args!(
         "{}. {verb} {}.",
-        counted(count.blocks, &format!("sound {}", record_noun(world))),
+        counted(count.blocks, &format!("good {}", record_noun(world))),
         counted(report.deleted_count, &format!("damaged {}", record_noun(world))),
     ));
     let mut fields = fields(count);

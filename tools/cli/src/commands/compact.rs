@@ -53,7 +53,8 @@ pub(super) fn compact(
         change.seconds(),
     ));
     if !(compaction.reads_blocks() || is_store) {
-        console.summary("The blocks keep their bytes; --level compresses them again.");
+        console
+            .summary("To make it smaller still, add --level, which compresses the blocks again.");
     }
     // Records that this user may not read are no reason to fail now.
     let records = History::of(&*world, job).list().unwrap_or_default();

@@ -48,7 +48,7 @@ pub(super) fn copy(args: &CopyArgs, job: &Job, console: &Console) -> Result<Stat
         cells => format!(" and the metadata of {}", counted(cells, "cell")),
     };
     console.summary(format_args!(
-        "{} {}{}, which changes {}{metadata} in {} ({} new).",
+        "{} {}{}. That changes {}{metadata}, in {} ({} of them new).",
         change.verb("Copied", "Would copy"),
         counted(report.cells_copied, "cell"),
         objects.unwrap_or_default(),

@@ -25,6 +25,7 @@ pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status
     let seconds = demo.time.as_secs_f64();
     // The pack has workers for aspens and fields too, and this land has neither.
     let busy = demo.report.workers.iter().filter(|(_, cells)| *cells > 0);
+    console.summary("Cells changed by each rule of the winter:");
     edited::show_workers(busy, console);
     edited::show_total(&demo.report, "Winter changed", seconds, job, console);
     let mut fields = edited::json(&demo.report, job);
@@ -38,6 +39,9 @@ pub(super) fn demo(folder: &Path, job: &Job, console: &Console) -> Result<Status
     console.summary(format_args!("Pictures  {before}, {after}, {year}"));
     console.summary(format_args!("World     {world} (Luanti opens it)"));
     console.summary(format_args!("Rules     {rules}"));
+    for path in &demo.kept {
+        console.summary(format_args!("Kept      {} (you had changed it)", path.display()));
+    }
     console.summary("");
     console.summary("Try next, in that folder:");
     NEXT_STEPS.iter().for_each(|line| console.summary(format_args!("  voxherd {line}")));

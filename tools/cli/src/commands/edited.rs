@@ -36,16 +36,16 @@ pub(super) fn show_total(
     job: &Job,
     console: &Console,
 ) {
+    let changed = report.blocks_changed;
+    // Light and moves leave the area.
+    let blocks = if changed > report.blocks {
+        format!("{}, some of them outside the area", counted(changed, "block"))
+    } else {
+        format!("{} of {}", grouped(changed), counted(report.blocks, "block"))
+    };
     console.summary(format_args!(
-        "{verb} {} in {} {} ({}).",
+        "{verb} {} in {blocks} ({}).",
         counted(report.cells_changed(), "cell"),
-        // Light and moves leave the area.
-        if report.blocks_changed > report.blocks {
-            format!("{}, in and around the area's", counted(report.blocks_changed, "block"))
-        } else {
-            format!("{} of", grouped(report.blocks_changed))
-        },
-        counted(report.blocks, "block"),
         effort(seconds, job),
     ));
 }

@@ -47,7 +47,7 @@ pub(super) fn render(args: &RenderArgs, job: &Job, console: &Console) -> Result<
     let ([width, height], scale) = (picture.size, picture.scale);
     let (min, max) = (picture.cells.min(), picture.cells.max());
     console.summary(format_args!(
-        "Wrote {}: {width} x {height} pixels of {}, x from {} to {}, z from {} to {}.",
+        "Wrote {}: {width} x {height} pixels, each of {}; x from {} to {}, z from {} to {}.",
         output.display(),
         if scale == 1 { "one cell".to_owned() } else { format!("{scale} x {scale} cells") },
         min.x,

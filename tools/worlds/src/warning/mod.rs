@@ -25,7 +25,7 @@ pub const REPLACE_WORKER: &str = "replace";
 
 const REGENERATES: &str = "Luanti generates a mapchunk again when one of its blocks is missing, \
     and its caves, ores and trees can then cut into the blocks that stayed";
-const NODES_MOD: &str = "`voxherd nodes-mod` gets the definitions of the world's own mods";
+const NODES_MOD: &str = "to get the definitions of its mods, run `voxherd nodes-mod` on the world and start its server once";
 
 /// Something that is allowed, but may not be meant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -69,8 +69,8 @@ pub enum Warning {
     )]
     OnlyBuiltInNodes,
     #[error(
-        "the world has no node definitions of its own, so Minetest Game's were used, and a node \
-         that the world's game has dropped is not listed; {NODES_MOD}"
+        "the list may be incomplete, since only Minetest Game's nodes are known, and this world's \
+         game may lack some of them; {NODES_MOD}"
     )]
     AllClearIsUnsure,
     #[error("the world has mods, and only Minetest Game's nodes are known; {NODES_MOD}")]
@@ -140,7 +140,7 @@ pub enum Warning {
     #[error("the source has no stored mapblock in the area")]
     NothingToCopy,
     #[error(
-        "mapblocks that are not generated yet, where Luanti will put terrain around the copy: {0}"
+        "Luanti will put terrain around the copy, since {0} of its mapblocks are not generated yet"
     )]
     CopyInUnfinishedBlocks(u64),
     #[error(

@@ -7,7 +7,7 @@ use voxherd_worlds::Warning;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum PruneError {
-    #[error("nothing was pruned, since a misspelt --keep would delete builds: {}", Vec::from_iter(.0.iter().map(Warning::to_string)).join("; and "))]
+    #[error("nothing was pruned: {}. Each name of --keep must be in the world, since a typing mistake would delete builds. --keep-file allows names that are not", Vec::from_iter(.0.iter().map(Warning::to_string)).join("; and "))]
     KeepUnmatched(Vec<Warning>),
     #[error("nothing was pruned: {}, line {line}: {word:?} is not a name like \"mod:thing\" or \"mod:*\"", path.display())]
     KeepList { path: PathBuf, line: usize, word: Name },
