@@ -159,10 +159,13 @@ impl Engine {
         let mut any = false;
         for &chunk in batch.chunks.iter().filter(|chunk| is_suspect(chunk.id)) {
             let workers = batch.workers.iter().map(|(member, _)| member.due.visits);
+            let mut is_new = false;
             for key in workers.filter(|key| worker.is_none_or(|worker| worker == *key)) {
-                any |= self.schedule.park(chunk.index, key);
+                is_new |= self.schedule.park(chunk.index, key);
             }
-            self.totals.all.failures += 1;
+            any |= is_new;
+            // A chunk that is parked already was not tried, so it has not failed again.
+            self.totals.all.failures += u64::from(is_new);
             let labelled = self.world.set_label(chunk.id, WORKER_FAILED, Some(batch.time));
             self.note(labelled);
         }

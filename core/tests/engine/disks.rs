@@ -260,6 +260,30 @@ fn a_damaged_leaf_is_reported_and_fails_only_the_chunks_near_it() {
 }
 
 #[test]
+fn a_chunk_between_two_damaged_leaves_counts_as_one_failure() {
+    let disk = new_disk(1, NodeId::IGNORE);
+    let mut world = reopen(&disk);
+    let area = row(&world, 16);
+    for x in [0, 96] {
+        fill(&mut world, CellBox::new([x, 0, 0], [x + 31, 15, 15]), DIRT);
+    }
+    world.commit().unwrap();
+    let pages = disk.lens()[Part::Leaves as usize].div_ceil(4096) as u64;
+    fill(&mut world, CellBox::new([32, 0, 0], [95, 15, 15]), DIRT);
+    fill(&mut world, CellBox::new([128, 0, 0], area.max()), DIRT);
+    world.commit().unwrap();
+    drop(world);
+    (0..pages).for_each(|page| disk.spoil(Part::Leaves, page));
+
+    let mut engine = options().batch_chunks(16).start(reopen(&disk)).unwrap();
+    engine.register(freeze()).unwrap();
+    engine.pin(area, Tier::Loaded).unwrap();
+    errors_of_step(&mut engine, 0);
+    let failed = (0..16).filter(|&x| engine.world().label(chunk(x), FAILED).is_some()).count();
+    assert_eq!((failed, engine.stats().failures), (12, 12));
+}
+
+#[test]
 fn under_overload_memory_stays_within_its_budget_and_every_chunk_is_reached() {
     const BUDGET: usize = 512 << 10;
     // Two chunks have 12 or 16 leaves, each of up to two planes and some masks.
