@@ -234,22 +234,32 @@ fn after_a_failed_sync_the_store_is_read_only_until_it_is_reopened() {
     }
 }
 
-#[test]
-fn a_damaged_leaf_is_reported_and_fails_only_the_chunks_near_it() {
+/// Freezes a row of 16 chunks, with dirt in some spans of x. The damaged ones are on bad sectors.
+fn on_damaged_row(options: EngineOptions, damaged: &[[i32; 2]], sound: &[[i32; 2]]) -> Engine {
     let disk = new_disk(1, NodeId::IGNORE);
     let mut world = reopen(&disk);
     let area = row(&world, 16);
-    world.write(CellBox::cube(at(0, 0, 0), 16).iter().map(|at| (at, DIRT))).unwrap();
-    world.commit().unwrap();
+    let mut store = |spans: &[[i32; 2]]| {
+        for &[first, last] in spans {
+            fill(&mut world, CellBox::new([first, 0, 0], [last, 15, 15]), DIRT);
+        }
+        world.commit().unwrap();
+    };
+    store(damaged);
     let pages = disk.lens()[Part::Leaves as usize].div_ceil(4096) as u64;
-    fill(&mut world, CellBox::new([32, 0, 0], area.max()), DIRT);
-    world.commit().unwrap();
+    store(sound);
     drop(world);
     (0..pages).for_each(|page| disk.spoil(Part::Leaves, page));
 
-    let mut engine = options().start(reopen(&disk)).unwrap();
+    let mut engine = options.start(reopen(&disk)).unwrap();
     engine.register(freeze()).unwrap();
     engine.pin(area, Tier::Loaded).unwrap();
+    engine
+}
+
+#[test]
+fn a_damaged_leaf_is_reported_and_fails_only_the_chunks_near_it() {
+    let mut engine = on_damaged_row(options(), &[[0, 15]], &[[32, 255]]);
     let errors = errors_of_step(&mut engine, 0);
     let damaged = LeafId::from_grid([0; 3]).unwrap();
     assert!(matches!(&errors[..], [Error::Damage(damage)] if damage.leaf == damaged), "{errors:?}");
@@ -261,26 +271,10 @@ fn a_damaged_leaf_is_reported_and_fails_only_the_chunks_near_it() {
 
 #[test]
 fn a_chunk_between_two_damaged_leaves_counts_as_one_failure() {
-    let disk = new_disk(1, NodeId::IGNORE);
-    let mut world = reopen(&disk);
-    let area = row(&world, 16);
-    for x in [0, 96] {
-        fill(&mut world, CellBox::new([x, 0, 0], [x + 31, 15, 15]), DIRT);
-    }
-    world.commit().unwrap();
-    let pages = disk.lens()[Part::Leaves as usize].div_ceil(4096) as u64;
-    fill(&mut world, CellBox::new([32, 0, 0], [95, 15, 15]), DIRT);
-    fill(&mut world, CellBox::new([128, 0, 0], area.max()), DIRT);
-    world.commit().unwrap();
-    drop(world);
-    (0..pages).for_each(|page| disk.spoil(Part::Leaves, page));
-
-    let mut engine = options().batch_chunks(16).start(reopen(&disk)).unwrap();
-    engine.register(freeze()).unwrap();
-    engine.pin(area, Tier::Loaded).unwrap();
+    let (damaged, sound) = ([[0, 31], [96, 127]], [[32, 95], [128, 255]]);
+    let mut engine = on_damaged_row(options().batch_chunks(16), &damaged, &sound);
     errors_of_step(&mut engine, 0);
-    let failed = (0..16).filter(|&x| engine.world().label(chunk(x), FAILED).is_some()).count();
-    assert_eq!((failed, engine.stats().failures), (12, 12));
+    assert_eq!((failed(&engine, 16).len(), engine.stats().failures), (12, 12));
 }
 
 #[test]

@@ -7,10 +7,6 @@ use voxherd::*;
 use crate::engine::kit::*;
 use crate::support::at;
 
-fn failed(engine: &Engine, chunks: i32) -> Vec<i32> {
-    (0..chunks).filter(|&x| engine.world().label(chunk(x), FAILED).is_some()).collect()
-}
-
 fn panicking() -> Worker {
     Worker::custom("shaky", |_| explode())
 }

@@ -367,3 +367,8 @@ fn lowest_layer(cells: CellBox) -> CellBox {
 fn mark(time: Option<GameTime>) -> u8 {
     time.map_or(0, |time| (time.as_millis() % 251 + 1) as u8)
 }
+
+/// Those of the first `chunks` of the row on which a worker has failed.
+pub fn failed(engine: &Engine, chunks: i32) -> Vec<i32> {
+    (0..chunks).filter(|&x| engine.world().label(chunk(x), FAILED).is_some()).collect()
+}
